@@ -1,0 +1,1 @@
+"""Create, validate, test and package custom operators for Ascend NPUs."""

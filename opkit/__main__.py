@@ -1,0 +1,5 @@
+"""`python -m opkit`."""
+
+from opkit.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Actions, their cache, their executors and the toolchains."""

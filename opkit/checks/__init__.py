@@ -1,0 +1,1 @@
+"""A project becomes diagnostics and fixes."""

@@ -1,0 +1,99 @@
+"""The `opkit` command: the table of subcommands, and the one place where errors become messages."""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from opkit.model.errors import OpkitError
+from opkit.model.version import VERSION
+
+# Only the command that is called gets imported: the commit hook pays for every import.
+COMMANDS = {
+    "new": "new:new",
+    "add-unit": "add_unit:add_unit",
+    "rename": "rename:rename",
+    "show": "show:show",
+    "validate": "validate:validate",
+    "sync": "sync:sync",
+    "explain": "explain:explain",
+    "test": "test:test",
+    "list": "listing:list_operators",
+    "package": "package:package",
+    "compile": "compile:compile_kernel",
+    "cache": "cache:cache",
+    "inspect": "inspect:inspect",
+    "install": "install:install",
+    "uninstall": "install:uninstall",
+    "doctor": "doctor:doctor",
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"opkit {VERSION}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Create, validate, test and package custom operators for Ascend NPUs.
+
+    Example: opkit new my_op && opkit test my_op && opkit package --compute-unit ascend910b
+    """
+
+
+def create_app(names: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in names:
+        module, function = COMMANDS[name].split(":")
+        command = getattr(import_module(f"opkit.cli.{module}"), function)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit status."""
+    if arguments[:1] == ["-C"] and len(arguments) > 2:
+        # As with git and make, -C may also come first.
+        arguments = [arguments[2], *arguments[:2], *arguments[3:]]
+    names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
+    try:
+        create_app([] if arguments == ["--version"] else names)(arguments, prog_name="opkit")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (OpkitError, OSError) as error:
+        from opkit.cli.output import print_error
+
+        failure = error if isinstance(error, OpkitError) else OpkitError(str(error))
+        print_error(failure)
+        return failure.exit_status
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A terminal that lacks a character must not cost the whole report.
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Facts about CANN, and the immutable records that every other layer uses."""

@@ -1,0 +1,48 @@
+"""What `opkit.yaml` says. Paths are absolute."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opkit.model.units import DEFAULT_UNIT
+
+CONFIG_NAME = "opkit.yaml"
+CONFIG_VERSION = 1
+DEFAULT_VENDOR = "customize"
+
+
+@dataclass(frozen=True)
+class HostOptions:
+    """Additions to the host compiler's command lines."""
+
+    defines: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RuleSelection:
+    select: tuple[str, ...] = ()
+    """Rules to turn on beside the default ones."""
+    ignore: tuple[str, ...] = ()
+    per_path_ignores: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Rules to ignore, by a pattern for the path below the project's root."""
+
+
+@dataclass(frozen=True)
+class Config:
+    vendor: str = DEFAULT_VENDOR
+    compute_units: tuple[str, ...] = (DEFAULT_UNIT,)
+    include_folders: tuple[Path, ...] = ()
+    module_extensions: tuple[Path, ...] = ()
+    shared_sources: tuple[Path, ...] = ()
+    """Host sources that every operator is linked with."""
+    kernel_folders: Mapping[str, Path] = field(default_factory=dict)
+    """Folders of kernel headers, by the place beside the operators' folders where kernels expect them."""
+    host: HostOptions = HostOptions()
+    operators: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By operator name, options that win over what the operator's CMake files declare."""
+    rules: RuleSelection = field(default_factory=RuleSelection)

@@ -1,0 +1,102 @@
+"""An operator's signature, as its `OpDef` states it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from opkit.model.diagnostics import Location
+from opkit.model.names import snake_case
+
+NOWHERE = Location(Path())
+"""The location of a record that did not come from a file, such as one in a package's plan."""
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output. `dtypes` and `formats` have one item for each row of the signature."""
+
+    name: str
+    param_type: str = "required"
+    """`required`, `optional` or `dynamic`."""
+    dtypes: tuple[str, ...] = ()
+    formats: tuple[str, ...] = ()
+    unknown_shape_formats: tuple[str, ...] = ()
+    query_dtypes: tuple[str, ...] = ()
+    query_formats: tuple[str, ...] = ()
+    virtual: bool = False
+    value_depend: str = ""
+    """`required` or `optional` when the host reads the input's value."""
+    scalar: str = ""
+    """`scalar` or `list` when aclnn takes scalars in place of a tensor."""
+    init_value: str = ""
+    shape_depends_on_compute: bool = False
+    shape_follows: str = ""
+    """The input whose shape this output takes through `Follow`."""
+    version: int = 0
+    location: Location = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    type: str = "bool"
+    """As ops-info writes it: `int`, `float`, `bool`, `str`, `listInt`, `listFloat`, `listBool`, ..."""
+    required: bool = True
+    default: Any = None
+    """A Python value of that type, with tuples for lists. None when the attribute is required."""
+    version: int = 0
+    location: Location = field(default=NOWHERE, compare=False)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """An operator on one compute unit, with overrides merged and rows expanded."""
+
+    op_type: str
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    attributes: tuple[Attribute, ...] = ()
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """The other keys of ops-info, such as `opFile.value`, in the order in which `op_build` writes them."""
+    location: Location = field(default=NOWHERE, compare=False)
+
+    @property
+    def ports(self) -> tuple[Port, ...]:
+        return self.inputs + self.outputs
+
+    @property
+    def row_count(self) -> int:
+        return max((len(port.dtypes) for port in self.ports), default=1)
+
+    @property
+    def op_file(self) -> str:
+        return self.settings.get("opFile.value") or snake_case(self.op_type)
+
+    @property
+    def op_interface(self) -> str:
+        return self.settings.get("opInterface.value") or snake_case(self.op_type)
+
+    @property
+    def macro_names(self) -> tuple[str, ...]:
+        """For each port, the `X` of the kernel's `DTYPE_X`."""
+        inputs = [port.name for port in self.inputs]
+        outputs = [port.name + "_ref" * (port.name in inputs) for port in self.outputs]
+        return tuple(name.upper() for name in inputs + outputs)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What one `OP_ADD` registers."""
+
+    op_type: str
+    location: Location
+    """Of `OP_ADD`."""
+    base: Signature
+    """Without any unit's overrides. The aclnn API follows this one."""
+    units: Mapping[str, Signature]
+    """By compute unit. Each is located at its `AddConfig`."""
+    hooks: frozenset[str] = frozenset()
+    """The functions that it names itself: `SetTiling`, `SetInferShape`, ..."""

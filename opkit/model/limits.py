@@ -1,0 +1,11 @@
+"""Every limit on input. Each is several times the largest case in CANN's own operator repositories."""
+
+MAX_FILE_BYTES = 16 * 1024 * 1024
+MAX_SOURCE_BYTES = 2 * 1024 * 1024
+"""A definition, a CMake file, or YAML: text that is parsed into a tree."""
+MAX_NESTING = 64
+MAX_FOLDER_DEPTH = 32
+MAX_EVALUATOR_STEPS = 500_000
+MAX_ROWS = 4096
+MAX_ARCHIVE_BYTES = 16 * 1024**3
+MAX_ARCHIVE_MEMBERS = 500_000

@@ -1,0 +1,82 @@
+"""Operators as they lie in a tree."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from opkit.model.definition import Definition
+from opkit.model.diagnostics import Diagnostic
+
+EXPERIMENTAL = "experimental"
+EXAMPLES = "examples"
+
+
+class Folder(NamedTuple):
+    """A folder with `op_host`, `op_kernel` or the like. It holds any number of operators."""
+
+    path: Path
+    category: str
+    """The path of its parent below the root, less `experimental/`."""
+    area: str = ""
+    """`experimental`, `examples`, or empty for the main tree."""
+
+
+@dataclass(frozen=True)
+class KernelDeclaration:
+    """Kernel options for some compute units, or for all when it names none."""
+
+    units: tuple[str, ...] = ()
+    entry: str = ""
+    """The entry file below `op_kernel`."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The fields of `KernelOptions` that it sets."""
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What a folder's CMake files say about its build."""
+
+    aclnn_types: Mapping[str, str] = field(default_factory=dict)
+    """By the stem of the definition file."""
+    dependencies: tuple[str, ...] = ()
+    tiling_folders: Mapping[str, str] = field(default_factory=dict)
+    """By compute unit."""
+    kernels: tuple[KernelDeclaration, ...] = ()
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    folder: Folder
+    definition: Definition
+    """With the units that module extensions add."""
+    declaration: Declaration = field(default_factory=Declaration)
+    aclnn_type: str = "aclnn"
+    """`aclnn` or `aclnn_inner` when the API is generated, else `aclnn_exclude` or `no_need_aclnn`."""
+    extensions: tuple[Path, ...] = ()
+
+    @property
+    def op_type(self) -> str:
+        return self.definition.op_type
+
+    def config_folder(self, unit: str) -> Path:
+        return self.folder.path / "op_host" / "config" / unit
+
+    def binary_json(self, unit: str) -> Path:
+        """The one path at which a build looks for the file. It need not exist."""
+        return self.config_folder(unit) / f"{self.name}_binary.json"
+
+    def key_ini(self, unit: str) -> Path:
+        return self.config_folder(unit) / f"{self.name}_simplified_key.ini"
+
+
+@dataclass(frozen=True)
+class FolderContents:
+    folder: Folder
+    operators: tuple[Operator, ...]
+    declaration: Declaration
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Files that cannot be read, and module extensions that have no effect."""

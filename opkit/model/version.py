@@ -1,0 +1,3 @@
+"""The version of opkit."""
+
+VERSION = "0.1.0"

@@ -1,0 +1,1 @@
+"""A project and a selection become a plan."""

@@ -1,0 +1,159 @@
+"""The plan: all that a toolchain needs to know, with no further look at the project.
+
+A plan names files by their place in the build's own layout, so it is the same in every clone:
+
+- `host/<path in the project>` for what the host compiler reads;
+- `ascendc/<operator>/...` for kernel sources, as CANN stages them below `<vendor>_impl/`.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from opkit.model.config import HostOptions
+from opkit.model.definition import Attribute, Port, Signature
+from opkit.model.diagnostics import Diagnostic
+from opkit.model.errors import OpkitError
+from opkit.model.kernels import Kernel, KernelOptions
+
+PLAN_VERSION = 1
+HOST_ROOT = "host"
+KERNEL_ROOT = "ascendc"
+
+
+@dataclass(frozen=True)
+class HostSources:
+    """Host files by role. A file with several roles, as in msopgen's layout, stands in each list."""
+
+    definitions: tuple[str, ...] = ()
+    tiling: tuple[str, ...] = ()
+    inference: tuple[str, ...] = ()
+    api: tuple[str, ...] = ()
+    """Hand-written aclnn sources."""
+    api_headers: tuple[str, ...] = ()
+    graph: tuple[str, ...] = ()
+    """Sources in `op_graph`."""
+    graph_headers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PlannedOperator:
+    """One operator on one compute unit."""
+
+    name: str
+    category: str
+    unit: str
+    signature: Signature
+    base_signature: Signature
+    """The signature that the aclnn API has."""
+    aclnn_type: str
+    sources: HostSources
+    """Its own sources. Module extensions are among the definitions."""
+    support: HostSources
+    """Sources of its dependencies and of shared folders, which its own may call."""
+    extensions: tuple[str, ...]
+    dependencies: tuple[str, ...]
+    kernel_entry: str
+    """`ascendc/<folder>/<file>`. All that it includes is `Plan.closure([kernel_entry])`."""
+    kernels: tuple[Kernel, ...]
+    options: KernelOptions
+
+    @property
+    def op_type(self) -> str:
+        return self.signature.op_type
+
+
+@dataclass(frozen=True)
+class SkippedOperator:
+    name: str
+    op_type: str
+    category: str
+    unit: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    vendor: str
+    units: tuple[str, ...]
+    operators: tuple[PlannedOperator, ...]
+    skipped: tuple[SkippedOperator, ...]
+    includes: Mapping[str, tuple[str, ...]]
+    """Every file of the plan, with the files of the plan that it includes directly."""
+    include_folders: Mapping[str, tuple[str, ...]]
+    """For each host source, the `-I` folders through which it finds its headers, in order."""
+    host: HostOptions
+    files: Mapping[str, Path] = field(default_factory=dict, compare=False)
+    """Where each file is on this machine."""
+    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)
+
+    def closure(self, sources: Iterable[str]) -> list[str]:
+        """The sources and all that they include, sorted."""
+        seen = set(sources)
+        pending = list(seen)
+        while pending:
+            fresh = [name for name in self.includes[pending.pop()] if name not in seen]
+            seen.update(fresh)
+            pending += fresh
+        return sorted(seen)
+
+    def to_json(self) -> str:
+        return json.dumps(
+            {"format_version": PLAN_VERSION, "plan": self}, default=_encode, separators=(",", ":")
+        )
+
+    @staticmethod
+    def from_json(text: str, locate: Callable[[str], Path]) -> Plan:
+        """The inverse of `to_json`. `locate` says where a file of the plan now is."""
+        document = json.loads(text, object_hook=_decode)
+        if document["format_version"] != PLAN_VERSION:
+            raise OpkitError("a newer opkit wrote this package", "Upgrade opkit.")
+        plan: Plan = document["plan"]
+        return replace(plan, files={name: locate(name) for name in plan.includes})
+
+
+_RECORDS: dict[str, Any] = {
+    record.__name__: record
+    for record in (
+        Attribute,
+        HostOptions,
+        HostSources,
+        Kernel,
+        KernelOptions,
+        Plan,
+        PlannedOperator,
+        Port,
+        Signature,
+        SkippedOperator,
+    )
+}
+
+
+def _encode(record: object) -> dict[str, object]:
+    """A record as JSON, less what belongs to this machine and what has its default value."""
+    assert is_dataclass(record)
+    values = ((item, getattr(record, item.name)) for item in fields(record) if item.compare)
+    return {"record": type(record).__name__} | {
+        item.name: value for item, value in values if value != item.default
+    }
+
+
+def _decode(document: dict[str, Any]) -> Any:
+    kind = document.get("record")
+    if not isinstance(kind, str) or kind not in _RECORDS:
+        return document
+    values = {name: value for name, value in document.items() if name != "record"}
+    # A kernel's entry stays as JSON gave it.
+    return _RECORDS[kind](**(values if kind == Kernel.__name__ else _freeze(values)))
+
+
+def _freeze(value: Any) -> Any:
+    if isinstance(value, list):
+        return tuple(map(_freeze, value))
+    if isinstance(value, dict):
+        return {name: _freeze(item) for name, item in value.items()}
+    return value

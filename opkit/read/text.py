@@ -1,0 +1,40 @@
+"""The one way in which users' files are read."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+
+from opkit.model.diagnostics import Location
+from opkit.model.errors import ReadError
+from opkit.model.limits import MAX_FILE_BYTES
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise ReadError(Location(path), "this is not a regular file")
+        if status.st_size > limit:
+            raise ReadError(Location(path), f"the file is larger than the limit of {limit >> 20} MiB")
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError as error:
+        raise ReadError(Location(path), f"cannot read the file: {error.strerror}") from None
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """The file as UTF-8, without a byte order mark."""
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        location = locate(path, error.object, error.start)
+        raise ReadError(location, "the file is not UTF-8", "Save it as UTF-8.") from None
+
+
+def locate(path: Path, content: bytes, offset: int) -> Location:
+    """The line and column of a byte."""
+    line_start = content.rfind(b"\n", 0, offset) + 1
+    column = len(content[line_start:offset].decode("utf-8-sig", "replace")) + 1
+    return Location(path, content.count(b"\n", 0, offset) + 1, column)

@@ -1,0 +1,1 @@
+"""Load and call an operator."""

@@ -1,0 +1,1 @@
+"""A signature becomes files."""
