@@ -1,0 +1,89 @@
+"""`<op>_simplified_key.ini`, read line by line as the `awk` program of CANN's repositories reads it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from opkit.model.diagnostics import Location
+from opkit.model.errors import ReadError
+from opkit.model.limits import MAX_SOURCE_BYTES
+from opkit.read.text import read_bytes
+
+KEY_MODES = {"0": 0, "1": 1, "None": None}
+_BRACKETS = re.compile(r"\[([^\]]*)\]?")
+
+
+class IniLine(NamedTuple):
+    location: Location
+    offset: int
+    """Of the line's first byte."""
+    text: str
+    section: str
+    """What the last bracket held, on this line or above. A bracket in a comment counts too."""
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith((";", "#"))
+
+    @property
+    def is_header(self) -> bool:
+        return "[" in self.text
+
+    @property
+    def key(self) -> str:
+        return self.text.partition("=")[0].strip()
+
+    @property
+    def value(self) -> str:
+        return "".join([*self.text.split("="), ""][1].split())
+
+
+class KeyIni(NamedTuple):
+    path: Path
+    content: bytes
+    lines: tuple[IniLine, ...]
+    """Those that are not blank."""
+
+    def mode_lines(self, op_type: str) -> list[IniLine]:
+        """The lines whose values `awk` prints: all in the section with the word `default`, even comments."""
+        in_section = (line for line in self.lines if line.section == op_type and not line.is_header)
+        return [line for line in in_section if "default" in line.text and line.value]
+
+
+def read_key_ini(path: Path) -> KeyIni:
+    content = read_bytes(path, MAX_SOURCE_BYTES)
+    if b"\0" in content:
+        raise ReadError(Location(path), "the file is not UTF-8", "Save it as UTF-8.")
+    lines = []
+    section = ""
+    offset = 0
+    for number, raw in enumerate(content.split(b"\n"), 1):
+        # Like awk, take comments in any encoding.
+        text = raw.decode("utf-8", "replace").lstrip("\ufeff")
+        if bracket := _BRACKETS.search(text):
+            section = bracket[1]
+        if text.strip():
+            location = Location(path, number, len(text) - len(text.lstrip()) + 1)
+            lines.append(IniLine(location, offset, text.strip(), section))
+        offset += len(raw) + 1
+    return KeyIni(path, content, tuple(lines))
+
+
+def key_mode_of(ini: KeyIni, op_type: str) -> int | None:
+    """The mode that the file sets: 0 when it sets none, None when it leaves the choice to the compiler."""
+    lines = [line for line in ini.mode_lines(op_type) if not line.is_comment]
+    if len(lines) > 1:
+        message = "`default` is set twice, and the kernel compiler would get both values as one"
+        raise ReadError(lines[1].location, message, "Remove one of the lines.", "ini-value")
+    if lines and lines[0].value not in KEY_MODES:
+        message = f"the key mode is `{lines[0].value}`, which the kernel compiler rejects"
+        hint = "Write 0, 1 or None, with nothing after it on the line."
+        raise ReadError(lines[0].location, message, hint, "ini-value")
+    return KEY_MODES[lines[0].value] if lines else 0
+
+
+def read_key_mode(path: Path, op_type: str) -> int | None:
+    return key_mode_of(read_key_ini(path), op_type) if os.path.lexists(path) else 0
