@@ -9,3 +9,5 @@ MAX_EVALUATOR_STEPS = 500_000
 MAX_ROWS = 4096
 MAX_ARCHIVE_BYTES = 16 * 1024**3
 MAX_ARCHIVE_MEMBERS = 500_000
+MAX_INDEX_BYTES = 64 * 1024 * 1024
+"""A package's manifest, an ops-info file or a kernel index."""
