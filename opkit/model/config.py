@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from opkit.model.diagnostics import Location
 from opkit.model.units import DEFAULT_UNIT
 
 CONFIG_NAME = "opkit.yaml"
@@ -46,3 +47,5 @@ class Config:
     operators: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By operator name, options that win over what the operator's CMake files declare."""
     rules: RuleSelection = field(default_factory=RuleSelection)
+    locate: Callable[..., Location] = field(default=lambda *keys: Location(Path(CONFIG_NAME)), compare=False)
+    """The place in the file of the value that some keys lead to."""

@@ -4,6 +4,9 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
 """A definition, a CMake file, or YAML: text that is parsed into a tree."""
 MAX_NESTING = 64
+MAX_YAML_VALUES = 100_000
+MAX_CMAKE_EXPANSION = 8 * 1024 * 1024
+"""Characters that the variables of one CMake file may expand to."""
 MAX_FOLDER_DEPTH = 32
 MAX_EVALUATOR_STEPS = 500_000
 MAX_ROWS = 4096

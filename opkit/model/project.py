@@ -23,6 +23,10 @@ class Folder(NamedTuple):
     area: str = ""
     """`experimental`, `examples`, or empty for the main tree."""
 
+    @property
+    def full_category(self) -> str:
+        return f"{EXPERIMENTAL}/{self.category}".rstrip("/") if self.area == EXPERIMENTAL else self.category
+
 
 @dataclass(frozen=True)
 class KernelDeclaration:
@@ -33,6 +37,8 @@ class KernelDeclaration:
     """The entry file below `op_kernel`."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The fields of `KernelOptions` that it sets."""
+    op_type: str = ""
+    """Empty for every operator of the folder."""
 
 
 @dataclass(frozen=True)

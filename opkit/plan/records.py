@@ -3,7 +3,7 @@
 A plan names files by their place in the build's own layout, so it is the same in every clone:
 
 - `host/<path in the project>` for what the host compiler reads;
-- `ascendc/<operator>/...` for kernel sources, as CANN stages them below `<vendor>_impl/`.
+- any other name, most often `ascendc/<operator>/...`, for a kernel source, as staged below `<vendor>_impl/`.
 """
 
 from __future__ import annotations
@@ -65,6 +65,15 @@ class PlannedOperator:
     @property
     def op_type(self) -> str:
         return self.signature.op_type
+
+    def compilations(self) -> list[tuple[Kernel, KernelOptions]]:
+        """Each run of the device compiler: one for every kernel and implementation mode."""
+        runs = [(kernel, self.options) for kernel in self.kernels]
+        for mode in self.options.further_impl_modes:
+            for kernel in self.kernels:
+                entry = {**kernel.entry, "bin_filename": f"{kernel.name}_{mode}"}
+                runs.append((replace(kernel, entry=entry), replace(self.options, impl_mode=mode)))
+        return runs
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,74 @@
+"""`opkit.yaml`."""
+
+from __future__ import annotations
+
+import glob
+import os
+from pathlib import Path
+
+from opkit.model.config import CONFIG_VERSION, DEFAULT_VENDOR, Config, HostOptions, RuleSelection
+from opkit.model.errors import ReadError, UsageError
+from opkit.model.units import DEFAULT_UNIT, resolve_unit
+from opkit.read.documents import YamlDocument, check_schema, parse_yaml
+
+
+def read_config(path: Path) -> Config:
+    document = parse_yaml(path)
+    data = document.data
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > CONFIG_VERSION:
+        message = f"this file has format version {version}, and this opkit reads up to {CONFIG_VERSION}"
+        raise ReadError(document.locate("version"), message, "Upgrade opkit.")
+    check_schema(document, "opkit")
+    host, rules = data.get("host", {}), data.get("validate", {})
+    return Config(
+        vendor=data.get("vendor", DEFAULT_VENDOR),
+        compute_units=_units(document),
+        include_folders=_folders(document, "include_folders"),
+        module_extensions=_folders(document, "module_extensions"),
+        shared_sources=_shared_sources(document),
+        kernel_folders={
+            place: _folder(document, folder, "kernel_folders", place)
+            for place, folder in data.get("kernel_folders", {}).items()
+        },
+        host=HostOptions(**{key: tuple(values) for key, values in host.items()}),
+        operators=data.get("operators", {}),
+        rules=RuleSelection(
+            select=tuple(rules.get("select", ())),
+            ignore=tuple(rules.get("ignore", ())),
+            per_path_ignores={key: tuple(names) for key, names in rules.get("per_path_ignores", {}).items()},
+        ),
+        locate=document.locate,
+    )
+
+
+def _units(document: YamlDocument) -> tuple[str, ...]:
+    names = {}
+    for index, text in enumerate(document.data.get("compute_units", [DEFAULT_UNIT])):
+        try:
+            names[resolve_unit(text).name] = None
+        except UsageError as error:
+            raise ReadError(document.locate("compute_units", index), error.message, error.hint) from None
+    return tuple(names)
+
+
+def _folders(document: YamlDocument, key: str) -> tuple[Path, ...]:
+    return tuple(_folder(document, text, key, index) for index, text in enumerate(document.data.get(key, ())))
+
+
+def _folder(document: YamlDocument, text: str, *keys: str | int) -> Path:
+    folder = os.path.normpath(document.path.parent / text)
+    if not os.path.isdir(folder):
+        raise ReadError(document.locate(*keys), f"there is no folder {text}", "Paths start at this file.")
+    return Path(folder)
+
+
+def _shared_sources(document: YamlDocument) -> tuple[Path, ...]:
+    root = document.path.parent
+    sources: list[Path] = []
+    for index, pattern in enumerate(document.data.get("shared_sources", ())):
+        matches = sorted(glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True))
+        if not matches:
+            raise ReadError(document.locate("shared_sources", index), f"no file matches {pattern}")
+        sources += (Path(os.path.normpath(match)) for match in matches if os.path.isfile(match))
+    return tuple(sources)

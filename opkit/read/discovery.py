@@ -1,0 +1,122 @@
+"""Finding a project's root, its operator folders and their definition files. Nothing is parsed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from opkit.model.config import CONFIG_NAME
+from opkit.model.diagnostics import Location
+from opkit.model.errors import ReadError
+from opkit.model.limits import MAX_FOLDER_DEPTH
+from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder
+
+OPERATOR_PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu", "op_api", "op_graph"})
+SOURCE_SUFFIXES = (".cpp", ".cc")
+DEFINITION_NAME = re.compile(r"(.+?)_def(?![a-z]).*\.(?:cpp|cc)")
+
+_NEVER_CATEGORIES = frozenset({"__pycache__", "node_modules", "build_out", "third_party"})
+# These hold tests, templates and copies of operators in every upstream tree.
+_NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "scripts", "tests"})
+
+
+def find_root(start: Path) -> Path | None:
+    """The nearest folder at or above `start` that is marked as a project, within one git repository."""
+    for folder in (start, *start.parents):
+        exists = os.path.exists
+        if exists(f"{folder}/{CONFIG_NAME}") or exists(f"{folder}/CMakePresets.json"):
+            return folder
+        if exists(f"{folder}/build.sh") and exists(f"{folder}/cmake"):
+            return folder
+        if exists(f"{folder}/.git"):
+            break
+    return None
+
+
+def is_operator_folder(path: Path) -> bool:
+    return any(os.path.isdir(f"{path}/{part}") for part in OPERATOR_PARTS)
+
+
+def enclosing_folder(path: Path, root: Path | None = None) -> Path | None:
+    """The operator folder that holds `path`, or that `path` is."""
+    parts = path.parts
+    below = len(root.parts) if root and path.is_relative_to(root) else max(1, len(parts) - 5)
+    for end in range(below, len(parts)):
+        if parts[end] in OPERATOR_PARTS:
+            folder = Path(*parts[:end])
+            # Upstream's unit tests have op_host and op_kernel folders of their own.
+            if not {"tests", "test"} & set(parts[max(below, end - 2) : end]):
+                return folder
+    ancestors = (Path(*parts[:end]) for end in range(len(parts), below - 1, -1))
+    return next(filter(is_operator_folder, ancestors), None)
+
+
+def describe_folder(path: Path, root: Path) -> Folder:
+    parents = path.parts[len(root.parts) : -1] if path.is_relative_to(root) else ()
+    area = parents[0] if parents[:1] in ((EXPERIMENTAL,), (EXAMPLES,)) else ""
+    return Folder(path, "/".join(parents[area == EXPERIMENTAL :]), area)
+
+
+def walk_folders(start: Path, root: Path, skipped: frozenset[str] = frozenset()) -> Iterator[Folder]:
+    """The operator folders at or below `start`, in name order. Each is visited once, whatever links lead to it."""
+    seen: set[tuple[int, int]] = set()
+    pending = [(str(start), 0)]
+    links: list[tuple[str, int]] = []
+    # Links come last, so that a folder is found under its real name when it has one in the tree.
+    while pending or links:
+        path, depth = (pending or links).pop()
+        try:
+            status = os.stat(path)
+            with os.scandir(path) as scan:
+                entries = {entry.name: entry for entry in scan}
+        except OSError as error:
+            raise ReadError(Location(Path(path)), f"cannot read the folder: {error.strerror}") from None
+        if (status.st_dev, status.st_ino) in seen or (depth and _holds_no_sources(entries)):
+            continue
+        seen.add((status.st_dev, status.st_ino))
+        if depth > MAX_FOLDER_DEPTH:
+            raise ReadError(Location(Path(path)), f"folders nest deeper than the limit of {MAX_FOLDER_DEPTH}")
+        at_root = path == str(root)
+        if not OPERATOR_PARTS.isdisjoint(entries):
+            yield describe_folder(Path(path), root)
+            if not at_root:
+                continue
+        unwanted = OPERATOR_PARTS | _NEVER_CATEGORIES | (_NOT_CATEGORIES_AT_ROOT if at_root else frozenset())
+        for name in sorted(entries.keys() - unwanted, reverse=True):
+            entry = entries[name]
+            if name.startswith(".") or entry.path in skipped:
+                continue
+            if not entry.is_symlink():
+                pending += [(entry.path, depth + 1)] * entry.is_dir()
+            elif os.path.isdir(entry.path) and not root.resolve().is_relative_to(
+                os.path.realpath(entry.path)
+            ):
+                links.append((entry.path, depth + 1))
+
+
+def _holds_no_sources(entries: dict[str, os.DirEntry[str]]) -> bool:
+    """A virtual environment, a build folder, a cache, or an installed vendor tree."""
+    return any(name in entries for name in ("pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "op_impl"))
+
+
+def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
+    """The C++ sources of a folder, which need not exist, in name order."""
+    found: list[str] = []
+    for parent, _, names in os.walk(folder):
+        found += (f"{parent}/{name}" for name in names if name.endswith(SOURCE_SUFFIXES) and name[0] != ".")
+        if not recursive:
+            break
+    return sorted(found)
+
+
+def host_sources(folder: Path) -> list[Path]:
+    """The files that may hold a definition: those of `op_host` and of its architecture folders."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder / "op_host"):
+        folders[:] = sorted(name for name in folders if name.startswith("arch"))
+        found += (
+            Path(parent, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and name[0] != "."
+        )
+    return found

@@ -1,0 +1,118 @@
+"""One folder's files become operators."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from opkit.model.config import Config
+from opkit.model.definition import Definition
+from opkit.model.diagnostics import Diagnostic, Location
+from opkit.model.errors import ReadError
+from opkit.model.names import snake_case
+from opkit.model.project import Declaration, Folder, FolderContents, KernelDeclaration, Operator
+from opkit.read.declaration import read_declaration
+from opkit.read.definition import read_definitions
+from opkit.read.discovery import DEFINITION_NAME, host_sources, list_sources
+from opkit.read.search_path import host_search_path
+from opkit.read.text import read_bytes
+
+_UNIT_REGISTRATION = b"REGISTER_OP_AICORE_CONFIG"
+
+
+def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
+    diagnostics: list[Diagnostic] = []
+    declaration = Declaration()
+    try:
+        declaration = read_declaration(folder.path)
+    except ReadError as error:
+        diagnostics.append(error.diagnostic)
+    found = read_folder_definitions(folder, root, config, diagnostics)
+    only_one = len({definition.op_type for definition, _ in found}) == 1 and folder.path != root
+    operators = []
+    for definition, extensions in found:
+        stem = definition_stem(definition.location.path)
+        alone_in_file = sum(other.location.path == definition.location.path for other, _ in found) == 1
+        name = (
+            folder.path.name if stem and only_one else stem * alone_in_file or snake_case(definition.op_type)
+        )
+        settings = config.operators.get(name, {})
+        aclnn_type = settings.get("aclnn") or declaration.aclnn_types.get(stem, "aclnn")
+        dependencies = tuple(dict.fromkeys([*declaration.dependencies, *settings.get("dependencies", ())]))
+        entry = (
+            [KernelDeclaration(tuple(definition.units), settings["kernel_entry"])]
+            if "kernel_entry" in settings
+            else []
+        )
+        own = replace(declaration, dependencies=dependencies, kernels=(*entry, *declaration.kernels))
+        operators.append(Operator(name, folder, definition, own, aclnn_type, extensions))
+    return FolderContents(folder, tuple(operators), declaration, tuple(diagnostics))
+
+
+def read_folder_definitions(
+    folder: Folder, root: Path, config: Config, diagnostics: list[Diagnostic], only: Path | None = None
+) -> list[tuple[Definition, tuple[Path, ...]]]:
+    """Each definition of a folder, or of one of its files, with its extension files."""
+    files, local_extensions = _classify(folder, diagnostics)
+    found = []
+    for path in [only] if only else files:
+        stem = definition_stem(path) or path.stem
+        stems = [definition_stem(other) or other.stem for other in files] or [stem]
+        candidates = [*local_extensions, *extension_files(folder, root, config.module_extensions)]
+        extensions = tuple(file for file in candidates if _owner(file, stems) == stem)
+        try:
+            read = read_definitions(path, extensions, host_search_path(folder, root, config))
+            if not read.definitions and (only or definition_stem(path)):
+                raise ReadError(
+                    Location(path), "this file registers no operator", "End it with OP_ADD(<OpType>)."
+                )
+        except ReadError as error:
+            diagnostics.append(error.diagnostic)
+            continue
+        diagnostics += read.diagnostics
+        found += [(definition, extensions) for definition in read.definitions]
+    return found
+
+
+def definition_stem(path: Path) -> str:
+    """`abs` for `abs_def.cpp`. Empty for a file that is not named as a definition."""
+    match = DEFINITION_NAME.fullmatch(path.name)
+    return match[1] if match else ""
+
+
+def extension_files(folder: Folder, root: Path, extension_folders: Sequence[Path]) -> list[Path]:
+    """What module extensions hold for a folder. Upstream's category does not include `experimental`."""
+    places = dict.fromkeys(
+        "op_host" if folder.path == root else f"{category}/{folder.path.name}/op_host".lstrip("/")
+        for category in (folder.category, folder.full_category)
+    )
+    sources = (file for base in extension_folders for place in places for file in list_sources(base / place))
+    return [Path(file) for file in sources if "_def" in Path(file).name]
+
+
+def _owner(extension: Path, stems: Sequence[str]) -> str:
+    return max((stem for stem in stems if extension.name.startswith(stem)), key=len, default="")
+
+
+def _classify(folder: Folder, diagnostics: list[Diagnostic]) -> tuple[list[Path], list[Path]]:
+    """The folder's definition files, and those that only add a compute unit."""
+    definitions, extensions = [], []
+    for path in host_sources(folder.path):
+        try:
+            content = read_bytes(path)
+        except ReadError as error:
+            diagnostics.append(error.diagnostic)
+            continue
+        if _registers_operator(content):
+            definitions.append(path)
+        elif _UNIT_REGISTRATION in content:
+            extensions.append(path)
+        elif path.name.endswith("_def.cpp"):
+            definitions.append(path)
+    return definitions, extensions
+
+
+def _registers_operator(content: bytes) -> bool:
+    # The second spelling is UTF-16, which the reader then refuses by name.
+    return b"OP_ADD" in content or b"O\0P\0_\0A\0D\0D" in content

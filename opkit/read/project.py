@@ -1,0 +1,131 @@
+"""A project: a root, its configuration, and operator folders that are read when first asked for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from opkit.model.config import CONFIG_NAME, Config
+from opkit.model.diagnostics import Diagnostic, Severity
+from opkit.model.errors import FindingsError, UsageError, did_you_mean
+from opkit.model.project import Folder, FolderContents, Operator
+from opkit.read.discovery import describe_folder, enclosing_folder, find_root, walk_folders
+from opkit.read.repository_tables import RepositoryTables
+
+
+class Project:
+    def __init__(self, root: Path, extensions: Sequence[Path] = ()) -> None:
+        self.root = root
+        self._extensions = tuple(extensions)
+        self._contents: dict[Folder, FolderContents] = {}
+        self.tables = RepositoryTables(root)
+
+    @cached_property
+    def config(self) -> Config:
+        config = Config()
+        if os.path.lexists(self.root / CONFIG_NAME):
+            from opkit.read.config import read_config
+
+            config = read_config(self.root / CONFIG_NAME)
+        extensions = tuple(dict.fromkeys(config.module_extensions + self._extensions))
+        return replace(config, module_extensions=extensions)
+
+    @cached_property
+    def folders(self) -> tuple[Folder, ...]:
+        return self._walk(self.root)
+
+    @cached_property
+    def folders_by_name(self) -> dict[str, list[Folder]]:
+        by_name: dict[str, list[Folder]] = {}
+        for folder in self.folders:
+            by_name.setdefault(folder.path.name, []).append(folder)
+        return by_name
+
+    def folders_under(self, path: Path) -> tuple[Folder, ...]:
+        """The operator folders below a path, or the one that holds it."""
+        path = Path(os.path.abspath(path))
+        if path == self.root:
+            return self.folders
+        enclosing = enclosing_folder(path, self.root)
+        if enclosing is not None:
+            return (describe_folder(self._extended(enclosing), self.root),)
+        return self._walk(path) if path.is_dir() else ()
+
+    def read(self, folder: Folder) -> FolderContents:
+        from opkit.read.folder import read_folder
+
+        if folder not in self._contents:
+            self._contents[folder] = read_folder(folder, self.root, self.config)
+        return self._contents[folder]
+
+    def operators_named(self, name: str) -> tuple[Operator, ...]:
+        """The operators with this name or op type, those of the main tree first."""
+        likely = [folder for folder in self.folders if _plain(folder.path.name) == _plain(name)]
+        for folders in (likely, self.folders):
+            operators = [operator for folder in folders for operator in self.read(folder).operators]
+            named = [operator for operator in operators if operator.name == name]
+            named = named or [operator for operator in operators if operator.op_type == name]
+            if named:
+                return tuple(sorted(named, key=lambda operator: operator.folder.area != ""))
+            if errors := self.read_errors(likely):
+                raise FindingsError(f"{name} cannot be read", errors)
+        names = [operator.name for operator in operators]
+        hint = did_you_mean(name, names + [operator.op_type for operator in operators])
+        if errors := [
+            error
+            for error in self.read_errors(self.folders)
+            if _plain(name) in _plain(error.location.path.stem)
+        ]:
+            raise FindingsError(f"{name} cannot be read", errors)
+        known = (
+            f"The operators are: {', '.join(names)}."
+            if 0 < len(names) <= 20
+            else "`opkit list` shows them all."
+        )
+        raise UsageError(f"there is no operator {name!r} in {self.root}", hint or known)
+
+    def read_errors(self, folders: Sequence[Folder]) -> list[Diagnostic]:
+        found = (diagnostic for folder in folders for diagnostic in self.read(folder).diagnostics)
+        return [diagnostic for diagnostic in found if diagnostic.severity is Severity.ERROR]
+
+    def _walk(self, start: Path) -> tuple[Folder, ...]:
+        extensions = frozenset(map(str, self.config.module_extensions))
+        return tuple(walk_folders(start, self.root, extensions))
+
+    def _extended(self, folder: Path) -> Path:
+        """For a folder in a module extension, the operator folder that it extends."""
+        for extension in self.config.module_extensions:
+            if folder.is_relative_to(extension):
+                return self.root / folder.relative_to(extension)
+        return folder
+
+
+def open_project(directory: Path | None = None, *, extensions: Sequence[Path] = ()) -> Project:
+    """The project that `-C` names, else the one around the current folder."""
+    root = Path(os.path.abspath(directory)) if directory else find_root(Path.cwd()) or Path.cwd()
+    return Project(root, extensions)
+
+
+def project_of(path: Path, directory: Path | None = None) -> Project:
+    """The project around a file or folder."""
+    return Project(root_of(path, directory))
+
+
+def root_of(path: Path, directory: Path | None = None) -> Path:
+    path = Path(os.path.abspath(path))
+    if directory is not None and path.is_relative_to(os.path.abspath(directory)):
+        return Path(os.path.abspath(directory))
+    start = path if path.is_dir() else path.parent
+    if root := find_root(start):
+        return root
+    if path.is_relative_to(Path.cwd()):
+        return Path.cwd()
+    folder = enclosing_folder(path)
+    return folder.parent if folder else start
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
