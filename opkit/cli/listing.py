@@ -1,0 +1,114 @@
+"""`opkit list`."""
+
+from __future__ import annotations
+
+import os
+from itertools import groupby
+from typing import Any
+
+import typer
+
+from opkit.cli.options import (
+    CategoriesOption,
+    ExcludeOption,
+    ExperimentalOption,
+    ExtensionsOption,
+    Format,
+    FormatOption,
+    OpsOption,
+    ProjectOption,
+    UnitsOption,
+    split_commas,
+    unit_names,
+    user_path,
+)
+from opkit.cli.output import console, count, print_diagnostics, print_json
+from opkit.model.diagnostics import Diagnostic
+from opkit.model.project import Folder
+from opkit.plan.selection import Selection
+from opkit.plan.survey import Entry, survey
+from opkit.read.project import Project, open_project
+
+Row = dict[str, Any]
+
+
+def list_operators(
+    units: UnitsOption = None,
+    ops: OpsOption = None,
+    exclude: ExcludeOption = None,
+    categories: CategoriesOption = None,
+    experimental: ExperimentalOption = False,
+    extensions: ExtensionsOption = None,
+    output_format: FormatOption = Format.TEXT,
+    directory: ProjectOption = None,
+) -> None:
+    """List what a package would hold, and why the rest is left out.
+
+    Example: opkit list --compute-unit ascend910b --category math
+    """
+    project = open_project(directory, extensions=[user_path(path, directory) for path in extensions or ()])
+    selection = Selection(
+        unit_names(units), split_commas(ops), split_commas(exclude), split_commas(categories), experimental
+    )
+    surveyed = survey(project, selection)
+    rows = [_row(project, entry) for entry in surveyed.entries]
+    rows += (_unreadable_row(*fault, unit) for unit in surveyed.units for fault in surveyed.unreadable)
+    if output_format is Format.JSON:
+        print_json(rows)
+    else:
+        for unit in surveyed.units:
+            _draw(unit, [row for row in rows if row["compute_unit"] == unit])
+    errors = [error for _, error in surveyed.unreadable] + [
+        entry.error for entry in surveyed.entries if entry.error
+    ]
+    print_diagnostics([*surveyed.warnings, *dict.fromkeys(errors)])
+    raise typer.Exit(bool(errors))
+
+
+def _row(project: Project, entry: Entry) -> Row:
+    operator = entry.operator
+    return {
+        "name": operator.name,
+        "op_type": operator.op_type,
+        "category": operator.folder.full_category,
+        "compute_unit": entry.unit,
+        "kernels": len(entry.kernels),
+        "extensions": [
+            str(path.relative_to(project.root) if path.is_relative_to(project.root) else path)
+            for path in operator.extensions
+        ],
+        "skipped": entry.skipped or None,
+        "folder": os.path.relpath(operator.folder.path, project.root),
+    }
+
+
+def _unreadable_row(folder: Folder, error: Diagnostic, unit: str) -> Row:
+    return {
+        "name": folder.path.name,
+        "op_type": None,
+        "category": folder.full_category,
+        "compute_unit": unit,
+        "kernels": 0,
+        "extensions": [],
+        "skipped": f"{error.location.path.name} cannot be read: {error.message}",
+    }
+
+
+def _draw(unit: str, rows: list[Row]) -> None:
+    from rich.text import Text
+    from rich.tree import Tree
+
+    built = [row for row in rows if not row["skipped"]]
+    totals = f"{count(len(built), 'operator')}, {count(sum(row['kernels'] for row in built), 'kernel')}"
+    tree = Tree(Text.assemble((unit, "bold"), f": {totals}, {len(rows) - len(built)} left out"))
+    for category, members in groupby(rows, key=lambda row: row["category"]):
+        branch = tree.add(Text(category, "bold blue")) if category else tree
+        for row in members:
+            if row["skipped"]:
+                leaf = branch.add(Text(f"{row['name']}  left out: {row['skipped']}", "dim"))
+            else:
+                details = f"  {row['op_type']}, {count(row['kernels'], 'kernel')}"
+                leaf = branch.add(Text.assemble((row["name"], "green"), details))
+            for extension in row["extensions"]:
+                leaf.add(Text(f"+ {extension}", "cyan"))
+    console().print(tree)

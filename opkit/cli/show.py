@@ -1,0 +1,110 @@
+"""`opkit show`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from opkit.cli.options import (
+    ExtensionsOption,
+    Format,
+    FormatOption,
+    ProjectOption,
+    UnitsOption,
+    unit_names,
+    user_path,
+)
+from opkit.cli.output import console, print_diagnostics, print_json
+from opkit.model.definition import Definition, Signature
+from opkit.model.diagnostics import Diagnostic, Severity, display_path
+from opkit.model.errors import OpkitError, UsageError
+from opkit.model.ops_info import ops_info
+from opkit.read.paths import definitions_at
+from opkit.read.project import Project, open_project
+
+
+def show(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATH|OP]...", help="Definition files, folders or operators. Default: the project."
+        ),
+    ] = None,
+    units: UnitsOption = None,
+    extensions: ExtensionsOption = None,
+    output_format: FormatOption = Format.TEXT,
+    directory: ProjectOption = None,
+) -> None:
+    """Show operators' signatures, as CANN will read them.
+
+    Example: opkit show math/my_op --format json
+    """
+    project = open_project(directory)
+    paths = [path for target in targets or () for path in _paths(project, target, directory)] or [
+        project.root
+    ]
+    extension_folders = [user_path(path, directory) for path in extensions or ()]
+    diagnostics: list[Diagnostic] = []
+    definitions = list(definitions_at(paths, directory, extension_folders, diagnostics))
+    wanted = unit_names(units)
+    if output_format is Format.JSON:
+        print_json([_document(definition, wanted) for definition in definitions])
+    else:
+        for definition in definitions:
+            _draw(definition, wanted)
+    print_diagnostics(diagnostics)
+    if not definitions and not diagnostics:
+        raise OpkitError(
+            f"there are no operators in {', '.join(map(str, paths))}", "`opkit new NAME` makes one."
+        )
+    raise typer.Exit(any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics))
+
+
+def _paths(project: Project, target: str, directory: Path | None) -> list[Path]:
+    path = user_path(Path(target), directory)
+    if path.exists():
+        return [path]
+    if not target.isidentifier():
+        raise UsageError(f"there is no file or folder {target}")
+    return [operator.definition.location.path for operator in project.operators_named(target)]
+
+
+def _signatures(definition: Definition, units: tuple[str, ...]) -> dict[str, Signature]:
+    return {unit: signature for unit, signature in definition.units.items() if not units or unit in units}
+
+
+def _document(definition: Definition, units: tuple[str, ...]) -> dict[str, object]:
+    return {
+        "op_type": definition.op_type,
+        "definition": display_path(definition.location.path),
+        "ops_info": {unit: ops_info(signature) for unit, signature in _signatures(definition, units).items()},
+    }
+
+
+def _draw(definition: Definition, units: tuple[str, ...]) -> None:
+    from rich import box
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    out = console()
+    out.print(Text.assemble((definition.op_type, "bold"), f"  {definition.location}"))
+    for attribute in definition.base.attributes:
+        default = "" if attribute.required else f" = {attribute.default!r}"
+        out.print(f"attribute {attribute.name}: {attribute.type}{default}")
+    alike: dict[tuple[object, ...], list[str]] = {}
+    for unit, signature in _signatures(definition, units).items():
+        alike.setdefault((signature.ports, signature.op_file), []).append(unit)
+    for names in alike.values():
+        signature = definition.units[names[0]]
+        headers = [
+            f"{port.name}\n{role}" + f", {port.param_type}" * (port.param_type != "required")
+            for role, ports in (("input", signature.inputs), ("output", signature.outputs))
+            for port in ports
+        ]
+        table = Table(*(Column(header, overflow="fold") for header in headers), box=box.SQUARE)
+        for row in range(signature.row_count):
+            table.add_row(*(f"{port.dtypes[row]} {port.formats[row]}" for port in signature.ports))
+        out.print(Text(", ".join(names), "cyan"), table)
+    out.print()

@@ -1,0 +1,102 @@
+"""Kernel sources enter the plan where CANN's staging puts them, with all that they include.
+
+Every `op_kernel` folder becomes `ascendc/<name>`, so `../<other>/x.h` resolves only after staging.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from os.path import dirname, normpath
+from pathlib import Path
+
+from opkit.model.errors import ReadError
+from opkit.model.project import Folder, Operator
+from opkit.plan.files import FileTable, Include, headers_beside
+from opkit.plan.records import HOST_ROOT, KERNEL_ROOT
+from opkit.plan.selection import nearest_folders
+from opkit.read.project import Project
+
+# CANN's adapter puts this folder on the include path.
+_COMMON = f"{KERNEL_ROOT}/common"
+
+
+class KernelFiles:
+    def __init__(self, project: Project, table: FileTable) -> None:
+        self._project = project
+        self._table = table
+        self._scanned: set[str] = set()
+        self._mounts: dict[tuple[str, Folder], list[str]] = {}
+
+    def add(self, operator: Operator, entry: Path) -> str:
+        """The entry file's name in the plan."""
+        own = f"{KERNEL_ROOT}/{operator.name}"
+        name = normpath(f"{own}/{os.path.relpath(entry, operator.folder.path / 'op_kernel')}")
+        if not _can_stage(name):
+            raise ReadError(operator.definition.location, f"the kernel entry {entry} is outside op_kernel")
+        pending = [self._table.add(name, str(entry))]
+        while pending:
+            includer = pending.pop()
+            if includer not in self._scanned:
+                self._scanned.add(includer)
+                headers = [self._table.add(*found) for found in self._included(includer, operator)]
+                self._table.edges[includer].update(headers)
+                pending += headers
+        return name
+
+    def _included(self, includer: str, operator: Operator) -> Iterator[tuple[str, str]]:
+        path = self._table.paths[includer]
+        for include in self._table.includes_of(path):
+            if not include.name:
+                for header in headers_beside(path):
+                    yield dirname(includer) + header[len(dirname(path)) :], header
+                continue
+            candidates = self._candidates(includer, include, operator)
+            found = next((pair for pair in candidates if self._table.is_file(pair[1])), None)
+            if found and _can_stage(found[0]):
+                yield found
+            elif found:
+                message = f"{include.name} leads out of the folder in which CANN stages kernel sources"
+                hint = "Include another operator's file as ../<op>/<file>, or name its folder in include_folders."
+                raise ReadError(self._table.location(path, include), message, hint)
+
+    def _candidates(self, includer: str, include: Include, operator: Operator) -> Iterator[tuple[str, str]]:
+        """Pairs of a name in the plan and a file that may exist, in the order of preference."""
+        beside = normpath(f"{dirname(includer)}/{include.name}")
+        in_common = normpath(f"{_COMMON}/{include.name}")
+        for name in [beside] * include.quoted + [in_common]:
+            yield from ((name, path) for path in self._staged_from(name, operator))
+        # What only the tree as it lies resolves is staged where the directive will look for it.
+        name = beside if include.quoted else in_common
+        folder = operator.folder.path
+        bases = [
+            dirname(self._table.paths[includer]),
+            f"{folder}/op_kernel",
+            *self._project.config.include_folders,
+        ]
+        yield from ((name, normpath(f"{base}/{include.name}")) for base in bases)
+
+    def _staged_from(self, name: str, operator: Operator) -> Iterator[str]:
+        root, _, below = name.partition("/")
+        if root != KERNEL_ROOT:
+            return
+        for place, folder in self._project.config.kernel_folders.items():
+            if below.startswith(f"{place}/"):
+                yield f"{folder}{below[len(place) :]}"
+        place, _, rest = below.partition("/")
+        if place == operator.name:
+            yield f"{operator.folder.path}/op_kernel/{rest}"
+        elif rest:
+            yield from (f"{base}/{rest}" for base in self._mounted(place, operator.folder))
+
+    def _mounted(self, place: str, origin: Folder) -> list[str]:
+        key = place, origin._replace(path=origin.path.parent)
+        if key not in self._mounts:
+            folders = [str(folder.path) for folder in nearest_folders(self._project, place, origin)]
+            # ops-nn also stages what lies directly in <category>/common, such as cmct.
+            self._mounts[key] = [f"{path}/op_kernel" for path in folders] + folders * (place == "common")
+        return self._mounts[key]
+
+
+def _can_stage(name: str) -> bool:
+    return name.partition("/")[0] not in ("..", HOST_ROOT)

@@ -1,0 +1,146 @@
+"""Which operators a build is about: those asked for, and all that they depend on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from opkit.model.errors import UsageError, did_you_mean
+from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder, Operator
+from opkit.read.project import Project
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the command line asks for. An empty field means the project's default."""
+
+    units: tuple[str, ...] = ()
+    ops: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    experimental: bool = False
+    vendor: str = ""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    operator: Operator
+    left_out: str = ""
+    """Why the selection leaves it out, on every unit."""
+    named: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    candidates: tuple[Candidate, ...]
+    folders: tuple[Folder, ...]
+    """Those that must be readable for the choice to be complete."""
+
+
+def choose(project: Project, selection: Selection) -> Choice:
+    excluded = {id(operator) for name in selection.exclude for operator in project.operators_named(name)}
+    candidates: dict[int, Candidate] = {}
+    folders: dict[Folder, None] = {}
+    if selection.categories or not selection.ops:
+        for folder in _in_categories(project, selection.categories):
+            reason = _area_reason(folder, selection)
+            operators = project.read(folder).operators
+            if not reason and (not operators or any(id(operator) not in excluded for operator in operators)):
+                folders[folder] = None
+            candidates |= {id(operator): Candidate(operator, reason) for operator in operators}
+    if selection.ops:
+        named = [
+            operator for name in selection.ops for operator in _named(project, name, selection, candidates)
+        ]
+        candidates = {id(operator): Candidate(operator, named=True) for operator in named}
+        folders = dict.fromkeys(operator.folder for operator in named)
+    for key in excluded & candidates.keys():
+        candidates[key] = Candidate(candidates[key].operator, "excluded with --exclude")
+
+    for candidate in [candidate for candidate in candidates.values() if not candidate.left_out]:
+        for folder in dependency_folders(project, candidate.operator):
+            folders[folder] = None
+            for needed in project.read(folder).operators:
+                if id(needed) in excluded:
+                    message = f"{needed.name} is excluded, but {candidate.operator.name} depends on it"
+                    raise UsageError(message, "Exclude both, or neither.")
+                if id(needed) not in candidates or candidates[id(needed)].left_out:
+                    candidates[id(needed)] = Candidate(needed)
+    return Choice(tuple(candidates.values()), tuple(folders))
+
+
+def dependency_folders(
+    project: Project, operator: Operator, missing: list[str] | None = None
+) -> list[Folder]:
+    """The folders that an operator needs, at any remove. `missing` collects names that no folder has."""
+    found = {operator.folder: None}
+    pending = [(operator.folder, operator.declaration.dependencies)]
+    while pending:
+        dependent, names = pending.pop()
+        for name in (*names, "common"):
+            folder = _dependency(project, name, dependent, operator.folder)
+            if folder is None and name != "common" and missing is not None:
+                missing.append(name)
+            if folder is not None and folder not in found:
+                found[folder] = None
+                contents = project.read(folder)
+                declarations = [needed.declaration for needed in contents.operators] or [contents.declaration]
+                pending += [(folder, declaration.dependencies) for declaration in declarations]
+    return list(found)[1:]
+
+
+def nearest_folders(project: Project, name: str, origin: Folder) -> list[Folder]:
+    """The folders of a name that an operator may use, from its own category outwards."""
+    usable = (folder for folder in project.folders_by_name.get(name, ()) if folder.area in ("", origin.area))
+    return sorted(usable, key=lambda folder: (folder.area != origin.area, folder.category != origin.category))
+
+
+def _dependency(project: Project, name: str, dependent: Folder, origin: Folder) -> Folder | None:
+    if name == "common":
+        # Each category may have one, which its operators use without saying so.
+        shared = dependent.path.parent / name
+        return (
+            Folder(shared, *dependent[1:]) if (shared / "op_host").is_dir() and dependent.category else None
+        )
+    return next(iter(nearest_folders(project, name, origin)), None)
+
+
+def _named(
+    project: Project, name: str, selection: Selection, in_categories: dict[int, Candidate]
+) -> list[Operator]:
+    operators = list(project.operators_named(name))
+    if selection.categories:
+        operators = [operator for operator in operators if id(operator) in in_categories]
+        if not operators:
+            raise UsageError(f"{name} is not in the category {' or '.join(selection.categories)}")
+    for area in [EXPERIMENTAL] * selection.experimental + ["", EXAMPLES]:
+        if in_area := [operator for operator in operators if operator.folder.area == area]:
+            return in_area
+    raise UsageError(f"{name} is in {EXPERIMENTAL}/", "Add --experimental.")
+
+
+def _in_categories(project: Project, categories: Sequence[str]) -> Sequence[Folder]:
+    if not categories:
+        return project.folders
+    known = {name for folder in project.folders for name in _category_names(folder)}
+    wanted = {category.strip("/") for category in categories}
+    for category in sorted(wanted - known):
+        hint = did_you_mean(category, known) or f"The categories are: {', '.join(sorted(known)) or 'none'}."
+        raise UsageError(f"there is no category {category!r}", hint)
+    return [folder for folder in project.folders if wanted.intersection(_category_names(folder))]
+
+
+def _category_names(folder: Folder) -> Iterator[str]:
+    """A category also covers those below it."""
+    for category in (folder.category, folder.full_category):
+        while category:
+            yield category
+            category = category.rpartition("/")[0]
+
+
+def _area_reason(folder: Folder, selection: Selection) -> str:
+    if folder.area == EXAMPLES:
+        return "" if EXAMPLES in selection.categories else "an example: name it with --ops"
+    if folder.area == EXPERIMENTAL:
+        return "" if selection.experimental else "experimental: add --experimental"
+    return "not experimental, and --experimental was given" if selection.experimental else ""

@@ -1,0 +1,138 @@
+"""For each chosen operator and unit: its kernels, or the reason why it is left out."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from opkit.model.diagnostics import Diagnostic, Location, Severity
+from opkit.model.errors import ReadError, UsageError, did_you_mean
+from opkit.model.kernels import Kernel, derive_kernels
+from opkit.model.project import Folder, Operator
+from opkit.model.units import UNITS
+from opkit.plan.selection import Candidate, Selection, choose
+from opkit.read.binary_json import read_kernels
+from opkit.read.discovery import list_sources
+from opkit.read.kernel_settings import kernel_entry
+from opkit.read.project import Project
+
+
+@dataclass(frozen=True)
+class Entry:
+    operator: Operator
+    unit: str
+    kernels: tuple[Kernel, ...] = ()
+    skipped: str = ""
+    named: bool = False
+    error: Diagnostic | None = None
+    """Set when the reason for leaving it out is a fault, which stops a build."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    units: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    unreadable: tuple[tuple[Folder, Diagnostic], ...]
+    warnings: tuple[Diagnostic, ...]
+
+
+def survey(project: Project, selection: Selection) -> Survey:
+    for folder in project.config.module_extensions:
+        if not folder.is_dir():
+            raise UsageError(f"the module extension {folder} is not a folder")
+    _check_settings(project)
+    units = selection.units or project.config.compute_units
+    choice = choose(project, selection)
+    candidates = sorted(choice.candidates, key=_listing_order)
+    found = [(folder, item) for folder in choice.folders for item in project.read(folder).diagnostics]
+    warnings = [item for _, item in found if item.severity is not Severity.ERROR]
+    return Survey(
+        units,
+        tuple(entry for unit in units for entry in _entries(project, candidates, unit)),
+        tuple((folder, item) for folder, item in found if item.severity is Severity.ERROR),
+        (*warnings, *_unused_extensions(project)),
+    )
+
+
+def survey_operator(operator: Operator, unit: str, *, named: bool = False) -> Entry:
+    signature = operator.definition.units.get(unit)
+    if signature is None:
+        declared = ", ".join(operator.definition.units) or "no unit"
+        return Entry(operator, unit, skipped=f"not declared for {unit}, only for {declared}", named=named)
+    entry_file = kernel_entry(operator, unit)
+    if not entry_file.is_file():
+        reason = f"no kernel entry file {os.path.relpath(entry_file, operator.folder.path)}"
+        # Upstream has operators that are host code alone, for kernels that CANN supplies.
+        has_kernels = list_sources(operator.folder.path / "op_kernel", recursive=True)
+        error = Diagnostic(
+            "missing-kernel-entry", Severity.ERROR, signature.location, f"{operator.name} has {reason}"
+        )
+        return Entry(operator, unit, skipped=reason, named=named, error=error if has_kernels else None)
+    path = operator.binary_json(unit)
+    try:
+        kernels = read_kernels(path) if os.path.lexists(path) else derive_kernels(signature)
+    except ReadError as unreadable:
+        reason = f"{path.name} cannot be read: {unreadable.diagnostic.message}"
+        return Entry(operator, unit, skipped=reason, named=named, error=unreadable.diagnostic)
+    return Entry(operator, unit, kernels, "" if kernels else f"{path.name} lists no kernels", named)
+
+
+def serves(project: Project, operator: Operator, unit: str) -> bool:
+    """Of a folder's several definitions of one type, as in DrivingSDK, whether this one is the unit's."""
+    twins = [other for other in project.read(operator.folder).operators if other.op_type == operator.op_type]
+    place = operator.definition.location.path.parent
+    if all(other.definition.location.path.parent == place for other in twins):
+        return True
+
+    def fit(twin: Operator) -> tuple[bool, bool]:
+        return unit in twin.definition.units, twin.definition.location.path.parent.name == UNITS[
+            unit
+        ].arch_folder
+
+    return max(twins, key=fit) is operator
+
+
+def _entries(project: Project, candidates: list[Candidate], unit: str) -> Iterator[Entry]:
+    for candidate in candidates:
+        if not serves(project, candidate.operator, unit):
+            continue
+        if candidate.left_out:
+            yield Entry(candidate.operator, unit, skipped=candidate.left_out)
+        else:
+            yield survey_operator(candidate.operator, unit, named=candidate.named)
+
+
+def _listing_order(candidate: Candidate) -> tuple[str, str, str]:
+    folder = candidate.operator.folder
+    return folder.area, folder.category, candidate.operator.name
+
+
+def _unused_extensions(project: Project) -> Iterator[Diagnostic]:
+    for base in project.config.module_extensions:
+        files = [Path(file) for file in list_sources(base, recursive=True) if "_def" in Path(file).name]
+        if not files:
+            yield _unmatched(base, "this module extension has no definition files")
+        for file in files:
+            name = file.parent.parent.name if file.parent.parent != base else project.root.name
+            contents = [project.read(folder) for folder in project.folders_by_name.get(name, ())]
+            used = any(file in operator.extensions for read in contents for operator in read.operators)
+            if not used and not project.read_errors([read.folder for read in contents]):
+                yield _unmatched(file, "this module extension matches no operator")
+
+
+def _unmatched(path: Path, message: str) -> Diagnostic:
+    hint = "The path must be <extension>/<category>/<op>/op_host/<op>*_def*.cpp."
+    return Diagnostic("extension-ignored", Severity.WARNING, Location(path), message, hint)
+
+
+def _check_settings(project: Project) -> None:
+    """Options under a misspelt name would leave the operator to be built without them."""
+    unmatched = [name for name in project.config.operators if name not in project.folders_by_name]
+    folders = project.folders if unmatched else ()
+    names = [operator.name for folder in folders for operator in project.read(folder).operators]
+    for name in unmatched:
+        if name not in names and not project.read_errors(folders):
+            location = project.config.locate("operators", name)
+            raise ReadError(location, f"there is no operator {name!r}", did_you_mean(name, names))
