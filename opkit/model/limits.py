@@ -14,3 +14,6 @@ MAX_ARCHIVE_BYTES = 16 * 1024**3
 MAX_ARCHIVE_MEMBERS = 500_000
 MAX_INDEX_BYTES = 64 * 1024 * 1024
 """A package's manifest, an ops-info file or a kernel index."""
+MAX_COMPRESSION_RATIO = 200
+"""How far an archive may expand once it has passed `FREE_EXPANSION_BYTES`."""
+FREE_EXPANSION_BYTES = 128 * 1024 * 1024
