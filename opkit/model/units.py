@@ -26,17 +26,19 @@ class ComputeUnit(NamedTuple):
     vector_cores: int = 0
     ub_bytes: int = 0
     system_workspace: int = 2 * _MIB
+    cube_memories: tuple[int, ...] = (0, 0, 0, 0, 0)
+    """The bytes of L0A, L0B, L0C, L1 and L2, about which tiling code asks."""
 
 
 # fmt: off
 UNITS = {unit.name: unit for unit in (
-    ComputeUnit("ascend910b", "Ascend910B1", r"ascend910b(1|2|2c|3|4|4-1)", 2201, "arch22", 24, 48, 196608, 16 * _MIB),
-    ComputeUnit("ascend910_93", "Ascend910_9391", r"ascend910_93\d\d", 2201, "arch22", 24, 48, 196608, 16 * _MIB),
+    ComputeUnit("ascend910b", "Ascend910B1", r"ascend910b(1|2|2c|3|4|4-1)", 2201, "arch22", 24, 48, 196608, 16 * _MIB, (65536, 65536, 131072, 524288, 192 * _MIB)),
+    ComputeUnit("ascend910_93", "Ascend910_9391", r"ascend910_93\d\d", 2201, "arch22", 24, 48, 196608, 16 * _MIB, (65536, 65536, 131072, 524288, 192 * _MIB)),
     ComputeUnit("ascend950", "Ascend950PR_9599", r"ascend950(pr|dt)(_95\w{2,3})?", 3510, "arch35", 36, 72, 253952, 16 * _MIB),
     ComputeUnit("ascend350", "Ascend350_354f", r"ascend350_35\w\w", 3510, "arch35", 14, 28, 253952, 16 * _MIB),
-    ComputeUnit("ascend310p", "Ascend310P3", r"ascend310p[1357](vir0[1248])?", 2002, "arch22", 8, 7, 262144),
-    ComputeUnit("ascend310b", "Ascend310B1", r"ascend310b[1-4]", 3002, "arch22", 1, 1, 253952),
-    ComputeUnit("ascend910", "Ascend910A", r"ascend910(a|proa|prob|premiuma)", 1001, "arch22", 32, 0, 262144),
+    ComputeUnit("ascend310p", "Ascend310P3", r"ascend310p[1357](vir0[1248])?", 2002, "arch22", 8, 7, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 16 * _MIB)),
+    ComputeUnit("ascend310b", "Ascend310B1", r"ascend310b[1-4]", 3002, "arch22", 1, 1, 253952, 2 * _MIB, (65536, 65536, 131072, _MIB, 4 * _MIB)),
+    ComputeUnit("ascend910", "Ascend910A", r"ascend910(a|proa|prob|premiuma)", 1001, "arch22", 32, 0, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 32 * _MIB)),
     ComputeUnit("kirinx90", "KirinX90", "", 3003, "arch22", 1, 1, 131072),
     ComputeUnit("kirin9030", "Kirin9030", "", 3113, "arch22", 1, 1, 131072),
     ComputeUnit("mc62", "MC62CM12AA", "mc62cm12aa", 5102, "arch35"),
