@@ -17,3 +17,7 @@ MAX_INDEX_BYTES = 64 * 1024 * 1024
 MAX_COMPRESSION_RATIO = 200
 """How far an archive may expand once it has passed `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 128 * 1024 * 1024
+MAX_EXPRESSION_LENGTH = 4000
+MAX_PARAMETERS = 256
+"""Tensors and attributes of one new operator."""
+MAX_NEW_OPERATORS = 500

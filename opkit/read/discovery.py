@@ -60,7 +60,7 @@ def describe_folder(path: Path, root: Path) -> Folder:
 
 
 def walk_folders(start: Path, root: Path, skipped: frozenset[str] = frozenset()) -> Iterator[Folder]:
-    """The operator folders at or below `start`, in name order. Each is visited once, whatever links lead to it."""
+    """The operator folders at or below `start`, in name order, each once whatever links lead to it."""
     seen: set[tuple[int, int]] = set()
     pending = [(str(start), 0)]
     links: list[tuple[str, int]] = []
@@ -120,3 +120,10 @@ def host_sources(folder: Path) -> list[Path]:
             Path(parent, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and name[0] != "."
         )
     return found
+
+
+def is_category_name(name: str, *, at_root: bool) -> bool:
+    """Whether `walk_folders` looks for operators in a folder of this name."""
+    return name not in OPERATOR_PARTS | _NEVER_CATEGORIES and not (
+        at_root and name in _NOT_CATEGORIES_AT_ROOT
+    )

@@ -1,0 +1,1 @@
+{{ op.cmake_call }}

@@ -1,0 +1,121 @@
+"""`opkit new`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from opkit.cli.options import DryRunOption, ProjectOption, UnitsOption, split_commas, unit_names, user_path
+from opkit.model.diagnostics import display_path
+from opkit.model.errors import UsageError
+
+
+def new(
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="[NAME]", help="In snake case. With --from, it picks one operator.", show_default=False
+        ),
+    ] = "",
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="Signatures in YAML, or msopgen's IR JSON."),
+    ] = None,
+    template: Annotated[
+        str,
+        typer.Option(
+            "--template",
+            "-t",
+            metavar="NAME|PATH",
+            show_default=False,
+            help="elementwise, reduce, generic, another built-in, or a cookiecutter's folder. "
+            "Default: generic for a signature with no formula, else the one that fits.",
+        ),
+    ] = "",
+    expr: Annotated[
+        str,
+        typer.Option(metavar="FORMULA", show_default=False, help="What an elementwise operator computes."),
+    ] = "",
+    reduction: Annotated[
+        str,
+        typer.Option(metavar="KIND", show_default=False, help="Over the last axis: sum, mean, max or min."),
+    ] = "",
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", "-i", metavar="TENSOR", help="NAME[:DTYPES[:FORMATS]][:optional|:dynamic]"),
+    ] = None,
+    outputs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--output", "-o", metavar="TENSOR", help="As --input. An input's name makes it in-place."
+        ),
+    ] = None,
+    attributes: Annotated[
+        list[str] | None, typer.Option("--attr", "-a", metavar="ATTR", help="NAME[:TYPE][=DEFAULT]")
+    ] = None,
+    dtypes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--dtype", "--dtypes", metavar="A,B", help="For tensors that name none. Default: float16,float32."
+        ),
+    ] = None,
+    op_type: Annotated[
+        str, typer.Option(metavar="TYPE", show_default=False, help="Default: NAME in Pascal case.")
+    ] = "",
+    category: Annotated[
+        str, typer.Option(metavar="FOLDER", show_default=False, help="Where it goes. Default: custom.")
+    ] = "",
+    units: UnitsOption = None,
+    run_hooks: Annotated[
+        bool, typer.Option("--run-hooks", help="Let your own template run its hooks.")
+    ] = False,
+    dry_run: DryRunOption = False,
+    directory: ProjectOption = None,
+) -> None:
+    """Create an operator that validates, packages and passes its test.
+
+    With only a name, it adds two tensors. With no name, on a terminal, it asks.
+
+    Example: opkit new swish --expr 'y = x * sigmoid(alpha * x)' --category activation
+    """
+    from opkit.read.project import open_project
+    from opkit.scaffold.create import plan_operators
+    from opkit.scaffold.request import Request
+
+    request = Request(
+        name=name,
+        op_type=op_type,
+        inputs=tuple(inputs or ()),
+        outputs=tuple(outputs or ()),
+        attributes=tuple(attributes or ()),
+        dtypes=split_commas(dtypes),
+        units=unit_names(units),
+        category=category,
+        template=template,
+        expression=expr,
+        reduction=reduction,
+    )
+    if not (name or op_type or source):
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise UsageError(
+                "the operator needs a name", "Give one, as in `opkit new my_op`, or use --from FILE."
+            )
+        from opkit.cli.questions import ask
+
+        request = ask(request)
+    blueprints = request.read(user_path(source, directory)) if source else [request.blueprint()]
+    created, changes = plan_operators(open_project(directory), blueprints, run_hooks=run_hooks)
+    if dry_run:
+        print(*changes.describe(), sep="\n")
+        return
+    changes.apply()
+    for operator in created:
+        print(f"Created {operator.summary} in {display_path(operator.folder)}")
+    for path in changes.edited:
+        print(f"Registered the category in {display_path(path)}")
+    for note in changes.notes:
+        print(f"note: {note}", file=sys.stderr)
+    print(f"Next: opkit test {' '.join(operator.blueprint.name for operator in created)}")

@@ -1,0 +1,192 @@
+"""Where a new operator goes, and what the tree around it needs to build it."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from opkit.model.config import CONFIG_NAME, CONFIG_VERSION
+from opkit.model.definition import NOWHERE
+from opkit.model.diagnostics import Location, display_path
+from opkit.model.errors import OpkitError, UsageError
+from opkit.model.project import EXPERIMENTAL, Folder
+from opkit.model.resources import data_folder
+from opkit.model.units import resolve_unit
+from opkit.read.discovery import (
+    describe_folder,
+    find_root,
+    host_sources,
+    is_category_name,
+    is_operator_folder,
+)
+from opkit.read.project import Project
+from opkit.read.signature import refusal
+from opkit.read.text import read_bytes
+from opkit.scaffold.changes import Changes, NewFile
+from opkit.scaffold.templates import built_in, render
+
+DEFAULT_CATEGORY = "custom"
+_MATH_CALL = "add_all_modules_sources({})"
+_NN_CALL = "add_modules_sources(HOSTNAME ${OPHOST_NAME} MODE PRIVATE DIR ${CMAKE_CURRENT_SOURCE_DIR} {})"
+_CATEGORY_LIST = re.compile(rb"^[ \t]*set\s*\(\s*OPS?_CATEGORY_LIST\b([^)]*?)(\s*)\)", re.MULTILINE)
+_ADDS_EVERY_FOLDER = b"""\
+file(GLOB CHILDREN RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/*)
+foreach(CHILD ${CHILDREN})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${CHILD}/CMakeLists.txt)
+    add_subdirectory(${CHILD})
+  endif()
+endforeach()
+"""
+
+
+class Destination:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.root = project.root
+        self.is_flat = is_operator_folder(self.root)
+        """An msopgen project: all operators share one `op_host` and one `op_kernel`."""
+        self.is_new = find_root(self.root) != self.root and not project.folders
+        functions = _optional_bytes(self.root / "cmake" / "func.cmake")
+        self._is_checkout = bool(
+            _CATEGORY_LIST.search(_optional_bytes(self.root / "cmake" / "variables.cmake"))
+        )
+        is_like_nn = self._is_checkout and not re.search(rb"\(\s*add_all_modules_sources\b", functions)
+        self.cmake_call = _NN_CALL if is_like_nn else _MATH_CALL
+
+    @property
+    def default_units(self) -> tuple[str, ...]:
+        if self.is_flat and not (self.root / CONFIG_NAME).exists():
+            presets = _optional_bytes(self.root / "CMakePresets.json").decode(errors="replace")
+            if found := re.search(
+                r'"ASCEND_COMPUTE_UNIT"\s*:\s*(?:{[^}]*"value"\s*:\s*)?"([^"$]+)"', presets
+            ):
+                return tuple(resolve_unit(name).name for name in found[1].split(";") if name)
+        return self.project.config.compute_units
+
+    def folder(self, name: str, category: str, location: Location) -> Folder:
+        if self.is_flat:
+            if category:
+                raise refusal(location, f"{self.root} is a flat project, which has no categories")
+            return describe_folder(self.root, self.root)
+        parts = (category or DEFAULT_CATEGORY).removesuffix("/").split("/")
+        for depth, part in enumerate(parts):
+            if not re.fullmatch(r"\w[\w.-]*", part) or not is_category_name(part, at_root=not depth):
+                hint = "A category is a folder below the project, such as activation or experimental/math."
+                raise refusal(location, f"{category!r} cannot be a category", hint)
+            if is_operator_folder(self.root.joinpath(*parts[: depth + 1])):
+                raise refusal(location, f"{part!r} is an operator, and cannot be a category")
+        if parts == [EXPERIMENTAL]:
+            parts.append(DEFAULT_CATEGORY)
+        path = self.root.joinpath(*parts, name)
+        if os.path.lexists(path):
+            raise OpkitError(f"{display_path(path)} exists already", "Choose another name, or remove it.")
+        return describe_folder(path, self.root)
+
+    def place(self, relative: str, name: str) -> str | None:
+        """In a flat project, the files at an operator's top would be the project's own."""
+        if not self.is_flat:
+            return relative
+        return {"CMakeLists.txt": None, "README.md": f"docs/{name}.md"}.get(relative, relative)
+
+    def register(self, folder: Folder, changes: Changes) -> None:
+        """Make the CMake files of an ops-math, ops-nn or ops-cv checkout reach the folder."""
+        if not self._is_checkout or self.is_flat:
+            return
+        parents = [parent for parent in folder.path.parents if parent.is_relative_to(self.root)][:-1]
+        category = folder.category.split("/")[0]
+        if self.cmake_call == _NN_CALL:
+            if "/" in folder.category:
+                raise UsageError("this repository's build finds operators only one folder below a category")
+        else:
+            for parent in parents:
+                if not (parent / "CMakeLists.txt").exists():
+                    changes.created[parent / "CMakeLists.txt"] = NewFile(_ADDS_EVERY_FOLDER)
+        if folder.area != "examples":
+            self._edit(changes, self.root / "cmake" / "variables.cmake", _with_category, category)
+            self._edit(
+                changes,
+                self.root / "CMakeLists.txt",
+                _with_subdirectory,
+                parents[-1 - bool(folder.area)].relative_to(self.root).as_posix(),
+            )
+
+    @staticmethod
+    def _edit(changes: Changes, path: Path, edit, name: str) -> None:
+        before = changes.edited.get(path) or _optional_bytes(path)
+        if (after := edit(before, name.encode())) != before:
+            changes.edited[path] = after
+
+    def start_project(self, units: tuple[str, ...], changes: Changes) -> None:
+        variables = {"name": "project", "version": CONFIG_VERSION, "compute_units": units}
+        files = render(built_in("_project"), variables, {})
+        for schema in ("binary", "opkit", "signature"):
+            # A path into site-packages would not survive a clone.
+            source = data_folder("schemas") / f"{schema}.schema.json"
+            if source.exists():
+                files[f".vscode/schemas/{source.name}"] = NewFile(source.read_bytes())
+        for name, file in files.items():
+            if os.path.lexists(self.root / name):
+                changes.notes.append(f"{name} exists, so it was left as it is.")
+            else:
+                changes.created[self.root / name] = file
+
+
+def check_name_is_free(
+    project: Project,
+    name: str,
+    op_type: str,
+    area: str,
+    location: Location = NOWHERE,
+    own: Path | None = None,
+) -> None:
+    """Two operators of one name or op type cannot be in one package. `own` is a definition to overlook."""
+    registration = re.compile(rb"\bOP_ADD\s*\(\s*" + op_type.encode() + rb"\s*[,)]")
+    for folder in project.folders:
+        if folder.area != area:
+            continue
+        sources = host_sources(folder.path)
+        # Where definitions have files of their own, nothing else needs reading.
+        sources = [
+            source for source in sources if "_def" in source.name and folder.path != project.root
+        ] or sources
+        if own in sources:
+            sources.remove(own)
+        elif folder.path.name == name and folder.path != project.root:
+            raise OpkitError(
+                f"there is an operator {name} already, in {display_path(folder.path)}", "Choose another name."
+            )
+        for source in sources:
+            if registration.search(_optional_bytes(source)):
+                raise OpkitError(
+                    f"{display_path(source)} defines the op type {op_type} already", "Choose another name."
+                )
+
+
+def _with_category(text: bytes, category: bytes) -> bytes:
+    def extend(found: re.Match[bytes]) -> bytes:
+        if category in re.findall(rb'[^\s"]+', re.sub(rb"#.*", b"", found[1])):
+            return found[0]
+        gap = re.search(rb"\r?\n[ \t]*", found[1])
+        return b'%s%s"%s"%s)' % (found[0][: -len(found[2]) - 1], gap[0] if gap else b" ", category, found[2])
+
+    return _CATEGORY_LIST.sub(extend, text)
+
+
+def _with_subdirectory(text: bytes, folder: bytes) -> bytes:
+    """ops-cv names each category in its top-level file instead of reading the list."""
+    if re.search(
+        rb"CATEGORY_LIST|add_category_subdirectory|add_subdirectory\(%s\)" % re.escape(folder), text
+    ):
+        return text
+    anchor = (
+        rb"message\(STATUS .Build experimental.*?"
+        if b"/" in folder
+        else rb"add_subdirectory\((?!common)\w+\)"
+    )
+    line = rb"\g<0>\1add_subdirectory(" + folder + rb")\2"
+    return re.sub(rb"(?m)^([ \t]+)" + anchor + rb"(\r?\n)", line, text, count=1)
+
+
+def _optional_bytes(path: Path) -> bytes:
+    return read_bytes(path) if path.is_file() else b""

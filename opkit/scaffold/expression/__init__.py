@@ -1,0 +1,1 @@
+"""One formula becomes a kernel's vector instructions and its NumPy reference."""
