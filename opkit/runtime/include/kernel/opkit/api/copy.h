@@ -1,0 +1,79 @@
+// Copies between global memory and the Unified Buffer, and the atomic modes of those that go out.
+#pragma once
+
+#include "opkit/api/tensor.h"
+#include "opkit/api/traits.h"
+
+namespace AscendC {
+
+#define OPKIT_DATA_COPY(To, From)                                                                   \
+    template <class T>                                                                              \
+    void DataCopy(const To<T>& dst, const From<T>& src, uint32_t count, OPKIT_SITE)                 \
+    {                                                                                               \
+        opkit::kernel::copy_blocks(dst.view, src.view, opkit::kernel::Rows(count), site);           \
+    }                                                                                               \
+    template <class T>                                                                              \
+    void DataCopy(const To<T>& dst, const From<T>& src, const DataCopyParams& params, OPKIT_SITE)   \
+    {                                                                                               \
+        opkit::kernel::copy_blocks(dst.view, src.view, opkit::kernel::Rows(params), site);          \
+    }
+OPKIT_DATA_COPY(LocalTensor, GlobalTensor)
+OPKIT_DATA_COPY(GlobalTensor, LocalTensor)
+OPKIT_DATA_COPY(LocalTensor, LocalTensor)
+#undef OPKIT_DATA_COPY
+
+#define OPKIT_DATA_COPY_PAD(Params, Pad)                                                                              \
+    template <class T, PaddingMode mode = PaddingMode::Normal>                                                        \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, const Pad& pad,     \
+                     OPKIT_SITE)                                                                                      \
+    {                                                                                                                 \
+        opkit::kernel::copy_bytes(dst.view, src.view, opkit::kernel::Rows(params),                                    \
+                                  {pad.isPad, pad.leftPadding, pad.rightPadding, &pad.paddingValue},                  \
+                                  mode == PaddingMode::Compact, site);                                                \
+    }                                                                                                                 \
+    template <class T, PaddingMode mode = PaddingMode::Normal>                                                        \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, OPKIT_SITE)         \
+    {                                                                                                                 \
+        opkit::kernel::copy_bytes(dst.view, src.view, opkit::kernel::Rows(params), mode == PaddingMode::Compact, site); \
+    }
+OPKIT_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
+OPKIT_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
+#undef OPKIT_DATA_COPY_PAD
+
+template <class T, TPosition = TPosition::MAX>
+void SetPadValue(T value) { opkit::kernel::set_pad_value(&value, sizeof(T)); }
+
+#define OPKIT_FILL(name)                                                                              \
+    template <class T>                                                                                \
+    void name(const GlobalTensor<T>& dst, uint64_t count, const T& value = T(0), OPKIT_SITE)          \
+    {                                                                                                 \
+        opkit::kernel::fill_global({#name, site}, dst.view, count, &value);                           \
+    }
+OPKIT_FILL(Fill)
+OPKIT_FILL(InitGlobalMemory)
+OPKIT_FILL(InitOutput)
+#undef OPKIT_FILL
+
+#define OPKIT_ATOMIC(name, op)                                                                 \
+    template <class T>                                                                         \
+    void name(OPKIT_SITE)                                                                      \
+    {                                                                                          \
+        OPKIT_REQUIRE(name, T, atomic);                                                        \
+        opkit::kernel::set_atomic(opkit::kernel::Op::op, opkit::kernel::type_of<T>, site);     \
+    }
+OPKIT_ATOMIC(SetAtomicAdd, Add)
+OPKIT_ATOMIC(SetAtomicMax, Max)
+OPKIT_ATOMIC(SetAtomicMin, Min)
+#undef OPKIT_ATOMIC
+
+template <class T>
+void SetAtomicType()
+{
+    OPKIT_REQUIRE(SetAtomicType, T, atomic);
+    opkit::kernel::set_atomic_type(opkit::kernel::type_of<T>);
+}
+
+inline void SetAtomicNone(OPKIT_SITE) { opkit::kernel::set_atomic(opkit::kernel::Op::Copy, {}, site); }
+inline void DisableDmaAtomic(OPKIT_SITE) { SetAtomicNone(site); }
+
+}  // namespace AscendC

@@ -1,0 +1,97 @@
+// The block's place in the launch, and synchronisation within a core and between cores.
+#pragma once
+
+#include "opkit/api/constants.h"
+#include "opkit/api/pipe.h"
+
+enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
+enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+// Every instruction has finished when it returns, so a barrier within a core has nothing to wait for.
+inline void pipe_barrier(pipe_t) {}
+
+inline void set_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE)
+{
+    opkit::kernel::signal_pipes(opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}, id, true, site);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE)
+{
+    opkit::kernel::signal_pipes(opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}, id, false, site);
+}
+
+inline int64_t get_block_idx() { return opkit::kernel::block_index(); }
+inline int64_t get_block_num() { return opkit::kernel::block_count(); }
+
+namespace AscendC {
+
+inline int64_t GetBlockIdx() { return opkit::kernel::block_index(); }
+inline int64_t GetBlockNum() { return opkit::kernel::block_count(); }
+inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetSubBlockNum() { return 1; }
+inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetSystemCycle() { return opkit::kernel::cycles(); }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }
+inline void InitSocState() {}
+
+inline uint8_t* GetUserWorkspace(uint8_t*) { return opkit::kernel::workspace(false); }
+inline void SetSysWorkspace(uint8_t*) {}
+inline void SetSysWorkSpace(uint8_t*) {}
+inline void SetSysWorkspaceForce(uint8_t*) {}
+
+template <pipe_t> void PipeBarrier() {}
+template <MemDsbT> void DataSyncBarrier() {}
+
+template <HardEvent event>
+void SetFlag(int32_t id, OPKIT_SITE) { opkit::kernel::signal_event(event, id, true, site); }
+template <HardEvent event>
+void WaitFlag(int32_t id, OPKIT_SITE) { opkit::kernel::signal_event(event, id, false, site); }
+
+template <pipe_t from, pipe_t to>
+struct TQueSync {
+    void SetFlag(TEventID id, OPKIT_SITE) { set_flag(from, to, id, site); }
+    void WaitFlag(TEventID id, OPKIT_SITE) { wait_flag(from, to, id, site); }
+};
+
+template <bool isAIVOnly = true>
+void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(0, site); }
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t blocks = 0, OPKIT_SITE)
+{
+    opkit::kernel::sync_all(blocks, site);
+}
+
+template <bool isAIVOnly = true>
+void IBSet(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id)
+{
+    opkit::kernel::set_block_flag(block, id);
+}
+
+template <bool isAIVOnly = true>
+void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id, OPKIT_SITE)
+{
+    opkit::kernel::wait_block_flag({"IBWait", site}, block, id);
+}
+
+template <uint8_t mode, pipe_t>
+void CrossCoreSetFlag(uint16_t id, OPKIT_SITE) { opkit::kernel::set_cross_core_flag(mode, id, site); }
+template <uint8_t = 0, pipe_t = PIPE_S>
+void CrossCoreWaitFlag(uint16_t id, OPKIT_SITE) { opkit::kernel::wait_cross_core_flag(id, site); }
+
+template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL, class Tensor>
+void DataCacheCleanAndInvalid(const Tensor&) {}
+template <class Tensor, class Offset>
+void DataCachePreload(const Tensor&, Offset) {}
+inline void ICachePreLoad(int64_t) {}
+
+}  // namespace AscendC
+
+inline uint8_t* GetSysWorkSpacePtr() { return opkit::kernel::workspace(true); }
+
+namespace AscendC {
+using ::GetSysWorkSpacePtr;
+}
