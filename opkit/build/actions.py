@@ -19,6 +19,8 @@ WORK = "\0work\0"
 """In a command or an environment value, the absolute path of the folder in which the command runs."""
 PYTHON = "\0python\0"
 """In a command, the interpreter that runs opkit on the machine that runs the command."""
+THREADS = "\0threads\0"
+"""In `tuning`, how many cores the command may use: more than one when other slots are idle."""
 
 
 class Output(NamedTuple):

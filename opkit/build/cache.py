@@ -69,7 +69,15 @@ def hash_file(path: str | Path) -> Blob:
 
 
 def files_below(folder: str) -> list[str]:
-    return sorted(os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    """Links to folders are followed, and each folder is listed once."""
+    paths: list[str] = []
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        place = os.path.realpath(parent)
+        folders[:] = [] if place in seen else sorted(folders)
+        paths += [] if place in seen else [os.path.join(parent, name) for name in sorted(names)]
+        seen.add(place)
+    return paths
 
 
 class Cache:

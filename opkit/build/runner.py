@@ -6,16 +6,18 @@ import errno
 import heapq
 import itertools
 import queue
+import signal
+import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
-from opkit.build.actions import Action, graph_of
+from opkit.build.actions import THREADS, Action, graph_of
 from opkit.build.cache import Cache, Entry, LostFileError
 from opkit.build.keys import Contents, expected_seconds, key_of, note_run, reason_to_run, recipe_of
 from opkit.build.pruning import clear_leftovers, prune, size_limit
@@ -102,6 +104,18 @@ def build(targets: Iterable[Action], **settings: Any) -> Results:
         return builder.run(targets)
 
 
+@contextmanager
+def _exit_on_termination() -> Iterator[None]:
+    """Commands run in groups of their own, which a signal to this one does not reach."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) is signal.SIG_DFL:
+                    signal.signal(number, lambda number, frame: sys.exit(128 + number))
+                    stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
 def _verify(results: Iterable[Result]) -> None:
     # Every file is looked at, so that one more pass mends them all.
     whole = [result.cache.holds(blob.digest) for result in results for blob in result.outputs.values()]
@@ -133,7 +147,7 @@ class _Run:
         if self.waiting:
             for tools in {action.tools.identity: action.tools for action in self.graph}.values():
                 self.builder.machines.admit(tools)
-            with ThreadPoolExecutor(self.builder.machines.slots, "opkit") as pool:
+            with _exit_on_termination(), ThreadPoolExecutor(self.builder.machines.slots, "opkit") as pool:
                 try:
                     self._drain(pool)
                 except BaseException:
@@ -153,8 +167,9 @@ class _Run:
             while going and self.waiting and running < self.builder.machines.slots:
                 _, _, action, recipe = heapq.heappop(self.waiting)
                 self._report(action, None)
-                pool.submit(self._make, action, recipe).add_done_callback(finished.put)
                 running += 1
+                threads = max(1, self.builder.machines.cores // (running + len(self.waiting)))
+                pool.submit(self._make, action, recipe, threads).add_done_callback(finished.put)
             if not running:
                 return
             self._record(finished.get().result())
@@ -197,7 +212,7 @@ class _Run:
     def _report(self, action: Action, result: Result | None) -> None:
         self.builder.on_progress(Progress(action, result, len(self.results), len(self.graph)))
 
-    def _make(self, action: Action, recipe: dict[str, Any]) -> Result:
+    def _make(self, action: Action, recipe: dict[str, Any], threads: int) -> Result:
         key = key_of(recipe)
         with self.cache.lock(key, self.stop):
             entry = self.cache.lookup(key)
@@ -205,7 +220,8 @@ class _Run:
                 return Result(action, self.cache, *entry)
             reason = reason_to_run(self.cache, action, recipe)
             self.contents.store_sources(action)
-            environment = {**action.tuning, **action.environment}
+            tuning = {name: value.replace(THREADS, str(threads)) for name, value in action.tuning.items()}
+            environment = {**tuning, **action.environment}
             job = Job(
                 action.command, recipe["inputs"], action.outputs, environment, action.tools, action.launcher
             )

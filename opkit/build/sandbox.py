@@ -44,6 +44,9 @@ class Machines(Protocol):
     """Where jobs run. A job's inputs are in the local cache before, and its outputs after."""
 
     slots: int
+    """How many jobs run at once."""
+    cores: int
+    """How many cores one job may use when it runs alone."""
 
     def admit(self, tools: Tools) -> None:
         """Raise `OpkitError` when no machine has these tools."""
@@ -60,7 +63,7 @@ def processor_count() -> int:
 
 class ThisMachine:
     def __init__(self, slots: int = 0) -> None:
-        self.slots = slots or processor_count()
+        self.slots = self.cores = slots or processor_count()
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def admit(self, tools: Tools) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from opkit.build.tools import Tools
 from opkit.model.errors import OpkitError
+from opkit.vendor.files import read_settings
 from opkit.vendor.manifest import host_architecture
 
 VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
@@ -37,7 +38,8 @@ _INCLUDES = """
 """
 _NATIVE_LIBRARIES = "lib64"
 _CROSS_LIBRARIES = """
-    devlib/linux/{arch} {arch}-linux/lib64 {arch}-linux/devlib compiler/lib64/stub/{arch} runtime/lib64/stub/{arch}
+    devlib/linux/{arch} {arch}-linux/lib64 {arch}-linux/devlib
+    compiler/lib64/stub/{arch} runtime/lib64/stub/{arch}
 """
 _LOADED_LIBRARIES = """
     lib64 lib64/plugin/opskernel lib64/plugin/nnengine
@@ -156,9 +158,8 @@ class Toolkit:
         return [path for path in self._places(table, architecture) if os.path.exists(path)]
 
     def _fact(self, key: str) -> str:
-        text = "\n".join(path.read_text("utf-8", "replace") for path in self._existing(_VERSION_FILES))
-        match = re.search(rf"^{key}=(\S+)", text, re.MULTILINE)
-        return match[1] if match else ""
+        values = (read_settings(path).get(key) for path in self._places(_VERSION_FILES))
+        return next(filter(None, values), "")
 
 
 def find_toolkit(chosen: Path | None = None) -> Toolkit | None:

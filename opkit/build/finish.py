@@ -1,0 +1,38 @@
+"""The entry point of a source package: build with this machine's CANN, then install."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from opkit.build.cann.toolchain import CannToolchain
+from opkit.build.report import print_progress
+from opkit.build.runner import Builder
+from opkit.build.source import read_source_package
+from opkit.build.toolkit import find_toolkit
+from opkit.model.errors import OpkitError
+from opkit.vendor import installer
+from opkit.vendor.install import InstallOptions
+from opkit.vendor.package import Package, write_tree
+
+
+def finish(source_tree: Path, work: Path, options: InstallOptions) -> Package:
+    if find_toolkit(options.toolkit) is None:
+        raise OpkitError(
+            "there is no CANN toolkit to finish this source package's build, so nothing was installed",
+            "Source the toolkit's set_env.sh, or pass --toolkit=DIR.",
+        )
+    plan, build_options = read_source_package(source_tree)
+    toolchain = CannToolchain(plan, replace(build_options, toolkit=options.toolkit))
+    if not options.quiet:
+        print(f"Building with {toolchain.description}", file=sys.stderr)
+    with Builder(jobs=options.jobs or 0, on_progress=None if options.quiet else print_progress) as builder:
+        package = toolchain.assemble(builder.run(toolchain.targets))
+        # Once the builder is closed, another build may prune the cache.
+        write_tree(package.files, work)
+    return Package(package.manifest, {name: work / name for name in package.files})
+
+
+if __name__ == "__main__":
+    sys.exit(installer.main(finish))

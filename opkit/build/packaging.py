@@ -1,0 +1,54 @@
+"""From a plan to a package, with any toolchain."""
+
+from __future__ import annotations
+
+import subprocess
+from importlib import import_module
+from pathlib import Path
+
+from opkit.build.actions import Action
+from opkit.build.results import Result, Results
+from opkit.build.runner import Builder
+from opkit.build.toolchain import BuildOptions, Toolchain
+from opkit.build.toolkit import find_toolkit
+from opkit.plan.records import Plan
+from opkit.vendor.manifest import Kind
+
+_TOOLCHAINS = {
+    Kind.SOURCE: ("opkit.build.source", "SourceToolchain"),
+    Kind.CANN: ("opkit.build.cann.toolchain", "CannToolchain"),
+    Kind.CPU: ("opkit.build.cpu.toolchain", "CpuToolchain"),
+}
+
+
+def default_kind(options: BuildOptions) -> Kind:
+    return Kind.CANN if find_toolkit(options.toolkit) else Kind.SOURCE
+
+
+def create_toolchain(kind: Kind, plan: Plan, options: BuildOptions) -> Toolchain:
+    module, name = _TOOLCHAINS[kind]
+    toolchain: Toolchain = getattr(import_module(module), name)(plan, options)
+    return toolchain
+
+
+def run_toolchain(toolchain: Toolchain, builder: Builder) -> Results:
+    """A toolchain that needs results to know its further actions has a method `more_targets(results)`."""
+    results: dict[Action, Result] = {}
+    targets = toolchain.targets
+    while targets:
+        # A later round finds an earlier round's work in the cache, and must not report it as cached.
+        results = {**builder.run(targets), **results}
+        targets = getattr(toolchain, "more_targets", lambda results: ())(results)
+    return results
+
+
+def source_commit(root: Path) -> str:
+    """Empty outside a git repository. Whether files were edited is not asked: `git status` can run hooks."""
+    command = ["git", "-C", str(root), "rev-parse", "--verify", "--quiet", "HEAD"]
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+        )
+    except FileNotFoundError:
+        return ""
+    return "" if done.returncode else done.stdout.strip()

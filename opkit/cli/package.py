@@ -1,0 +1,193 @@
+"""`opkit package`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from opkit.build.actions import in_order
+from opkit.build.packaging import create_toolchain, default_kind, run_toolchain, source_commit
+from opkit.build.remote import Connection, cluster
+from opkit.build.report import command_line
+from opkit.build.results import Results
+from opkit.build.runner import Builder
+from opkit.build.source import FINISHER
+from opkit.build.toolchain import BuildOptions, Toolchain
+from opkit.build.tools import find_program
+from opkit.cli import options as shared
+from opkit.cli.build_output import Written, print_summary, progress_display, summary_document
+from opkit.cli.options import split_commas, unit_names, user_path
+from opkit.cli.output import count, print_diagnostics, print_json
+from opkit.model.errors import UsageError
+from opkit.plan.planner import make_plan, split_by_category
+from opkit.plan.records import Plan
+from opkit.plan.selection import Selection
+from opkit.read.project import open_project
+from opkit.vendor.manifest import Kind
+from opkit.vendor.package import Package
+from opkit.vendor.run_file import write_run
+
+
+class PackageFormat(str, Enum):
+    RUN = "run"
+    WHEEL = "wheel"
+    TEXT = "text"
+    JSON = "json"
+
+
+class Split(str, Enum):
+    CATEGORY = "category"
+
+
+class Architecture(str, Enum):
+    X86_64 = "x86_64"
+    AARCH64 = "aarch64"
+
+
+def _pem_file(name: str, meaning: str) -> object:
+    return Option(name, metavar="FILE", exists=True, dir_okay=False, help=meaning)
+
+
+def package(
+    units: shared.UnitsOption = None,
+    ops: shared.OpsOption = None,
+    exclude: shared.ExcludeOption = None,
+    categories: shared.CategoriesOption = None,
+    experimental: shared.ExperimentalOption = False,
+    extensions: shared.ExtensionsOption = None,
+    vendor: Annotated[
+        str, Option(metavar="NAME", help="The vendor. Default: opkit.yaml, else customize.")
+    ] = "",
+    split_by: Annotated[
+        Split | None, Option(help="Write one package, with its own vendor, for each.")
+    ] = None,
+    kind: Annotated[
+        Kind | None, Option("--toolchain", help="Default: cann when a toolkit is found, else source.")
+    ] = None,
+    toolkit: Annotated[
+        Path | None, Option(metavar="DIR", help="The CANN toolkit. Default: ASCEND_HOME_PATH.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", file_okay=False, help="Default: dist in the project."),
+    ] = None,
+    formats: Annotated[
+        list[PackageFormat] | None,
+        Option("--format", help="run (default) or wheel; json reports as JSON. Repeatable."),
+    ] = None,
+    wheel_version: Annotated[str, Option(metavar="VERSION", help="The version of a wheel.")] = "0.1.0",
+    debug: Annotated[bool, Option("--debug", help="Keep symbols, and do not optimise.")] = False,
+    sanitize: Annotated[bool, Option("--sanitize", help="Instrument the kernels for the sanitizer.")] = False,
+    binary_only: Annotated[bool, Option("--binary-only", help="Ship no kernel sources.")] = False,
+    host_arch: Annotated[
+        Architecture | None, Option(help="The host that the package is for. Default: this one.")
+    ] = None,
+    compiler: Annotated[str, Option(metavar="CXX", help="The C++ compiler for that host.")] = "",
+    ccache: Annotated[bool, Option("--ccache", help="Compile through ccache.")] = False,
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, max=4096, metavar="N", help="Default: the number of cores.")
+    ] = None,
+    keep_going: Annotated[
+        bool, Option("--keep-going", "-k", help="Build all that can be built after a failure.")
+    ] = False,
+    explain: Annotated[bool, Option("--explain", help="Say why each action ran.")] = False,
+    slowest: Annotated[
+        int | None, Option(min=0, metavar="N", help="List the N kernels that take longest.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Print the commands, and run none.")] = False,
+    scheduler: Annotated[str, Option(metavar="ADDRESS", help="Run the actions on this Dask cluster.")] = "",
+    tls_ca_file: Annotated[
+        Path | None, _pem_file("--tls-ca-file", "The cluster's certificate authority.")
+    ] = None,
+    tls_cert: Annotated[Path | None, _pem_file("--tls-cert", "This machine's certificate.")] = None,
+    tls_key: Annotated[Path | None, _pem_file("--tls-key", "Its key, unless that file holds it.")] = None,
+    no_tls: Annotated[
+        bool, Option("--no-tls", help="Allow a cluster without TLS on a network that you trust.")
+    ] = False,
+    directory: shared.ProjectOption = None,
+) -> None:
+    """Build the selected operators into a package.
+
+    Example: opkit package --compute-unit ascend910b --ops add_custom --vendor acme
+    """
+    formats = formats or []
+    connection = Connection(scheduler, tls_ca_file, tls_cert, tls_key, no_tls)
+    connection.check()
+    project = open_project(directory, extensions=[user_path(path, directory) for path in extensions or ()])
+    options = BuildOptions(
+        toolkit=toolkit,
+        compiler=compiler,
+        architecture=host_arch.value if host_arch else "",
+        debug=debug,
+        sanitize=sanitize,
+        binary_only=binary_only,
+        ccache=find_program("ccache", hint="Install it, or leave out --ccache.") if ccache else "",
+        source_commit=source_commit(project.root),
+    )
+    kind = kind or default_kind(options)
+    if kind is Kind.SOURCE and PackageFormat.WHEEL in formats:
+        raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
+    selection = Selection(
+        unit_names(units),
+        split_commas(ops),
+        split_commas(exclude),
+        split_commas(categories),
+        experimental,
+        vendor,
+    )
+    plans = split_by_category(project, selection) if split_by else [make_plan(project, selection)]
+    print_diagnostics(dict.fromkeys(warning for plan in plans for warning in plan.warnings))
+    toolchains = [create_toolchain(kind, plan, options) for plan in plans]
+    print(f"Toolchain {kind.value}: {toolchains[0].description}", file=sys.stderr)
+    if dry_run:
+        _print_commands(plans, toolchains, PackageFormat.JSON in formats)
+        return
+
+    with ExitStack() as stack:
+        results: list[Results] = [{} for _ in plans]
+        if any(toolchain.targets for toolchain in toolchains):
+            machines = stack.enter_context(cluster(connection, jobs or 0)) if scheduler else None
+            builder = stack.enter_context(Builder(jobs=jobs or 0, keep_going=keep_going, machines=machines))
+            with progress_display(explain) as builder.on_progress:
+                results = [run_toolchain(toolchain, builder) for toolchain in toolchains]
+        # Nothing is written until every package has been built.
+        packages = [toolchain.assemble(found) for toolchain, found in zip(toolchains, results, strict=True)]
+        folder = (output or project.root / "dist").absolute()
+        written = [
+            Written(plan, built.manifest, _write(built, folder, formats, wheel_version), list(found.values()))
+            for plan, built, found in zip(plans, packages, results, strict=True)
+        ]
+    if PackageFormat.JSON in formats:
+        print_json([summary_document(item, slowest) for item in written])
+    else:
+        print_summary(written, slowest)
+
+
+def _write(built: Package, folder: Path, formats: Sequence[PackageFormat], wheel_version: str) -> list[Path]:
+    paths = []
+    if PackageFormat.WHEEL in formats:
+        from opkit.vendor.wheel import write_wheel
+
+        paths.append(write_wheel(built, folder, wheel_version))
+    if PackageFormat.RUN in formats or not paths:
+        source = built.manifest.kind is Kind.SOURCE
+        paths.append(write_run(built, folder, entry=FINISHER) if source else write_run(built, folder))
+    return paths
+
+
+def _print_commands(plans: Sequence[Plan], toolchains: Sequence[Toolchain], as_json: bool) -> None:
+    actions = in_order(action for toolchain in toolchains for action in toolchain.targets)
+    if as_json:
+        print_json([{"action": action.name, "command": command_line(action)} for action in actions])
+        return
+    for action in actions:
+        print(f"# {action.name}\n{command_line(action)}")
+    for plan in plans:
+        kernels = count(sum(len(operator.kernels) for operator in plan.operators), "kernel")
+        print(f"# Would write the vendor {plan.vendor} for {', '.join(plan.units)} with {kernels}")
