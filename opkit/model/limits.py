@@ -9,6 +9,14 @@ MAX_CMAKE_EXPANSION = 8 * 1024 * 1024
 """Characters that the variables of one CMake file may expand to."""
 MAX_FOLDER_DEPTH = 32
 MAX_EVALUATOR_STEPS = 500_000
+MAX_VECTOR_ITEMS = 65_536
+"""Of a container or a string in a definition."""
+MAX_MACRO_TOKENS = 300_000
+MAX_INCLUDES = 4096
+MAX_UNPARSED_DECLARATIONS = 10_000
+"""The declarations of a file with syntax errors, which are then parsed one by one."""
+MAX_PORTS = 1024
+"""Inputs, outputs, attributes or settings of one operator."""
 MAX_ROWS = 4096
 MAX_ARCHIVE_BYTES = 16 * 1024**3
 MAX_ARCHIVE_MEMBERS = 500_000

@@ -1,0 +1,116 @@
+"""Parsing that keeps a syntax error inside the function or declaration that has it.
+
+Tiling code is full of macros from CANN's headers. After one of those, tree-sitter's own recovery may swallow
+the classes that follow, so the text is cut up by its brackets and the bad parts are blanked.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from opkit.model.errors import ReadError
+from opkit.model.limits import MAX_UNPARSED_DECLARATIONS
+from opkit.read.cpp.source import LITERAL, Source, first_error, parse
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_PUNCTUATION = re.compile(LITERAL + rb"|[(){};]")
+_SPACE = re.compile(rb"\s*")
+_NAMESPACE = re.compile(rb'(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*"C(?:\+\+)?"\s*)\{')
+_MACRO_CALL = re.compile(rb"[A-Z][A-Z0-9_]*\s*\(")
+_NEXT_DECLARATION = re.compile(rb"\s*(?!const\b\s*\{)[A-Za-z_]")
+_BEFORE_BODY = re.compile(rb"\)\s*(?:(?:const|noexcept|override|final)\s*)*(?:->[\w\s:<>,&*]+)?\Z")
+_CONTINUES = re.compile(rb"\s*[,;({)]")
+_CLASS_NAME = re.compile(rb"(?:template\s*<[^{;]{0,500}>\s*)?(?:class|struct|enum(?:\s+class)?)\s+(\w+)")
+_DECLARED_NAME = re.compile(rb"\b([A-Za-z_]\w*)\s*[(={\[;]")
+
+
+def parse_source(source: Source) -> Node:
+    """A tree without errors. What had to be left out is in `source.broken`."""
+    root = parse(source.text)
+    if not root.has_error:
+        return root
+    repaired = bytearray(source.text)
+    for count, (start, end, bodies) in enumerate(_declarations(source)):
+        if count > MAX_UNPARSED_DECLARATIONS:
+            raise source.syntax_error(first_error(root))
+        if parse(source.text[start:end]).has_error:
+            _repair(source, repaired, start, end, bodies)
+    root = parse(bytes(repaired))
+    if root.has_error:
+        raise source.syntax_error(first_error(root))
+    return root
+
+
+def _repair(source: Source, text: bytearray, start: int, end: int, bodies: list[tuple[int, int]]) -> None:
+    prefix = b"void _()"
+    for body_start, body_end in bodies[:MAX_UNPARSED_DECLARATIONS]:
+        body = parse(prefix + source.text[body_start:body_end])
+        if body.has_error:
+            source.broken[body_start] = body_start + first_error(body) - len(prefix)
+            text[body_start:body_end] = b"{".ljust(body_end - body_start - 1) + b"}"
+    declaration = parse(bytes(text[start:end]))
+    if declaration.has_error:
+        source.broken[start] = start + first_error(declaration)
+        # A stand-in keeps the name declared, so that a use of it leads to the error.
+        name = _CLASS_NAME.match(source.text, start, end) or _DECLARED_NAME.search(source.text, start, end)
+        stand_in = b"_ %s;" % name[1] if name else b""
+        if len(stand_in) > end - start or parse(stand_in).has_error:
+            stand_in = b""
+        text[start:end] = stand_in.ljust(end - start)
+
+
+def _declarations(source: Source) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
+    """The extent of each declaration in the file's namespaces, with the function bodies inside it."""
+    text, position = source.text, 0
+    namespaces: list[int] = []
+    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        if opening := _NAMESPACE.match(text, position):
+            position = opening.end()
+            namespaces.append(position - 1)
+        elif text[position] == ord("}"):
+            if not namespaces:
+                raise ReadError(source.locate(position), "this brace closes nothing")
+            namespaces.pop()
+            position += 1
+        else:
+            end, bodies = _declaration_end(source, position)
+            yield position, end, bodies
+            position = end
+    if namespaces:
+        raise ReadError(source.locate(namespaces[-1]), "this brace is never closed")
+
+
+def _declaration_end(source: Source, start: int) -> tuple[int, list[tuple[int, int]]]:
+    text = source.text
+    is_macro = _MACRO_CALL.match(text, start)
+    braces: list[int] = []
+    bodies: list[tuple[int, int]] = []
+    parentheses = body_depth = 0
+    for match in _PUNCTUATION.finditer(text, start):
+        token, end = match[0], match.end()
+        if token == b"{":
+            braces.append(match.start())
+            if not body_depth and _BEFORE_BODY.search(text, max(start, end - 200), end - 1):
+                body_depth = len(braces)
+        elif token == b"}":
+            if not braces:
+                return match.start(), bodies
+            is_body = body_depth == len(braces)
+            opening = braces.pop()
+            if is_body:
+                bodies.append((opening, end))
+                body_depth = 0
+                if not braces and not parentheses and not _CONTINUES.match(text, end):
+                    return end, bodies
+        elif not braces:
+            parentheses += (token == b"(") - (token == b")")
+            ends_macro = token == b")" and is_macro and not parentheses and _NEXT_DECLARATION.match(text, end)
+            if token == b";" or ends_macro:
+                return end, bodies
+    if braces:
+        raise ReadError(source.locate(braces[-1]), "this brace is never closed")
+    return len(text), bodies

@@ -1,0 +1,140 @@
+"""Preprocessed text, its way back to users' files, and its syntax tree."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import tree_sitter_cpp
+from tree_sitter import Language, Node, Parser
+
+from opkit.model.diagnostics import Location
+from opkit.model.errors import ReadError
+from opkit.read.cpp.values import Refusal
+from opkit.read.text import locate
+
+LITERAL = (
+    rb'R"(?P<mark>[^ ()\\\n"]{0,16})\((?s:.*?)(?:\)(?P=mark)"|\Z)'
+    rb'|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?'
+    rb"|'(?:[^'\\\n]|\\.[^'\n]{0,8})'"
+)
+"""A pattern for strings and characters, so that a scan can step over them."""
+WORD = re.compile(rb"[A-Za-z_]\w*")
+
+
+class File(NamedTuple):
+    path: Path
+    content: bytes
+
+
+class Span(NamedTuple):
+    """Text from `start` on is a copy of the file from `offset` on, or the expansion of a macro there."""
+
+    start: int
+    file: File
+    offset: int
+    is_copy: bool = True
+
+
+class Doubt(NamedTuple):
+    """Text under an `#if` whose macro may come from a header that was not found."""
+
+    start: int
+    end: int
+    error: ReadError
+
+
+class Source:
+    __slots__ = ("broken", "doubts", "shift", "spans", "text")
+
+    def __init__(
+        self, text: bytes, spans: Sequence[Span], doubts: Sequence[Doubt] = (), shift: int = 0
+    ) -> None:
+        self.text, self.spans, self.doubts, self.shift = text, spans, doubts, shift
+        self.broken: dict[int, int] = {}
+        """By the start of each function body or declaration that was left unparsed, its syntax error."""
+
+    def locate(self, offset: int) -> Location:
+        offset += self.shift
+        span = self.spans[max(bisect_right(self.spans, offset, key=lambda span: span.start) - 1, 0)]
+        return locate(*span.file, span.offset + max(offset - span.start, 0) * span.is_copy)
+
+    def syntax_error(self, offset: int) -> ReadError:
+        return ReadError(self.locate(offset), "syntax error, or a macro that opkit has not seen defined")
+
+    def require(self, node: Node) -> None:
+        """Refuses code that is about to run and is not known for sure."""
+        if self.broken and node.start_byte in self.broken:
+            raise self.syntax_error(self.broken[node.start_byte])
+        for doubt in self.doubts:
+            if doubt.start < node.end_byte and node.start_byte <= doubt.end:
+                raise doubt.error
+
+    def as_arguments(self, node: Node, parenthesized: bool = True) -> tuple[Source, Node]:
+        """Parses again, as an argument list, what the grammar took for types or parameters."""
+        prefix = b"_=_" if parenthesized else b"_=_("
+        text = prefix + self.text[node.start_byte : node.end_byte] + (b";" if parenthesized else b");")
+        return Source(text, self.spans, (), self.shift + node.start_byte - len(prefix)), argument_list(text)
+
+
+class Site(NamedTuple):
+    """A place that is turned into a line and a column only when it is needed."""
+
+    source: Source
+    offset: int
+
+    @property
+    def location(self) -> Location:
+        return self.source.locate(self.offset)
+
+
+@cache
+def _language() -> Language:
+    return Language(tree_sitter_cpp.language())
+
+
+def parse(text: bytes) -> Node:
+    return Parser(_language()).parse(text).root_node
+
+
+def argument_list(statement: bytes) -> Node:
+    """The arguments in a statement of the form `_=_(...);`."""
+    root = parse(statement)
+    arguments = root.descendant_for_byte_range(3, len(statement) - 1)
+    if root.has_error or arguments is None or arguments.type != "argument_list":
+        raise Refusal("this is not an expression that opkit can parse")
+    return arguments
+
+
+def first_error(node: Node) -> int:
+    """The offset of the first syntax error below a node that has one."""
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    return node.start_byte
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "replace")
+
+
+def field(node: Node, name: str) -> Node:
+    found = node.child_by_field_name(name)
+    if found is None:
+        raise unsupported(node)
+    return found
+
+
+def has_keyword(node: Node, *keywords: bytes) -> bool:
+    kinds = ("storage_class_specifier", "type_qualifier", "virtual", "lambda_specifier")
+    return any(child.type in kinds and child.text in keywords for child in node.children)
+
+
+def unsupported(node: Node) -> Refusal:
+    return Refusal(
+        f"opkit cannot evaluate this {node.type.replace('_', ' ')}",
+        "Write it in plainer C++: docs/definitions.md lists what is understood.",
+    )
