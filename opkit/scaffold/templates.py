@@ -63,7 +63,7 @@ def render(
     if not run_hooks and any((top / "hooks").glob("p*_gen_project*")):
         raise UsageError(f"the template {top} has hooks, which run its code", "Allow that with --run-hooks.")
     values = {"_new_lines": "\n", **template.variables}
-    if "extends" in template.settings:
+    if template.settings:
         values["_jinja2_env_vars"] = _BLOCKS_TAKE_NO_LINES
     with tempfile.TemporaryDirectory(prefix="opkit-new-") as scratch:
         merged, output = Path(scratch, "template"), Path(scratch, "output")
@@ -91,7 +91,8 @@ def render(
         return {
             path.relative_to(folder).as_posix(): NewFile(path.read_bytes(), bool(path.stat().st_mode & 0o100))
             for path in sorted(folder.rglob("*"))
-            if path.is_file()
+            # A template leaves out a file of its base by replacing it with an empty one.
+            if path.is_file() and (path.stat().st_size or len(template.layers) == 1)
         }
 
 
