@@ -41,7 +41,9 @@ def counted(name: str, enumerators: str, scoped: bool = True) -> Type:
 
 
 _DTYPE_CODES = {dtype.enumerator: dtype.code for dtype in DTYPES.values()}
-DATA_TYPE = enum_type("ge::DataType", {**_DTYPE_CODES, "DT_MAX": max(_DTYPE_CODES.values()) + 1})
+_DT_MAX = max(_DTYPE_CODES.values()) + 1
+"""Real definitions put it in a base port that every unit overrides."""
+DATA_TYPE = enum_type("ge::DataType", {**_DTYPE_CODES, "DT_MAX": _DT_MAX})
 FORMAT = enum_type("ge::Format", {f"FORMAT_{name}": code for name, code in FORMATS.items()})
 OPTION = counted("Option", "IGNORE OPTIONAL REQUIRED DYNAMIC VIRTUAL", scoped=False)
 FOLLOW_TYPE = counted("FollowType", "ALL DTYPE FORMAT SHAPE")
@@ -49,7 +51,7 @@ DEPEND_SCOPE = counted("DependScope", "ALL TILING")
 SCALAR_TYPE = counted("ScalarType", "UINT64 INT64 UINT32 INT32 UINT16 INT16 UINT8 INT8 FLOAT32 FLOAT16")
 
 _NAMES = {
-    DATA_TYPE.name: {dtype.code: dtype.name for dtype in DTYPES.values()},
+    DATA_TYPE.name: {dtype.code: dtype.name for dtype in DTYPES.values()} | {_DT_MAX: "undefined"},
     FORMAT.name: {code: name for name, code in FORMATS.items()},
     **{
         enum.name: {number.value: key.lower() for key, number in enum.origin.names.items()}
