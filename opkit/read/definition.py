@@ -19,7 +19,7 @@ from opkit.read.cpp.program import Invocation, Program
 from opkit.read.cpp.source import Site, text_of
 from opkit.read.cpp.values import Refusal
 from opkit.read.definition_api import CANN, CoreConfig, OperatorBuilder, known_unit
-from opkit.read.definition_ports import mistake
+from opkit.read.definition_ports import PLACEHOLDER_FORMAT, RULE, mistake
 from opkit.read.definition_rows import Ports, Rows
 
 
@@ -159,6 +159,10 @@ def _definition(machine: Machine, operator: OperatorBuilder, site: Site) -> Defi
     units = {}
     for unit, config in configs.items():
         ports = spend_on(rows.expand(config, unit)) if config.inputs or config.outputs else shared
+        for port in (*ports[0], *ports[1]):
+            if PLACEHOLDER_FORMAT in port.formats + port.unknown_shape_formats:
+                message = f"{port.name} has a placeholder for a format on {unit}, which CANN cannot build"
+                raise ReadError(port.location, message, rule=RULE)
         settings = _settings(operator, config)
         units[unit] = Signature(operator.op_type, *ports, attributes, settings, locate(config.site))
     base = Signature(operator.op_type, *shared, attributes, {}, locate(site))

@@ -41,10 +41,12 @@ def counted(name: str, enumerators: str, scoped: bool = True) -> Type:
 
 
 _DTYPE_CODES = {dtype.enumerator: dtype.code for dtype in DTYPES.values()}
-_DT_MAX = max(_DTYPE_CODES.values()) + 1
-"""Real definitions put it in a base port that every unit overrides."""
+# Real definitions put these two in a base port that every unit overrides.
+_DT_MAX, _FORMAT_END = max(_DTYPE_CODES.values()) + 1, len(FORMATS)
+PLACEHOLDER_FORMAT = "RESERVED"
+_FORMAT_CODES = {f"FORMAT_{name}": code for name, code in FORMATS.items()}
 DATA_TYPE = enum_type("ge::DataType", {**_DTYPE_CODES, "DT_MAX": _DT_MAX})
-FORMAT = enum_type("ge::Format", {f"FORMAT_{name}": code for name, code in FORMATS.items()})
+FORMAT = enum_type("ge::Format", {**_FORMAT_CODES, "FORMAT_END": _FORMAT_END, "FORMAT_MAX": 255})
 OPTION = counted("Option", "IGNORE OPTIONAL REQUIRED DYNAMIC VIRTUAL", scoped=False)
 FOLLOW_TYPE = counted("FollowType", "ALL DTYPE FORMAT SHAPE")
 DEPEND_SCOPE = counted("DependScope", "ALL TILING")
@@ -52,7 +54,7 @@ SCALAR_TYPE = counted("ScalarType", "UINT64 INT64 UINT32 INT32 UINT16 INT16 UINT
 
 _NAMES = {
     DATA_TYPE.name: {dtype.code: dtype.name for dtype in DTYPES.values()} | {_DT_MAX: "undefined"},
-    FORMAT.name: {code: name for name, code in FORMATS.items()},
+    FORMAT.name: {code: name for name, code in FORMATS.items()} | dict.fromkeys((_FORMAT_END, 255), PLACEHOLDER_FORMAT),
     **{
         enum.name: {number.value: key.lower() for key, number in enum.origin.names.items()}
         for enum in (OPTION, FOLLOW_TYPE, SCALAR_TYPE)
