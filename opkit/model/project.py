@@ -12,6 +12,7 @@ from opkit.model.diagnostics import Diagnostic
 
 EXPERIMENTAL = "experimental"
 EXAMPLES = "examples"
+SCRIPTS = "scripts"
 
 
 class Folder(NamedTuple):
@@ -21,7 +22,7 @@ class Folder(NamedTuple):
     category: str
     """The path of its parent below the root, less `experimental/`."""
     area: str = ""
-    """`experimental`, `examples`, or empty for the main tree."""
+    """`experimental`, `examples`, `scripts`, or empty for the main tree."""
 
     @property
     def full_category(self) -> str:

@@ -55,7 +55,7 @@ class HostFiles:
         return name
 
     def _resolve(self, path: str, search: tuple[str, ...]) -> list[tuple[str, str]]:
-        """The project's headers that a file includes, each with the `-I` folder that finds it, if one does."""
+        """The project's headers that a file includes, each with the `-I` folder that finds it, if any."""
         table, here = self._table, dirname(path)
         found: list[tuple[str, str]] = []
         for include in table.includes_of(path):

@@ -11,8 +11,7 @@ from pathlib import Path
 from opkit.model.project import FolderContents, Operator
 from opkit.model.units import UNITS
 from opkit.plan.records import HostSources
-from opkit.read.discovery import list_sources
-from opkit.read.folder import definition_stem
+from opkit.read.discovery import definition_stem, list_sources
 from opkit.read.project import Project
 
 _INFERENCE = re.compile(r"infer_?shape|_infer(_|\.)|_proto\.")

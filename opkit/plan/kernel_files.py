@@ -7,14 +7,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from itertools import chain, islice
 from os.path import dirname, normpath
 from pathlib import Path
 
+from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import ReadError
 from opkit.model.project import Folder, Operator
 from opkit.plan.files import FileTable, Include, headers_beside
 from opkit.plan.records import HOST_ROOT, KERNEL_ROOT
 from opkit.plan.selection import nearest_folders
+from opkit.read.kernel_settings import kernel_folders
 from opkit.read.project import Project
 
 # CANN's adapter puts this folder on the include path.
@@ -25,13 +28,17 @@ class KernelFiles:
     def __init__(self, project: Project, table: FileTable) -> None:
         self._project = project
         self._table = table
+        self.warnings: list[Diagnostic] = []
+        self._pools: dict[Path, list[Path]] = {}
         self._scanned: set[str] = set()
         self._mounts: dict[tuple[str, Folder], list[str]] = {}
 
     def add(self, operator: Operator, entry: Path) -> str:
         """The entry file's name in the plan."""
-        own = f"{KERNEL_ROOT}/{operator.name}"
-        name = normpath(f"{own}/{os.path.relpath(entry, operator.folder.path / 'op_kernel')}")
+        folder = next(
+            filter(entry.is_relative_to, kernel_folders(operator)), operator.folder.path / "op_kernel"
+        )
+        name = normpath(f"{KERNEL_ROOT}/{operator.name}/{os.path.relpath(entry, folder)}")
         if not _can_stage(name):
             raise ReadError(operator.definition.location, f"the kernel entry {entry} is outside op_kernel")
         pending = [self._table.add(name, str(entry))]
@@ -39,26 +46,36 @@ class KernelFiles:
             includer = pending.pop()
             if includer not in self._scanned:
                 self._scanned.add(includer)
-                headers = [self._table.add(*found) for found in self._included(includer, operator)]
+                headers = [self._table.add(*found) for found in self._included(includer, operator).items()]
                 self._table.edges[includer].update(headers)
                 pending += headers
         return name
 
-    def _included(self, includer: str, operator: Operator) -> Iterator[tuple[str, str]]:
+    def _included(self, includer: str, operator: Operator) -> dict[str, str]:
         path = self._table.paths[includer]
+        found: list[tuple[str, str, Include]] = []
         for include in self._table.includes_of(path):
-            if not include.name:
-                for header in headers_beside(path):
-                    yield dirname(includer) + header[len(dirname(path)) :], header
-                continue
-            candidates = self._candidates(includer, include, operator)
-            found = next((pair for pair in candidates if self._table.is_file(pair[1])), None)
-            if found and _can_stage(found[0]):
-                yield found
-            elif found:
+            if include.name:
+                existing = (
+                    pair
+                    for pair in self._candidates(includer, include, operator)
+                    if self._table.is_file(pair[1])
+                )
+                found += [(*pair, include) for pair in islice(existing, 1)]
+            else:
+                beside = headers_beside(path)
+                found += [(dirname(includer) + file[len(dirname(path)) :], file, include) for file in beside]
+        staged = {name: file for name, file, _ in found if _can_stage(name)}
+        # Upstream's kernels name some headers twice: as staged, and as their unit tests see them.
+        for name, file, include in found:
+            if name not in staged and file not in staged.values():
                 message = f"{include.name} leads out of the folder in which CANN stages kernel sources"
-                hint = "Include another operator's file as ../<op>/<file>, or name its folder in include_folders."
-                raise ReadError(self._table.location(path, include), message, hint)
+                hint = "Write ../<op>/<file> for another operator's file, or use include_folders."
+                location = self._table.location(path, include)
+                self.warnings.append(
+                    Diagnostic("unstaged-include", Severity.WARNING, location, message, hint)
+                )
+        return staged
 
     def _candidates(self, includer: str, include: Include, operator: Operator) -> Iterator[tuple[str, str]]:
         """Pairs of a name in the plan and a file that may exist, in the order of preference."""
@@ -68,13 +85,18 @@ class KernelFiles:
             yield from ((name, path) for path in self._staged_from(name, operator))
         # What only the tree as it lies resolves is staged where the directive will look for it.
         name = beside if include.quoted else in_common
-        folder = operator.folder.path
-        bases = [
-            dirname(self._table.paths[includer]),
-            f"{folder}/op_kernel",
-            *self._project.config.include_folders,
-        ]
+        bases = chain(
+            [dirname(self._table.paths[includer])],
+            self._project.config.include_folders,
+            self._folders(operator),
+        )
         yield from ((name, normpath(f"{base}/{include.name}")) for base in bases)
+
+    def _folders(self, operator: Operator) -> list[Path]:
+        key = operator.definition.location.path
+        if key not in self._pools:
+            self._pools[key] = list(kernel_folders(operator))
+        return self._pools[key]
 
     def _staged_from(self, name: str, operator: Operator) -> Iterator[str]:
         root, _, below = name.partition("/")

@@ -28,7 +28,7 @@ def make_plan(project: Project, selection: Selection) -> Plan:
 
 
 def split_by_category(project: Project, selection: Selection) -> list[Plan]:
-    """One plan for each category, with its dependencies. Two packages of one vendor would replace each other."""
+    """One plan for each category, under its own vendor: packages of one vendor replace each other."""
     surveyed = _checked_survey(project, selection)
     built = [entry.operator for entry in surveyed.entries if not entry.skipped]
     plans: dict[str, Plan] = {}
@@ -145,7 +145,7 @@ class _Assembler:
             include_folders=self._host.include_folders,
             host=self._project.config.host,
             files={name: Path(path) for name, path in self._table.paths.items()},
-            warnings=tuple(dict.fromkeys([*surveyed.warnings, *self._warnings])),
+            warnings=tuple(dict.fromkeys([*surveyed.warnings, *self._warnings, *self._kernels.warnings])),
         )
 
     def _operator(self, entry: Entry) -> PlannedOperator:

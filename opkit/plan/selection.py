@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opkit.model.errors import UsageError, did_you_mean
-from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder, Operator
+from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder, Operator
 from opkit.read.project import Project
 
 
@@ -38,14 +38,20 @@ class Choice:
 
 
 def choose(project: Project, selection: Selection) -> Choice:
-    excluded = {id(operator) for name in selection.exclude for operator in project.operators_named(name)}
+    # A folder that cannot be read has no operators to name, yet is the likeliest thing to exclude.
+    unreadable = {
+        name for name in selection.exclude if project.read_errors(project.folders_by_name.get(name, ()))
+    }
+    excluded = {
+        id(operator) for name in selection.exclude for operator in _to_exclude(project, name, unreadable)
+    }
     candidates: dict[int, Candidate] = {}
     folders: dict[Folder, None] = {}
     if selection.categories or not selection.ops:
         for folder in _in_categories(project, selection.categories):
             reason = _area_reason(folder, selection)
             operators = project.read(folder).operators
-            if not reason and (not operators or any(id(operator) not in excluded for operator in operators)):
+            if not reason and folder.path.name not in unreadable:
                 folders[folder] = None
             candidates |= {id(operator): Candidate(operator, reason) for operator in operators}
     if selection.ops:
@@ -67,6 +73,14 @@ def choose(project: Project, selection: Selection) -> Choice:
                 if id(needed) not in candidates or candidates[id(needed)].left_out:
                     candidates[id(needed)] = Candidate(needed)
     return Choice(tuple(candidates.values()), tuple(folders))
+
+
+def _to_exclude(project: Project, name: str, unreadable: set[str]) -> Sequence[Operator]:
+    if name not in unreadable:
+        return project.operators_named(name)
+    return [
+        operator for folder in project.folders_by_name[name] for operator in project.read(folder).operators
+    ]
 
 
 def dependency_folders(
@@ -102,7 +116,10 @@ def _dependency(project: Project, name: str, dependent: Folder, origin: Folder) 
         return (
             Folder(shared, *dependent[1:]) if (shared / "op_host").is_dir() and dependent.category else None
         )
-    return next(iter(nearest_folders(project, name, origin)), None)
+    # Another category's is named as in "matmul.common".
+    category, _, name = name.rpartition(".")
+    found = (folder for folder in nearest_folders(project, name, origin) if category in ("", folder.category))
+    return next(found, None)
 
 
 def _named(
@@ -113,7 +130,7 @@ def _named(
         operators = [operator for operator in operators if id(operator) in in_categories]
         if not operators:
             raise UsageError(f"{name} is not in the category {' or '.join(selection.categories)}")
-    for area in [EXPERIMENTAL] * selection.experimental + ["", EXAMPLES]:
+    for area in [EXPERIMENTAL] * selection.experimental + ["", EXAMPLES, SCRIPTS]:
         if in_area := [operator for operator in operators if operator.folder.area == area]:
             return in_area
     raise UsageError(f"{name} is in {EXPERIMENTAL}/", "Add --experimental.")
@@ -139,8 +156,8 @@ def _category_names(folder: Folder) -> Iterator[str]:
 
 
 def _area_reason(folder: Folder, selection: Selection) -> str:
-    if folder.area == EXAMPLES:
-        return "" if EXAMPLES in selection.categories else "an example: name it with --ops"
+    if folder.area in (EXAMPLES, SCRIPTS):
+        return "" if folder.area in selection.categories else f"in {folder.area}/: name it with --ops"
     if folder.area == EXPERIMENTAL:
         return "" if selection.experimental else "experimental: add --experimental"
     return "not experimental, and --experimental was given" if selection.experimental else ""

@@ -1,4 +1,4 @@
-"""The commands that a CMake file would run, with variables expanded and conditions decided. Nothing is run."""
+"""The commands of a CMake file, with variables expanded and conditions decided. Nothing is run."""
 
 from __future__ import annotations
 

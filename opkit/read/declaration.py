@@ -19,7 +19,8 @@ from opkit.read.text import read_bytes
 ACLNN_TYPES = ("aclnn", "aclnn_inner", "aclnn_exclude", "no_need_aclnn")
 
 _KEYWORDS = {
-    "modules": "OPTYPE ACLNNTYPE DEPENDENCIES COMPUTE_UNIT TILING_DIR DIR DISABLE_IN_OPP HOSTNAME MODE HOSTCPU",
+    "modules": "OPTYPE ACLNNTYPE DEPENDENCIES COMPUTE_UNIT TILING_DIR"
+    " DIR DISABLE_IN_OPP HOSTNAME MODE HOSTCPU",
     "kernel": "COMPUTE_UNITS KERNEL_SRC SIMPLIFIED_KEY IMPL_MODE AUTO_SYNC OPTIONS",
     "msopgen": "OP_NAME OP_TYPE COMPUTE_UNIT OPTIONS KERNEL_DIR KERNEL_FILE",
 }
@@ -52,7 +53,7 @@ def read_declaration(folder: Path) -> Declaration:
 
 
 def impl_modes(text: str) -> dict[str, Any]:
-    """The `KernelOptions` for a list of modes. The first serves calls that ask for none if `optional` follows."""
+    """`KernelOptions` for a list of modes. With `optional`, the first serves calls that name none."""
     modes = text.split(",")
     first, *further = [mode for mode in modes if mode != "optional"] or ["high_performance"]
     is_default = "optional" in modes or first == "high_performance"
@@ -87,7 +88,7 @@ class _Reader:
 
     def _modules(self, file: CMakeFile, command: Command, arguments: dict[str, list[str]]) -> None:
         stems, aclnn_types = arguments["OPTYPE"], arguments["ACLNNTYPE"]
-        if stems and len(stems) != len(aclnn_types):
+        if stems and aclnn_types and len(stems) != len(aclnn_types):
             message = f"OPTYPE has {len(stems)} names, but ACLNNTYPE has {len(aclnn_types)}"
             raise file.error(command.offset, message, "Give one ACLNNTYPE for each name.")
         for aclnn_type in aclnn_types:

@@ -11,15 +11,15 @@ from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_FOLDER_DEPTH
-from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder
+from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder
 
 OPERATOR_PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu", "op_api", "op_graph"})
 SOURCE_SUFFIXES = (".cpp", ".cc")
-DEFINITION_NAME = re.compile(r"(.+?)_def(?![a-z]).*\.(?:cpp|cc)")
+_DEFINITION_NAME = re.compile(r"(.+?)_def(?![a-z]).*\.(?:cpp|cc)")
 
 _NEVER_CATEGORIES = frozenset({"__pycache__", "node_modules", "build_out", "third_party"})
-# These hold tests, templates and copies of operators in every upstream tree.
-_NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "scripts", "tests"})
+# These hold tests and copies of operators.
+_NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "tests"})
 
 
 def find_root(start: Path) -> Path | None:
@@ -43,19 +43,21 @@ def enclosing_folder(path: Path, root: Path | None = None) -> Path | None:
     """The operator folder that holds `path`, or that `path` is."""
     parts = path.parts
     below = len(root.parts) if root and path.is_relative_to(root) else max(1, len(parts) - 5)
+    last = len(parts)
     for end in range(below, len(parts)):
         if parts[end] in OPERATOR_PARTS:
-            folder = Path(*parts[:end])
             # Upstream's unit tests have op_host and op_kernel folders of their own.
-            if not {"tests", "test"} & set(parts[max(below, end - 2) : end]):
-                return folder
-    ancestors = (Path(*parts[:end]) for end in range(len(parts), below - 1, -1))
+            if {"tests", "test"}.isdisjoint(parts[max(below, end - 2) : end]):
+                return Path(*parts[:end])
+            last = end - 1
+            break
+    ancestors = (Path(*parts[:end]) for end in range(last, below - 1, -1))
     return next(filter(is_operator_folder, ancestors), None)
 
 
 def describe_folder(path: Path, root: Path) -> Folder:
     parents = path.parts[len(root.parts) : -1] if path.is_relative_to(root) else ()
-    area = parents[0] if parents[:1] in ((EXPERIMENTAL,), (EXAMPLES,)) else ""
+    area = parents[0] if parents[:1] in ((EXPERIMENTAL,), (EXAMPLES,), (SCRIPTS,)) else ""
     return Folder(path, "/".join(parents[area == EXPERIMENTAL :]), area)
 
 
@@ -99,6 +101,12 @@ def walk_folders(start: Path, root: Path, skipped: frozenset[str] = frozenset())
 def _holds_no_sources(entries: dict[str, os.DirEntry[str]]) -> bool:
     """A virtual environment, a build folder, a cache, or an installed vendor tree."""
     return any(name in entries for name in ("pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "op_impl"))
+
+
+def definition_stem(path: Path) -> str:
+    """`abs` for `abs_def.cpp`. Empty for a file that is not named as a definition."""
+    match = _DEFINITION_NAME.fullmatch(path.name)
+    return match[1] if match else ""
 
 
 def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:

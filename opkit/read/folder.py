@@ -14,7 +14,7 @@ from opkit.model.names import snake_case
 from opkit.model.project import Declaration, Folder, FolderContents, KernelDeclaration, Operator
 from opkit.read.declaration import read_declaration
 from opkit.read.definition import read_definitions
-from opkit.read.discovery import DEFINITION_NAME, host_sources, list_sources
+from opkit.read.discovery import definition_stem, host_sources, list_sources
 from opkit.read.search_path import host_search_path
 from opkit.read.text import read_bytes
 
@@ -73,12 +73,6 @@ def read_folder_definitions(
         diagnostics += read.diagnostics
         found += [(definition, extensions) for definition in read.definitions]
     return found
-
-
-def definition_stem(path: Path) -> str:
-    """`abs` for `abs_def.cpp`. Empty for a file that is not named as a definition."""
-    match = DEFINITION_NAME.fullmatch(path.name)
-    return match[1] if match else ""
 
 
 def extension_files(folder: Folder, root: Path, extension_folders: Sequence[Path]) -> list[Path]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from opkit.model.kernels import KernelOptions
 from opkit.model.project import KernelDeclaration, Operator
 from opkit.model.units import UNITS
 from opkit.read.declaration import impl_modes
+from opkit.read.discovery import definition_stem
 from opkit.read.key_ini import read_key_mode
 from opkit.read.project import Project
 
@@ -20,13 +22,21 @@ def kernel_entry(operator: Operator, unit: str) -> Path:
     for declared in _declarations(operator, unit):
         if declared.entry:
             return Path(os.path.normpath(kernels / declared.entry))
-    signature = operator.definition.units.get(unit, operator.definition.base)
-    plain = kernels / f"{signature.op_file}.cpp"
-    for_architecture = kernels / UNITS[unit].arch_folder / plain.name if unit in UNITS else plain
+    name = f"{operator.definition.units.get(unit, operator.definition.base).op_file}.cpp"
+    architecture = UNITS[unit].arch_folder if unit in UNITS else ""
     # As in DrivingSDK, a definition in an architecture folder goes with the kernel in the same one.
-    paired = operator.definition.location.path.parent.name == for_architecture.parent.name
-    candidates = (for_architecture, plain) if paired else (plain, for_architecture)
-    return next(filter(os.path.isfile, candidates), plain)
+    paired = operator.definition.location.path.parent.name == architecture
+    places = (architecture, "") if paired else ("", architecture)
+    candidates = (folder / place / name for folder in kernel_folders(operator) for place in places)
+    return next(filter(os.path.isfile, candidates), kernels / name)
+
+
+def kernel_folders(operator: Operator) -> Iterator[Path]:
+    """Where an operator's kernel files may be. DrivingSDK's build pools those of all its folders."""
+    folder = operator.folder
+    yield folder.path / "op_kernel"
+    if folder.category and not definition_stem(operator.definition.location.path):
+        yield from sorted(folder.path.parent.glob("*/op_kernel"))
 
 
 def kernel_options(project: Project, operator: Operator, unit: str) -> KernelOptions:

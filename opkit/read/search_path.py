@@ -17,6 +17,7 @@ _BELOW_ROOT = (
     "common/inc/external",
     "common/inc/common",
     "common/stub/op_api",
+    "include",
 )
 
 

@@ -1,0 +1,82 @@
+import pytest
+
+from tests.trees import definition, operator_files, write_tree
+
+EXTENSION = """#include "register/op_config_registry.h"
+namespace ops {
+static OpAICoreConfig Config() { return OpAICoreConfig("%s"); }
+REGISTER_OP_AICORE_CONFIG(Abs, %s, Config);
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path):
+    write_tree(tmp_path, operator_files("math/abs") | operator_files("nn/relu", units=("ascend950",)))
+
+
+def test_list_as_json(opkit):
+    rows = opkit("list", "--compute-unit", "Ascend910B3", "--format", "json").json
+    expected = {
+        "name": "abs",
+        "op_type": "Abs",
+        "category": "math",
+        "compute_unit": "ascend910b",
+        "kernels": 2,
+    }
+    assert rows[0].items() >= (expected | {"extensions": [], "skipped": None}).items()
+    assert (rows[1]["kernels"], rows[1]["skipped"]) == (0, "not declared for ascend910b, only for ascend950")
+
+
+def test_a_module_extension_adds_a_unit(opkit, tmp_path):
+    write_tree(tmp_path, {"ext/math/abs/op_host/abs_310p_def.cpp": EXTENSION % (("ascend310p",) * 2)})
+    result = opkit("list", "-u", "ascend310p", "--module-extension", "ext")
+    assert "abs  Abs, 2 kernels" in result.out
+    assert "+ ext/math/abs/op_host/abs_310p_def.cpp" in result.out
+    assert not result.err
+
+
+@pytest.mark.parametrize(
+    ("path", "unit"),
+    [
+        ("ext/math/abs/op_host/abs_x_def.cpp", "ascend910b"),
+        ("ext/nn/abs/op_host/abs_x_def.cpp", "ascend310p"),
+    ],
+)
+def test_an_extension_without_effect_is_reported(opkit, tmp_path, path, unit):
+    write_tree(tmp_path, {path: EXTENSION % (unit, unit)})
+    result = opkit("list", "--module-extension", "ext", "--format", "json")
+    assert "extension-ignored" in result.err
+    assert path in result.err
+
+
+def test_an_unreadable_definition_is_listed_and_the_rest_is_shown(opkit, tmp_path):
+    write_tree(tmp_path, {"math/bad/op_host/bad_def.cpp": definition("Bad", extra="Unknown();")})
+    assert "cannot be read" in opkit("list", "--format", "json", status=1).json[-1]["skipped"]
+    result = opkit("show", ".", "--format", "json", status=1)
+    assert [row["op_type"] for row in result.json] == ["Abs", "Relu"]
+    assert "math/bad/op_host/bad_def.cpp:9:9" in result.err
+
+
+@pytest.mark.parametrize("target", ["abs", "Abs", "math", "math/abs", "math/abs/op_host/abs_def.cpp"])
+def test_show_takes_a_name_a_folder_or_a_file(opkit, target):
+    (row,) = opkit("show", target, "--format", "json").json
+    assert row["definition"] == "math/abs/op_host/abs_def.cpp"
+    assert row["ops_info"]["ascend910b"]["input0"]["dtype"] == "float16,float32"
+
+
+def test_show_reads_a_lone_file_and_draws_a_table(opkit, tmp_path):
+    write_tree(tmp_path, {"lone.cpp": definition("Lone")})
+    assert "│ float16 ND │ float16 ND │" in opkit("show", "lone.cpp").out
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["show", "gone.cpp"], ["list", "-u", "ascend1"], ["list", "--ops", "x"], ["list", "-C", "gone"]],
+)
+def test_wrong_calls_exit_2(opkit, arguments):
+    assert not opkit(*arguments, status=2).out
+
+
+def test_the_project_option_may_come_first(opkit):
+    assert opkit("-C", "math", "list").out == opkit("list", "-C", "math").out
