@@ -1,1 +1,16 @@
 """Create, validate, test and package custom operators for Ascend NPUs."""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from opkit.runtime.loading import load as load
+
+# Imported on first use: every command starts by importing this package, and few need NumPy.
+_EXPORTS = {"load": "opkit.runtime.loading"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'opkit' has no attribute {name!r}")
+    return getattr(import_module(_EXPORTS[name]), name)

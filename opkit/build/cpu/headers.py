@@ -1,0 +1,53 @@
+"""CANN's header paths, and the header of opkit's runtime that stands in for each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+_INCLUDE = re.compile(r'^[ \t\ufeff]*#[ \t]*include[ \t]*[<"]([\w/+-]+\.h(?:pp)?)[>"]', re.MULTILINE)
+
+
+def _opbase(*names: str) -> str:
+    """opbase's headers are reached through several include folders."""
+    return " ".join(f"{folder}{name}" for name in names for folder in ("", "op_host/", "op_common/op_host/"))
+
+
+# By stand-in, patterns for the paths; the first match counts. "" is for what the prelude already holds.
+HOST = {
+    "opkit/host/template_argument.h": "*tiling/template_argument.h",
+    "opkit/host/log.h": "log/log.h op_common/log/log.h log/error_code.h base/err_msg.h *slog.h *dlog_pub.h",
+    "opkit/host/acl_log.h": "acl/acl.h acl/acl_base.h",
+    "opkit/host/math_util.h": _opbase("util/math_util.h"),
+    "opkit/host/const_util.h": _opbase("util/const_util.h"),
+    "opkit/host/platform_util.h": _opbase("util/platform_util.h"),
+    "opkit/host/float16.h": _opbase("util/fp16.h", "util/bfloat16.h"),
+    "opkit/host/shape_util.h": _opbase(
+        "util/shape_util.h", "infershape_elewise_util.h", "infershape_broadcast_util.h"
+    ),
+    "opkit/host/reduce_util.h": _opbase("infershape_reduce_util.h"),
+    "opkit/host/tiling_util.h": _opbase("tiling_base_util.h"),
+    "opkit/host/tiling_base.h": _opbase("tiling_base_class.h"),
+    "opkit/glue/library_structs.h": "kernel_tiling/kernel_tiling.h",
+    "": "register/*.h exe_graph/runtime/*.h runtime/*.h graph/*.h platform/*.h tiling/platform/*.h securec.h"
+    " utils/tiling/platform/*.h external/*.h aclnn/opdev/platform.h " + _opbase("util/opbase_export.h"),
+    "opkit/host/library_tiling.h": "tiling/*.h lib/*_tiling.h lib/tiling_api.h adv_api/*.h tiling_api.h",
+}
+KERNEL = {
+    "opkit/glue/kernel_opbase.h": "*op_kernel/math_util.h *op_kernel/platform_util.h",
+    "": "kernel_*.h *tiling/template_argument.h graph/c_types.h securec.h lib/*.h adv_api/*.h basic_api/*.h"
+    " impl/*.h simt_api/*.h micro_api/*.h reg_compute/*.h math/*.h pad/*.h activation/*.h utils/std/*.h"
+    " acl/acl.h register/*.h",
+}
+
+
+def stand_ins(texts: Iterable[str], table: Mapping[str, str]) -> dict[str, bytes]:
+    """A one-line header for each CANN path that these sources include."""
+    found = {}
+    for path in sorted({path for text in texts for path in _INCLUDE.findall(text)}):
+        for header, patterns in table.items():
+            if not path.startswith("/") and any(fnmatchcase(path, pattern) for pattern in patterns.split()):
+                found[path] = f'#include "{header}"\n'.encode() if header else b""
+                break
+    return found

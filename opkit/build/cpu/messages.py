@@ -1,0 +1,43 @@
+"""Short messages for code that the CPU runtime refuses."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from pathlib import Path
+
+from opkit.build.results import BuildError, Result
+from opkit.model.diagnostics import Location
+from opkit.model.errors import OpkitError, ReadError
+from opkit.plan.records import HOST_ROOT, KERNEL_ROOT
+
+_REFUSAL = re.compile(r"""error: static.assert.*?opkit: (.*?)"?$""", re.MULTILINE)
+_USER_PLACE = re.compile(
+    rf"^(?:\./)?((?:{HOST_ROOT}|{KERNEL_ROOT})/[^:\n]+):(\d+):(\d+):(?! +In )", re.MULTILINE
+)
+_OUT_OF_SCOPE = re.compile(
+    r"error: .*?\b(matmul_tiling|TCubeTiling|Matmul\w*Tiling|(?:atvoss|c_api)/[\w/.]+)"
+)
+
+
+def explain_failure(error: BuildError) -> OpkitError:
+    """The error itself, unless one line says it better than the compiler's page."""
+    return _refusal(error.failures[0]) or error
+
+
+def _refusal(failure: Result) -> ReadError | None:
+    log = failure.raw_log
+    if found := _REFUSAL.search(log):
+        # Both compilers list the instantiations from the innermost outwards.
+        message, place = found[1], _USER_PLACE.search(log)
+    elif found := _OUT_OF_SCOPE.search(log):
+        message = (
+            f"the CPU runtime does not have {found[1]}: it runs vector kernels written in plain Ascend C"
+        )
+        place = _USER_PLACE.search(log, log.rfind("\n", 0, found.start()) + 1)
+    else:
+        return None
+    source = place and failure.action.inputs.get(posixpath.normpath(place[1]))
+    if not place or not isinstance(source, Path):
+        return None
+    return ReadError(Location(source, int(place[2]), int(place[3])), message, rule="unsupported")

@@ -1,0 +1,95 @@
+"""What a kernel's preprocessed text says about its entry, tiling keys and tiling structs.
+
+CANN's compiler reads these from the text too, so they are literals or macros in every real kernel.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from opkit.model.dtypes import DTYPES
+from opkit.model.formats import FORMATS
+
+_LITERAL = re.compile(r"(0[xX][\da-fA-F]+|0[bB][01]+|\d+)[uUlL]*")
+_NAMED = {
+    "true": 1,
+    "false": 0,
+    **{f"C_{dtype.enumerator}": dtype.code for dtype in DTYPES.values()},
+    **{f"C_FORMAT_{name}": code for name, code in FORMATS.items()},
+}
+
+
+class UnreadableNumberError(ValueError):
+    """Holds the text of an expression that is neither a literal nor a name for one."""
+
+
+class Entry(NamedTuple):
+    parameter_count: int
+    is_template: bool
+
+
+def calls(text: str, pattern: str) -> Iterator[tuple[re.Match[str], list[str]]]:
+    """Each use of a macro or function whose name matches, with its arguments."""
+    for found in re.finditer(rf"\b(?:{pattern})\s*\(", text):
+        arguments, start, depth = [], found.end(), 0
+        for mark in re.compile(r'"(?:\\.|[^"\\])*"|[(),]').finditer(text, start):
+            if depth == 0 and mark[0] in (",", ")"):
+                arguments.append(text[start : mark.start()].strip())
+                start = mark.end()
+                if mark[0] == ")":
+                    break
+            else:
+                depth += {"(": 1, ")": -1}.get(mark[0], 0)
+        yield found, [argument for argument in arguments if argument]
+
+
+class KernelText:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def entry(self, name: str) -> Entry | None:
+        for found, parameters in calls(self.text, rf"void\s+{re.escape(name)}"):
+            if all("*" in parameter or "GM_ADDR" in parameter for parameter in parameters):
+                start = max(self.text.rfind(mark, 0, found.start()) for mark in ";{}")
+                return Entry(len(parameters), "template" in self.text[start + 1 : found.start()])
+        return None
+
+    def defines_type(self, name: str) -> bool:
+        return name in self._types
+
+    @cached_property
+    def _types(self) -> set[str]:
+        return set(re.findall(r"\b(?:struct|class|using)\s+(?:alignas\(\w+\)\s*)?(\w+)\s*[{:=]", self.text))
+
+    def numbered_keys(self) -> list[int]:
+        """The keys that `TILING_KEY_IS` and `TILING_KEY_LIST` test."""
+        tested = [arguments[0] for _, arguments in calls(self.text, r"TILING_KEY_VAR\s*==")]
+        tested += re.findall(r"\bTILING_KEY_VAR\s*==\s*(\w+)", self.text)
+        tested += [key for _, keys in calls(self.text, "TILING_KEY_LIST") for key in keys]
+        return sorted(set(map(self.number, tested)))
+
+    def registered_structs(self) -> list[tuple[str, str]]:
+        """Pairs of a preprocessor condition and the tiling struct under it. The default comes last."""
+        by_key = calls(self.text, "REGISTER_TILING_FOR_TILINGKEY")
+        default = calls(self.text, "REGISTER_TILING_DEFAULT")
+        return [
+            *((arguments[0].strip('"'), ", ".join(arguments[1:])) for _, arguments in by_key),
+            *(("1", ", ".join(arguments)) for _, arguments in default),
+        ]
+
+    def number(self, expression: str, depth: int = 8) -> int:
+        word = expression.strip("() \t\n").rpartition("::")[2].strip()
+        if literal := _LITERAL.fullmatch(word):
+            digits = literal[1]
+            return int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)
+        if word in _NAMED:
+            return _NAMED[word]
+        constant = word.isidentifier() and re.search(
+            rf"\bconst(?:expr)?\b[^;=()]*\b{word}\s*=([^;]+);", self.text
+        )
+        if not constant or not depth:
+            raise UnreadableNumberError(expression)
+        return self.number(constant[1], depth - 1)

@@ -1,0 +1,191 @@
+"""`opkit test`."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from opkit.cli.call_options import AttributesOption, DTypeOption, RangesOption, ShapesOption, case_selection
+from opkit.cli.options import ProjectOption, UnitsOption, unit_names, user_path
+from opkit.cli.output import count
+from opkit.model.diagnostics import display_path
+from opkit.model.errors import FindingsError, OpkitError, UsageError
+from opkit.model.project import Operator
+from opkit.read.project import Project, open_project, project_of
+from opkit.runtime import suite
+from opkit.runtime.settings import Settings
+
+
+def test(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OP]...", help="Operators, by name or folder. Default: all that have tests."),
+    ] = None,
+    units: UnitsOption = None,
+    reference: Annotated[
+        str,
+        typer.Option(
+            metavar="EXPRESSION", help="Compare one operator with NumPy, in place of its test files."
+        ),
+    ] = "",
+    shapes: ShapesOption = None,
+    dtype: DTypeOption = "",
+    attributes: AttributesOption = None,
+    ranges: RangesOption = None,
+    coverage: Annotated[bool, typer.Option("--coverage", help="Report the lines that never ran.")] = False,
+    lcov: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the line counts for lcov.")
+    ] = None,
+    sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with ASan and UBSan.")] = False,
+    timeout: Annotated[
+        float,
+        typer.Option(min=0, metavar="SECONDS", show_default=False, help="The most CPU time for one call."),
+    ] = 0,
+    keyword: Annotated[str, typer.Option("-k", metavar="WORDS", help="Only these tests, as in pytest.")] = "",
+    exit_first: Annotated[bool, typer.Option("-x", help="Stop at the first failure.")] = False,
+    directory: ProjectOption = None,
+) -> None:
+    """Build operators for the CPU and run their pytest files.
+
+    --shape, --dtype, --attr and --range describe the calls of --reference.
+
+    Example: opkit test my_op --reference 'np.abs(x)'
+    """
+    if not reference and (shapes or dtype or attributes or ranges):
+        raise UsageError("--shape, --dtype, --attr and --range go with --reference")
+    project = open_project(directory)
+    found = [pair for target in targets or () for pair in _named(project, target, directory)]
+    if reference and len(found) != 1:
+        raise UsageError(f"--reference takes one operator, and got {len(found)}")
+    by_unit = _by_unit(project, found or _all_tested(project), unit_names(units), named=bool(found))
+    options = [*[f"-k={keyword}"] * bool(keyword), *["-x"] * exit_first]
+    passed = True
+    with tempfile.TemporaryDirectory(prefix="opkit-") as scratch:
+        for unit, chosen in by_unit.items():
+            files = [file for _, own in chosen for file in own]
+            if reference:
+                files = [
+                    _reference_test(
+                        Path(scratch), chosen[0][0], unit, reference, shapes, dtype, attributes, ranges
+                    )
+                ]
+            elif untested := [operator for operator, own in chosen if not own]:
+                file = untested[0].folder.path / "tests" / f"test_{untested[0].name}.py"
+                hint = f"Add {display_path(file)}, or give --reference."
+                raise OpkitError(f"{untested[0].name} has no test file", hint)
+            print(f"Testing {count(len(chosen), 'operator')} for {unit} on the CPU")
+            settings = Settings(unit, sanitize, scratch if coverage or lcov else "", timeout)
+            passed &= suite.run_pytest(list(dict.fromkeys(files)), settings, options)
+        if coverage or lcov:
+            _report_coverage(Path(scratch), lcov)
+    raise typer.Exit(not passed)
+
+
+_Tested = tuple[Operator, list[Path]]
+
+
+def _named(project: Project, target: str, directory: Path | None) -> list[_Tested]:
+    path = user_path(Path(target), directory)
+    if target.isidentifier() and not (path.is_dir() and project.folders_under(path)):
+        operators = project.operators_named(target)
+        return _with_files(
+            project, [operator for operator in operators if not operator.folder.area] or operators
+        )
+    if not path.exists():
+        raise UsageError(f"there is no folder {target}")
+    project = project_of(path, directory)
+    folders = project.folders_under(path)
+    if errors := project.read_errors(folders):
+        raise FindingsError(f"{target} cannot be read", errors)
+    found = _with_files(
+        project, [operator for folder in folders for operator in project.read(folder).operators]
+    )
+    if not found:
+        raise UsageError(f"there are no operators in {target}")
+    return [pair for pair in found if pair[1]] or found
+
+
+def _all_tested(project: Project) -> list[_Tested]:
+    folders = [folder for folder in project.folders if suite.files_of_folder(folder.path)]
+    if errors := project.read_errors(folders):
+        raise FindingsError("some operators cannot be read", errors)
+    found = _with_files(
+        project, [operator for folder in folders for operator in project.read(folder).operators]
+    )
+    if not found:
+        hint = "`opkit new NAME` makes one, and `opkit test OP --reference EXPRESSION` needs no test file."
+        raise OpkitError(f"no operator in {project.root} has a file tests/test_*.py", hint)
+    if untested := len(project.folders) - len(folders):
+        print(f"note: left out {count(untested, 'operator folder')} with no test file", file=sys.stderr)
+    return [pair for pair in found if pair[1]]
+
+
+def _with_files(project: Project, operators: Sequence[Operator]) -> list[_Tested]:
+    return [
+        (operator, suite.files_of(operator, project.read(operator.folder).operators))
+        for operator in operators
+    ]
+
+
+def _by_unit(
+    project: Project, found: list[_Tested], units: Sequence[str], named: bool
+) -> dict[str, list[_Tested]]:
+    """Without --compute-unit, an operator that has none of the project's units is tested on its own first."""
+    by_unit: dict[str, list[_Tested]] = {}
+    for pair in found:
+        declared = list(pair[0].definition.units)
+        own = [unit for unit in units or project.config.compute_units if unit in declared]
+        problem = f"{pair[0].name} is not declared for {' or '.join(units) or 'any compute unit'}"
+        own = own if units else own or declared[:1]
+        if not own and named:
+            raise OpkitError(problem, "`opkit add-unit` adds one.")
+        if not own:
+            print(f"note: {problem}", file=sys.stderr)
+        for unit in own:
+            by_unit.setdefault(unit, []).append(pair)
+    if not by_unit:
+        raise OpkitError("there is nothing to test")
+    return by_unit
+
+
+def _reference_test(
+    folder: Path,
+    operator: Operator,
+    unit: str,
+    reference: str,
+    shapes: Sequence[str] | None,
+    dtype: str,
+    attributes: Sequence[str] | None,
+    ranges: Sequence[str] | None,
+) -> Path:
+    from opkit.runtime.cases import cases
+    from opkit.runtime.references import compile_expression
+
+    signature = operator.definition.units[unit]
+    selection = case_selection(signature, shapes, dtype, attributes, ranges)
+    # A wrong call is reported here, and not as a failure of every case.
+    compile_expression(reference, signature)
+    cases(operator.folder.path, op=operator.op_type, compute_unit=unit, **selection)
+    return suite.write_reference_test(folder, operator, reference, selection)
+
+
+def _report_coverage(folder: Path, lcov: Path | None) -> None:
+    from opkit.runtime.coverage import lcov_text, line_counts, missed_ranges
+
+    counts = line_counts(folder)
+    if lcov:
+        lcov.write_text(lcov_text(counts), encoding="utf-8")
+    rows = [
+        (display_path(path), list(lines.values()), missed_ranges(lines)) for path, lines in counts.items()
+    ]
+    rows.append(("total", [hits for _, lines, _ in rows for hits in lines], []))
+    width = max(len(name) for name, _, _ in rows)
+    print(f"\n{'Coverage':<{width}}  Lines    Ran  Missed")
+    for name, hits, missed in rows:
+        share = 100 * sum(map(bool, hits)) // max(len(hits), 1)
+        print(f"{name:<{width}}  {len(hits):>5}  {share:>4}%  {', '.join(missed)}".rstrip())

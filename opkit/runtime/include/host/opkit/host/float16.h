@@ -1,0 +1,28 @@
+// opbase's 16-bit floats, with which tiling code converts attribute values.
+#pragma once
+
+#include <cstdint>
+
+namespace Ops::Base {
+
+struct fp16_t {
+    fp16_t() = default;
+    fp16_t(const uint16_t& bits) : val(bits) {}
+    template <typename Number>
+    fp16_t(Number value) : val(Encode(static_cast<float>(value))) {}
+    float toFloat() const;
+    operator float() const { return toFloat(); }
+    uint16_t val = 0;
+
+private:
+    static uint16_t Encode(float value);
+};
+
+struct bfloat16 {
+    bfloat16() = default;
+    bfloat16(float number);
+    operator float() const;
+    uint16_t value = 0;
+};
+
+}  // namespace Ops::Base

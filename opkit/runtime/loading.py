@@ -1,0 +1,104 @@
+"""`opkit.load`: an operator as a Python function."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from opkit.build.cpu.compiler import Compiler
+from opkit.build.tools import find_compiler
+from opkit.model.definition import Signature
+from opkit.model.diagnostics import Severity
+from opkit.model.units import DEFAULT_UNIT, resolve_unit
+from opkit.runtime.backend import Backend, Outcome
+from opkit.runtime.binding import Call, bind, usage
+from opkit.runtime.cpu import CpuBackend
+from opkit.runtime.findings import Finding, OperatorError, OperatorWarning
+from opkit.runtime.programs import PackageProgram, Program, SourceProgram
+from opkit.runtime.settings import Settings
+from opkit.vendor.layout import MANIFEST
+
+
+class Operator:
+    """Takes NumPy inputs in the definition's order, and attributes by keyword."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend = backend
+        self.findings: tuple[Finding, ...] = ()
+        """All that the last call found, notes included."""
+
+    @property
+    def signature(self) -> Signature:
+        return self.backend.signature()
+
+    def __repr__(self) -> str:
+        return f"<operator {usage(self.signature)}>"
+
+    def __call__(self, /, *inputs: Any, **attributes: Any) -> Any:
+        __tracebackhide__ = True
+        call = bind(self.signature, inputs, attributes)
+        outcome = self.backend.run(call)
+        self.findings = tuple(outcome.findings)
+        if any(finding.severity is Severity.ERROR for finding in outcome.findings):
+            raise OperatorError(f"{call.signature.op_type} failed", outcome.findings)
+        for finding in outcome.findings:
+            if finding.severity is Severity.WARNING:
+                _warn(finding)
+        outputs = _returned(call, outcome)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+
+def load(
+    path: str | os.PathLike[str],
+    compute_unit: str | None = None,
+    *,
+    op: str = "",
+    sanitize: bool | None = None,
+    timeout: float | None = None,
+) -> Operator:
+    """The operator in a folder or in a CPU package. `op` names it where there are several.
+
+    The unit is ascend910b, or the package's, or that of the running `opkit test`. `timeout` is the most CPU
+    seconds for a call. Nothing is compiled until a call needs it, and edits take effect at the next call.
+    """
+    settings = Settings.from_environment()
+    chosen = {"compute_unit": compute_unit, "sanitize": sanitize, "timeout": timeout}
+    overrides: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
+    settings = replace(settings, **overrides)
+    return Operator(CpuBackend(open_program(Path(path), op, settings), settings))
+
+
+def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False) -> Program:
+    path = Path(os.path.abspath(path))
+    unit = settings.compute_unit and resolve_unit(settings.compute_unit).name
+    compiler = _compiler(find_compiler(), settings.sanitize, bool(settings.coverage_dir), debug)
+    if path.suffix in (".run", ".whl") or (path / MANIFEST).exists():
+        return PackageProgram(path, op, unit, compiler)
+    return SourceProgram(path, op, unit or DEFAULT_UNIT, compiler, settings)
+
+
+_compiler = cache(Compiler)
+
+
+def _warn(finding: Finding) -> None:
+    text = str(replace(finding, path=None)).removeprefix("warning")
+    if finding.path:
+        warnings.warn_explicit(text, OperatorWarning, str(finding.path), finding.line)
+    else:
+        warnings.warn(text, OperatorWarning, stacklevel=3)
+
+
+def _returned(call: Call, outcome: Outcome) -> tuple[Any, ...]:
+    outputs = []
+    for port, given, tensors in zip(call.signature.outputs, call.outputs, outcome.tensors, strict=True):
+        arrays = list(tensors)
+        for index, item in enumerate(given or ()):
+            if item.array is not None and item.shape == arrays[index].shape:
+                item.array[...] = arrays[index]
+                arrays[index] = item.array
+        outputs.append(arrays if port.param_type == "dynamic" else next(iter(arrays), None))
+    return tuple(outputs)

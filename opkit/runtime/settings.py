@@ -1,0 +1,36 @@
+"""How operators are built and run. `opkit test` hands these to pytest through the environment."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, fields
+
+from opkit.model.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Settings:
+    compute_unit: str = ""
+    sanitize: bool = False
+    coverage_dir: str = ""
+    """Where line counts are collected. Empty to count none."""
+    timeout: float = 0
+    """The most CPU seconds for one call. 0 for a limit that grows with the call's size."""
+
+    @staticmethod
+    def from_environment() -> Settings:
+        timeout = os.environ.get("OPKIT_TIMEOUT") or "0"
+        try:
+            seconds = float(timeout)
+        except ValueError:
+            raise UsageError(f"OPKIT_TIMEOUT is {timeout!r}, which is no number of seconds") from None
+        return Settings(
+            os.environ.get("OPKIT_COMPUTE_UNIT", ""),
+            os.environ.get("OPKIT_SANITIZE", "") not in ("", "0"),
+            os.environ.get("OPKIT_COVERAGE_DIR", ""),
+            seconds,
+        )
+
+    def to_environment(self) -> dict[str, str]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {f"OPKIT_{name.upper()}": str(value) for name, value in values.items() if value}

@@ -1,0 +1,18 @@
+// What the parts of the host runtime share.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "opkit/host/platform.h"
+#include "opkit/host/tiling_def.h"
+
+namespace opkit::host {
+
+// Numbers by "<section>.<key>", as in CANN's platform files.
+extern std::map<std::string, std::string> platformValues;
+extern fe::PlatFormInfos platform;
+
+std::map<std::string, TilingFactory>& TilingClasses();
+
+}  // namespace opkit::host
