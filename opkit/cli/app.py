@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -88,6 +89,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # A command builds many records and few cycles, so collecting at the default pace is wasted time.
+    gc.set_threshold(100_000, 20, 100)
     for stream in (sys.stdout, sys.stderr):
         # A terminal that lacks a character must not cost the whole report.
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -17,11 +17,13 @@ MAX_UNPARSED_DECLARATIONS = 10_000
 """The declarations of a file with syntax errors, which are then parsed one by one."""
 MAX_PORTS = 1024
 """Inputs, outputs, attributes or settings of one operator."""
+MAX_KERNEL_HEADERS = 20_000
 MAX_ROWS = 4096
 MAX_ARCHIVE_BYTES = 16 * 1024**3
 MAX_ARCHIVE_MEMBERS = 500_000
 MAX_INDEX_BYTES = 64 * 1024 * 1024
 """A package's manifest, an ops-info file or a kernel index."""
+MAX_INDEX_VALUES = 3_000_000
 MAX_COMPRESSION_RATIO = 200
 """How far an archive may expand once it has passed `FREE_EXPANSION_BYTES`."""
 FREE_EXPANSION_BYTES = 128 * 1024 * 1024

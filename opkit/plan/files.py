@@ -42,8 +42,11 @@ class FileTable:
 
 
 def _scan(path: str) -> tuple[Include, ...]:
+    return includes_in(read_bytes(Path(path)))
+
+
+def includes_in(content: bytes) -> tuple[Include, ...]:
     """Conditions are not evaluated, so that the plan holds what any configuration could need."""
-    content = read_bytes(Path(path))
     includes = []
     for match in _DIRECTIVE.finditer(content):
         start = match.start()

@@ -23,6 +23,7 @@ from opkit.model.kernels import Kernel, KernelOptions
 PLAN_VERSION = 1
 HOST_ROOT = "host"
 KERNEL_ROOT = "ascendc"
+DIRECT_ROOT = "source"
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,19 @@ class SkippedOperator:
     category: str
     unit: str
     reason: str
+
+
+@dataclass(frozen=True)
+class DirectSources:
+    """A direct-launch source and its headers. `DIRECT_ROOT` stands for the folder that holds them all."""
+
+    entry: str
+    contents: Mapping[str, bytes]
+    paths: Mapping[str, Path]
+    """Without the entry when that was given as text."""
+    include_folders: list[str]
+    absent: list[str]
+    """Where a header was looked for in vain. A file that appears there would be included."""
 
 
 @dataclass(frozen=True)

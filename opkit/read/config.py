@@ -43,7 +43,7 @@ def read_config(path: Path) -> Config:
 
 
 def _units(document: YamlDocument) -> tuple[str, ...]:
-    names = {}
+    names: dict[str, None] = {}
     for index, text in enumerate(document.data.get("compute_units", [DEFAULT_UNIT])):
         try:
             names[resolve_unit(text).name] = None

@@ -43,7 +43,7 @@ _UNIT_VARIABLE = "ASCEND_COMPUTE_UNIT"
 
 
 def read_declaration(folder: Path) -> Declaration:
-    reader = _Reader()
+    reader = _Reader(folder.name)
     for part in ("", "op_host", "op_kernel"):
         path = os.path.join(folder, part, "CMakeLists.txt")
         content = read_bytes(Path(path), MAX_SOURCE_BYTES) if os.path.isfile(path) else b""
@@ -61,7 +61,8 @@ def impl_modes(text: str) -> dict[str, Any]:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        self.name = name
         self.aclnn_types: dict[str, str] = {}
         self.dependencies: dict[str, None] = {}
         self.tiling: dict[str, str] = {}
@@ -87,8 +88,8 @@ class _Reader:
                     self.kernels.append(replace(declared, units=(unit,)))
 
     def _modules(self, file: CMakeFile, command: Command, arguments: dict[str, list[str]]) -> None:
-        stems, aclnn_types = arguments["OPTYPE"], arguments["ACLNNTYPE"]
-        if stems and aclnn_types and len(stems) != len(aclnn_types):
+        stems, aclnn_types = arguments["OPTYPE"] or [self.name], arguments["ACLNNTYPE"]
+        if aclnn_types and len(stems) != len(aclnn_types):
             message = f"OPTYPE has {len(stems)} names, but ACLNNTYPE has {len(aclnn_types)}"
             raise file.error(command.offset, message, "Give one ACLNNTYPE for each name.")
         for aclnn_type in aclnn_types:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
-from opkit.read.text import read_text
+from opkit.read.json_document import JsonDocument
+from opkit.read.text import read_bytes, read_text
+
+_FIELDS: dict[str, tuple[type, ...]] = {
+    "name": (str,),
+    "compute_units": (list,),
+    "compile_options": (dict, list),
+}
 
 
 class RepositoryTables:
@@ -34,13 +39,17 @@ class RepositoryTables:
     def _rows(self) -> dict[str, list[dict[str, Any]]]:
         path = self._folder / "ascendc_config.json"
         rows: dict[str, list[dict[str, Any]]] = {}
-        try:
-            for row in json.loads(read_text(path)) if path.is_file() else ():
-                rows.setdefault(row["name"], []).append(row)
-        except json.JSONDecodeError as error:
-            raise ReadError(Location(path, error.lineno, error.colno), f"invalid JSON: {error.msg}") from None
-        except (TypeError, KeyError, ValueError, RecursionError):
-            raise ReadError(Location(path), "expected a list of objects, each with a name") from None
+        if not path.is_file():
+            return rows
+        document = JsonDocument(path, read_bytes(path))
+        for index, row in enumerate(document.data if isinstance(document.data, list) else [None]):
+            if not isinstance(row, dict) or not all(
+                isinstance(row.get(key, kinds[0]()), kinds) for key, kinds in _FIELDS.items()
+            ):
+                raise ReadError(
+                    document.locate(index), "expected an object with a name and lists of units and options"
+                )
+            rows.setdefault(row.get("name", ""), []).append(row)
         return rows
 
     @cached_property
