@@ -2,24 +2,182 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from opkit.model.diagnostics import Diagnostic
-from opkit.model.errors import ReadError
-from opkit.model.project import Operator
-from opkit.read.binary_json import read_kernels
+from opkit.checks.catalog import Choice
+from opkit.checks.changes import Change
+from opkit.checks.checker import Checker
+from opkit.checks.config_files import config_files_in, config_files_of, describe_file, is_config_file
+from opkit.checks.configuration import check_settings, unused_extensions
+from opkit.checks.parallel import map_jobs
+from opkit.checks.subjects import OPERATOR, PACKAGE, PLACEMENT, ConfigFile, OperatorUnits, Registration
+from opkit.model.config import CONFIG_NAME
+from opkit.model.diagnostics import Diagnostic, Severity, display_path
+from opkit.model.errors import ReadError, UsageError
+from opkit.model.project import Folder, Operator
+from opkit.read.discovery import definition_stem
+from opkit.read.project import Project, root_of
 
-if TYPE_CHECKING:
-    from opkit.read.project import Project
+
+class Request(NamedTuple):
+    choice: Choice = Choice()
+    fix: bool = False
+    """Work out the fixes, and report what they leave. Nothing is written."""
+    find_opp: Callable[[], Path | None] = lambda: None
+    """Gives the `opp` folder of the installed CANN. It is not called for single config files."""
+
+
+class Outcome(NamedTuple):
+    diagnostics: list[Diagnostic]
+    changes: list[Change]
+    registrations: list[Registration]
+    file_count: int = 0
+
+
+class _Job(NamedTuple):
+    """One operator folder, or one file that lies in none."""
+
+    checker: Checker
+    folder: Folder | None
+    paths: list[Path]
+    """What was asked for, in the folder or around it."""
+
+
+def validate(paths: Sequence[Path], directory: Path | None, request: Request) -> Outcome:
+    """Checks absolute paths. `directory` is the project's root, where the user gave one."""
+    by_root: dict[Path, list[Path]] = {}
+    for path in dict.fromkeys(paths):
+        if not os.path.lexists(path):
+            raise UsageError(f"there is no file or folder {display_path(path)}")
+        by_root.setdefault(root_of(path, directory), []).append(path)
+    parts = [part for root, own in by_root.items() for part in _check_project(Project(root), own, request)]
+    return Outcome(
+        _in_order(item for part in parts for item in part.diagnostics),
+        list({change.path: change for part in parts for change in part.changes}.values()),
+        [item for part in parts for item in part.registrations],
+        sum(part.file_count for part in parts),
+    )
 
 
 def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -> list[Diagnostic]:
-    found = []
+    """The findings on operators that are about to be packaged, each for one unit."""
+    checker = Checker(project, Choice(), packaging=True)
+    found: list[Diagnostic] = []
     for operator, unit in selected:
+        used = (operator.binary_json(unit), operator.key_ini(unit))
+        siblings = project.read(operator.folder).operators
+        for path in config_files_in(operator.config_folder(unit), depth=0):
+            if path in used:
+                found += checker.check_file(ConfigFile(path, operator.folder, operator)).diagnostics
+            else:
+                found += checker.check(PLACEMENT, describe_file(path, operator.folder, siblings))
+        found += checker.check(OPERATOR, OperatorUnits(project, operator, [unit], None))
+    packaged = [Registration(item.op_type, item.definition.location, "", (unit,)) for item, unit in selected]
+    return _in_order(found + checker.check(PACKAGE, packaged))
+
+
+def _check_project(project: Project, paths: list[Path], request: Request) -> list[Outcome]:
+    try:
+        checker = Checker(project, request.choice)
+    except ReadError as error:
+        return [Outcome([error.diagnostic], [], [], 1)]
+    unreadable: list[Diagnostic] = []
+    parts = map_jobs(lambda job: _run(job, request), list(_jobs(checker, paths, unreadable)))
+    across = checker.check(PACKAGE, [item for part in parts for item in part.registrations])
+    configs = sum(path.name == CONFIG_NAME for path in paths)
+    if configs or project.root in paths:
         try:
-            if operator.binary_json(unit).exists():
-                read_kernels(operator.binary_json(unit))
+            check_settings(project)
+            unreadable += unused_extensions(project)
         except ReadError as error:
-            found.append(error.diagnostic)
-    return found
+            unreadable.append(error.diagnostic)
+    return [*parts, Outcome(checker.unless_ignored(unreadable) + across, [], [], configs)]
+
+
+def _jobs(checker: Checker, paths: list[Path], unreadable: list[Diagnostic]) -> Iterator[_Job]:
+    by_folder: dict[Folder, list[Path]] = {}
+    for path in paths:
+        try:
+            folders = () if path.name == CONFIG_NAME else checker.project.folders_under(path)
+        except ReadError as error:
+            unreadable.append(error.diagnostic)
+            continue
+        for folder in folders:
+            by_folder.setdefault(folder, []).append(path)
+        if not folders:
+            yield from (
+                _Job(checker, None, [file]) for file in (config_files_in(path) if path.is_dir() else [path])
+            )
+    yield from (_Job(checker, folder, own) for folder, own in by_folder.items())
+
+
+def _run(job: _Job, request: Request) -> Outcome:
+    checker, folder, paths = job
+    if folder is None:
+        return _check_lone_file(checker, paths[0], request)
+    contents = checker.project.read(folder)
+    found = checker.unless_ignored(list(contents.diagnostics))
+    if not any(_concerns_whole_operator(path, folder) for path in paths):
+        named = dict.fromkeys(file for path in paths for file in _affected_files(path))
+        files = [describe_file(file, folder, contents.operators) for file in named]
+        errors = [item for item in found if files and item.severity is Severity.ERROR]
+        return _check_files(checker, files, request, Outcome(errors, [], []))
+    registrations = []
+    for operator in contents.operators:
+        units = tuple(operator.definition.units)
+        found += checker.check(OPERATOR, OperatorUnits(checker.project, operator, units, request.find_opp()))
+        registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
+    definitions = {item.location.path for item in registrations} | {item.location.path for item in found}
+    files = config_files_of(folder, contents.operators)
+    return _check_files(checker, files, request, Outcome(found, [], registrations, len(definitions)))
+
+
+def _concerns_whole_operator(path: Path, folder: Folder) -> bool:
+    return path.suffix.lower() not in (".json", ".ini") and not path.is_relative_to(
+        folder.path / "op_host/config"
+    )
+
+
+def _affected_files(path: Path) -> list[Path]:
+    if path.is_dir():
+        return config_files_in(path)
+    if not is_config_file(str(path)):
+        return []
+    # The key mode decides which entries of the binary JSON collide.
+    return config_files_in(path.parent, depth=0) if path.suffix.lower() == ".ini" else [path]
+
+
+def _check_lone_file(checker: Checker, path: Path, request: Request) -> Outcome:
+    if path.suffix.lower() in (".json", ".ini"):
+        return _check_files(checker, [ConfigFile(path)], request, Outcome([], [], []))
+    if not definition_stem(path):
+        return Outcome([], [], [])
+    from opkit.read.definition import read_definitions
+
+    try:
+        found = list(read_definitions(path).diagnostics)
+    except ReadError as error:
+        found = [error.diagnostic]
+    return Outcome(checker.unless_ignored(found), [], [], 1)
+
+
+def _check_files(checker: Checker, files: list[ConfigFile], request: Request, outcome: Outcome) -> Outcome:
+    for file in files:
+        report = checker.check_file(file)
+        if request.fix:
+            from opkit.checks.fixes import fix_file
+
+            report, change = fix_file(checker, file, report)
+            outcome.changes.extend([change] if change else [])
+        outcome.diagnostics.extend(report.diagnostics)
+    return outcome._replace(file_count=outcome.file_count + len(files))
+
+
+def _in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return sorted(
+        set(diagnostics),
+        key=lambda item: (str(item.location.path), *item.location[1:], item.rule, item.message),
+    )

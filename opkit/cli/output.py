@@ -29,10 +29,9 @@ def print_json(document: object) -> None:
 
 def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     """Findings that are not a command's result go to standard error."""
-    for found in diagnostics:
-        print(f"{found.location}: {found.severity.value}[{found.rule}]: {found.message}", file=sys.stderr)
-        if found.hint:
-            print(f"  help: {found.hint}", file=sys.stderr)
+    from opkit.checks.reports.text import write_text
+
+    write_text(diagnostics, sys.stderr)
 
 
 def print_error(error: OpkitError) -> None:

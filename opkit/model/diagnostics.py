@@ -1,4 +1,4 @@
-"""Findings about users' files, and the edits that mend them."""
+"""Findings about users' files."""
 
 from __future__ import annotations
 
@@ -32,15 +32,6 @@ class Related(NamedTuple):
     label: str
 
 
-class Edit(NamedTuple):
-    """Replace the bytes from `start` up to `end` of a file."""
-
-    path: Path
-    start: int
-    end: int
-    replacement: bytes
-
-
 @dataclass(frozen=True)
 class Diagnostic:
     rule: str
@@ -49,7 +40,8 @@ class Diagnostic:
     message: str
     hint: str = ""
     related: tuple[Related, ...] = ()
-    edits: tuple[Edit, ...] = ()
+    fixable: bool = False
+    """Whether `opkit validate --fix` mends it."""
 
 
 def display_path(path: Path) -> str:

@@ -82,6 +82,8 @@ class KernelOptions:
     key_mode: int | None = 0
     """None leaves the choice to the kernel compiler."""
     impl_mode: str = "high_performance,optional"
+    further_impl_modes: tuple[str, ...] = ()
+    """Each kernel is compiled once more for each of these."""
     auto_sync: bool = True
     compile_options: tuple[str, ...] = ()
 
@@ -93,7 +95,7 @@ def derive_kernels(signature: Signature) -> tuple[Kernel, ...]:
     for row, served in _compiled_rows(signature).items():
         key = tuple((port.dtypes[row], port.formats[row]) for port in in_key)
         if key not in kernels:
-            kernels[key] = _derive_kernel(signature, row, served)
+            kernels[key] = derive_kernel(signature, row, served)
     return tuple(kernels.values())
 
 
@@ -155,7 +157,8 @@ def _compiled_rows(signature: Signature) -> dict[int, list[int]]:
     return {row: served.get(row, []) for row in rows if row in alone or row in served}
 
 
-def _derive_kernel(signature: Signature, row: int, served: Sequence[int]) -> Kernel:
+def derive_kernel(signature: Signature, row: int, served: Sequence[int] = ()) -> Kernel:
+    """The entry for one row, named after the hash of its text."""
     attributes = [attribute_item(attribute) for attribute in signature.attributes]
     entry: dict[str, Any] = {
         "bin_filename": "",

@@ -26,19 +26,19 @@ IMPL_MODES = (
 )
 """In the order of their `p=` codes. `optional` also serves calls that name no mode."""
 
-KEYED_TENSOR_FIELDS = frozenset(
-    ("name", "index", "dtype", "format", "paramType", "shape", "formatMode")
-    + ("format_match_mode", "dtype_match_mode", "dtypeForBinQuery", "formatForBinQuery")
-)
-"""An output with any other field leaves its kernel without a key."""
-
-_KEY_FORMATS = {name: code for name, code in FORMATS.items() if code <= FORMATS["FRACTAL_NZ_C0_32"]}
-_DTYPE_OF_WIDTH = {64: "int64", 32: "int32", 16: "int16", 8: "int8"}
 _MATCH_MODES = {
     "dtype_match_mode": (None, "DtypeByte"),
     "format_match_mode": (None, "FormatAgnostic", "FormatDefault", "FormatFixed"),
     "formatMode": (None, "normal", "nd_agnostic", "static_nd_agnostic"),
 }
+_QUERY_LISTS = {"dtypeForBinQuery": "dtype_match_mode", "formatForBinQuery": "format_match_mode"}
+KEYED_TENSOR_FIELDS = frozenset(
+    ("name", "index", "dtype", "format", "paramType", "shape", *_MATCH_MODES, *_QUERY_LISTS)
+)
+"""An output with any other field leaves its kernel without a key."""
+
+_KEY_FORMATS = {name: code for name, code in FORMATS.items() if code <= FORMATS["FRACTAL_NZ_C0_32"]}
+_DTYPE_OF_WIDTH = {64: "int64", 32: "int32", 16: "int16", 8: "int8"}
 
 
 class KeyScheme(NamedTuple):
@@ -152,10 +152,7 @@ def query_lengths(kernel: Kernel) -> set[int]:
         len(tensor.fields[field])
         for tensor in kernel.tensors
         if tensor
-        for field, mode in (
-            ("dtypeForBinQuery", "dtype_match_mode"),
-            ("formatForBinQuery", "format_match_mode"),
-        )
+        for field, mode in _QUERY_LISTS.items()
         if tensor.fields.get(field) and not tensor.fields.get(mode)
     }
 

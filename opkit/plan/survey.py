@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from opkit.model.diagnostics import Diagnostic, Location, Severity
-from opkit.model.errors import ReadError, UsageError, did_you_mean
+from opkit.checks.configuration import check_settings, unused_extensions
+from opkit.model.diagnostics import Diagnostic, Severity
+from opkit.model.errors import ReadError, UsageError
 from opkit.model.kernels import Kernel, derive_kernels
 from opkit.model.project import Folder, Operator
 from opkit.model.units import UNITS
@@ -42,7 +42,7 @@ def survey(project: Project, selection: Selection) -> Survey:
     for folder in project.config.module_extensions:
         if not folder.is_dir():
             raise UsageError(f"the module extension {folder} is not a folder")
-    _check_settings(project)
+    check_settings(project)
     units = selection.units or project.config.compute_units
     choice = choose(project, selection)
     candidates = sorted(choice.candidates, key=_listing_order)
@@ -52,7 +52,7 @@ def survey(project: Project, selection: Selection) -> Survey:
         units,
         tuple(entry for unit in units for entry in _entries(project, candidates, unit)),
         tuple((folder, item) for folder, item in found if item.severity is Severity.ERROR),
-        (*warnings, *_unused_extensions(project)),
+        (*warnings, *unused_extensions(project)),
     )
 
 
@@ -107,32 +107,3 @@ def _entries(project: Project, candidates: list[Candidate], unit: str) -> Iterat
 def _listing_order(candidate: Candidate) -> tuple[str, str, str]:
     folder = candidate.operator.folder
     return folder.area, folder.category, candidate.operator.name
-
-
-def _unused_extensions(project: Project) -> Iterator[Diagnostic]:
-    for base in project.config.module_extensions:
-        files = [Path(file) for file in list_sources(base, recursive=True) if "_def" in Path(file).name]
-        if not files:
-            yield _unmatched(base, "this module extension has no definition files")
-        for file in files:
-            name = file.parent.parent.name if file.parent.parent != base else project.root.name
-            contents = [project.read(folder) for folder in project.folders_by_name.get(name, ())]
-            used = any(file in operator.extensions for read in contents for operator in read.operators)
-            if not used and not project.read_errors([read.folder for read in contents]):
-                yield _unmatched(file, "this module extension matches no operator")
-
-
-def _unmatched(path: Path, message: str) -> Diagnostic:
-    hint = "The path must be <extension>/<category>/<op>/op_host/<op>*_def*.cpp."
-    return Diagnostic("extension-ignored", Severity.WARNING, Location(path), message, hint)
-
-
-def _check_settings(project: Project) -> None:
-    """Options under a misspelt name would leave the operator to be built without them."""
-    unmatched = [name for name in project.config.operators if name not in project.folders_by_name]
-    folders = project.folders if unmatched else ()
-    names = [operator.name for folder in folders for operator in project.read(folder).operators]
-    for name in unmatched:
-        if name not in names and not project.read_errors(folders):
-            location = project.config.locate("operators", name)
-            raise ReadError(location, f"there is no operator {name!r}", did_you_mean(name, names))

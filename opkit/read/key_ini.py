@@ -38,7 +38,12 @@ class IniLine(NamedTuple):
 
     @property
     def value(self) -> str:
+        """As `awk` cuts it out: a comment after it is part of it."""
         return "".join([*self.text.split("="), ""][1].split())
+
+    @property
+    def bare_value(self) -> str:
+        return re.split("[;#]", self.value)[0]
 
 
 class KeyIni(NamedTuple):
@@ -53,8 +58,7 @@ class KeyIni(NamedTuple):
         return [line for line in in_section if "default" in line.text and line.value]
 
 
-def read_key_ini(path: Path) -> KeyIni:
-    content = read_bytes(path, MAX_SOURCE_BYTES)
+def parse_key_ini(path: Path, content: bytes) -> KeyIni:
     if b"\0" in content:
         raise ReadError(Location(path), "the file is not UTF-8", "Save it as UTF-8.")
     lines = []
@@ -73,17 +77,24 @@ def read_key_ini(path: Path) -> KeyIni:
 
 
 def key_mode_of(ini: KeyIni, op_type: str) -> int | None:
-    """The mode that the file sets: 0 when it sets none, None when it leaves the choice to the compiler."""
-    lines = [line for line in ini.mode_lines(op_type) if not line.is_comment]
+    """The mode that the file sets: 0 when it sets none, None when it leaves the choice to the compiler.
+
+    Comments that would only break the `awk` program are passed over. One that it obeys is obeyed.
+    """
+    printed = ini.mode_lines(op_type)
+    if len(printed) == 1 and printed[0].value in KEY_MODES:
+        return KEY_MODES[printed[0].value]
+    lines = [line for line in printed if not line.is_comment]
     if len(lines) > 1:
         message = "`default` is set twice, and the kernel compiler would get both values as one"
         raise ReadError(lines[1].location, message, "Remove one of the lines.", "ini-value")
-    if lines and lines[0].value not in KEY_MODES:
+    if lines and lines[0].bare_value not in KEY_MODES:
         message = f"the key mode is `{lines[0].value}`, which the kernel compiler rejects"
-        hint = "Write 0, 1 or None, with nothing after it on the line."
-        raise ReadError(lines[0].location, message, hint, "ini-value")
-    return KEY_MODES[lines[0].value] if lines else 0
+        raise ReadError(lines[0].location, message, "Write 0, 1 or None.", "ini-value")
+    return KEY_MODES[lines[0].bare_value] if lines else 0
 
 
 def read_key_mode(path: Path, op_type: str) -> int | None:
-    return key_mode_of(read_key_ini(path), op_type) if os.path.lexists(path) else 0
+    if not os.path.lexists(path):
+        return 0
+    return key_mode_of(parse_key_ini(path, read_bytes(path, MAX_SOURCE_BYTES)), op_type)

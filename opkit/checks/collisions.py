@@ -1,0 +1,50 @@
+"""Why two entries of a binary JSON get the same key."""
+
+from __future__ import annotations
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from opkit.checks.subjects import BinaryFile, Collision
+from opkit.model.kernels import Kernel
+
+
+class Kind(Enum):
+    CUSTOM = auto()
+    OPTIONAL = auto()
+    WIDTH = auto()
+    ATTRIBUTES = auto()
+    IDENTICAL = auto()
+
+
+class Difference(NamedTuple):
+    collision: Collision
+    kind: Kind
+    dtypes: tuple[int, ...] = ()
+    """The positions of the optional tensors whose dtypes differ."""
+
+
+def differences(file: BinaryFile, *kinds: Kind) -> list[Difference]:
+    found = (
+        _compare(collision, *(file.kernels[index] for index in collision[:2]))
+        for collision in file.collisions
+    )
+    return [difference for difference in found if difference.kind in kinds]
+
+
+def _compare(collision: Collision, first: Kernel, later: Kernel) -> Difference:
+    if later.custom_key:
+        return Difference(collision, Kind.CUSTOM)
+    unlike = [
+        (position, one, other)
+        for position, (one, other) in enumerate(zip(first.tensors, later.tensors, strict=False))
+        if one and other and (one.dtype, one.format) != (other.dtype, other.format)
+    ]
+    optional = [(position, one, other) for position, one, other in unlike if other.param_type == "optional"]
+    if optional:
+        dtypes = tuple(position for position, one, other in optional if one.dtype != other.dtype)
+        return Difference(collision, Kind.OPTIONAL, dtypes)
+    if any("dtype_match_mode" in tensor.fields for _, *pair in unlike for tensor in pair):
+        return Difference(collision, Kind.WIDTH)
+    values = [[item and item.get("value") for item in kernel.attributes] for kernel in (first, later)]
+    return Difference(collision, Kind.IDENTICAL if values[0] == values[1] else Kind.ATTRIBUTES)

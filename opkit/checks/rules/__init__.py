@@ -1,0 +1,1 @@
+"""The rules, by what they look at. `opkit.checks.catalog` lists the modules."""

@@ -1,0 +1,211 @@
+"""What rules look at. Each kind of subject has a stage, with which a rule registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from opkit.checks.coverage import Coverage, match_rows
+from opkit.checks.registry import ERROR, WARNING, Stage
+from opkit.model.definition import Port, Signature
+from opkit.model.diagnostics import Location, Severity
+from opkit.model.kernels import Kernel, Tensor
+from opkit.model.keys import KeyScheme, NoKey, key_bodies, key_scheme
+from opkit.model.project import Folder, Operator
+from opkit.read.binary_json import BinaryDocument
+from opkit.read.discovery import list_sources
+from opkit.read.json_document import Keys
+from opkit.read.key_ini import KeyIni
+from opkit.read.text import read_bytes
+
+if TYPE_CHECKING:
+    from opkit.read.project import Project
+
+BINARY_SUFFIX = "_binary.json"
+INI_SUFFIX = "_simplified_key.ini"
+SIDES = ("inputs", "outputs")
+
+
+class ConfigFile(NamedTuple):
+    """A binary JSON or a key ini, and what it belongs to as far as that is known."""
+
+    path: Path
+    folder: Folder | None = None
+    operator: Operator | None = None
+
+    @property
+    def is_ini(self) -> bool:
+        return self.path.suffix.lower() == ".ini"
+
+    @property
+    def unit(self) -> str:
+        return self.path.parent.name
+
+    @property
+    def signature(self) -> Signature | None:
+        return self.operator.definition.units.get(self.unit) if self.operator else None
+
+
+class Slot(NamedTuple):
+    """A tensor of an entry."""
+
+    entry: int
+    side: str
+    position: int
+    tensor: Tensor
+
+    def keys(self, *field: str) -> Keys:
+        return ("op_list", self.entry, self.side, self.position, *[0] * self.tensor.is_list, *field)
+
+
+class Collision(NamedTuple):
+    """Two entries with one key. The runtime only ever finds the first."""
+
+    first: int
+    later: int
+    key: str
+
+
+class BinaryFile:
+    """A binary JSON that has the schema's shape."""
+
+    def __init__(self, config: ConfigFile, document: BinaryDocument, key_mode: int | None) -> None:
+        self.config = config
+        self.operator = config.operator
+        self.signature = config.signature
+        self.data = document.data
+        self.op_type: str = document.data["op_type"]
+        self.kernels = document.kernels
+        self.key_mode = key_mode
+
+    @cached_property
+    def index_severity(self) -> Severity:
+        """Of a fault that spoils `binary_info_config.json`, which a hand-written API does not read."""
+        operator = self.operator
+        is_built = operator and self.signature and self.config.path == operator.binary_json(self.config.unit)
+        return ERROR if operator and is_built and has_generated_api(operator) else WARNING
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        return [
+            Slot(entry, side, position, tensor)
+            for entry, kernel in enumerate(self.kernels)
+            for side, tensors in zip(SIDES, (kernel.inputs, kernel.outputs), strict=False)
+            for position, tensor in enumerate(tensors)
+            if tensor
+        ]
+
+    @cached_property
+    def distinct_slots(self) -> list[Slot]:
+        """The first of all tensors that are written alike at one position. Most rules need no more."""
+        seen: dict[tuple[str, int, bool, str], list[object]] = {}
+        distinct = []
+        for slot in self.slots:
+            tensor = slot.tensor
+            alike = seen.setdefault((slot.side, slot.position, tensor.is_list, tensor.dtype), [])
+            if tensor.fields not in alike[-8:]:
+                alike.append(tensor.fields)
+                distinct.append(slot)
+        return distinct
+
+    @cached_property
+    def bound(self) -> dict[int, Kernel]:
+        """The entries whose tensors pair off with the definition's."""
+        signature = self.signature
+        return {
+            index: kernel
+            for index, kernel in enumerate(self.kernels)
+            if signature and binds(kernel, signature)
+        }
+
+    def port(self, slot: Slot) -> Port | None:
+        if self.signature is None or slot.entry not in self.bound:
+            return None
+        return ports_of(self.signature, slot.side)[slot.position]
+
+    def faulty_slots(
+        self, is_faulty: Callable[[Slot, Port | None], object]
+    ) -> list[tuple[Slot, Port | None]]:
+        """Every tensor that fails a test. A clean file pays only for its distinct tensors."""
+        sample = self.distinct_slots if len(self.bound) in (0, len(self.kernels)) else self.slots
+        if not any(is_faulty(slot, self.port(slot)) for slot in sample):
+            return []
+        return [(slot, self.port(slot)) for slot in self.slots if is_faulty(slot, self.port(slot))]
+
+    @cached_property
+    def schemes(self) -> list[KeyScheme | NoKey]:
+        return [key_scheme(kernel, self.key_mode) for kernel in self.kernels]
+
+    @cached_property
+    def collisions(self) -> list[Collision]:
+        owners: dict[str, int] = {}
+        found: dict[tuple[int, int], Collision] = {}
+        for index, (kernel, scheme) in enumerate(zip(self.kernels, self.schemes, strict=False)):
+            for key in key_bodies(kernel, scheme) if isinstance(scheme, KeyScheme) else ():
+                first = owners.setdefault(key, index)
+                # Keys with a format that the compiler has no code for are not what the runtime compares.
+                if first != index and (kernel.custom_key or "None" not in key):
+                    found.setdefault((first, index), Collision(first, index, key))
+        return list(found.values())
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        """None where entries cannot be compared with rows: custom keys mean what the operator's code says."""
+        if not self.signature or len(self.bound) != len(self.kernels) or not self.kernels:
+            return None
+        if any(kernel.custom_key for kernel in self.kernels):
+            return None
+        return match_rows(self.signature, self.kernels)
+
+
+class IniFile(NamedTuple):
+    config: ConfigFile
+    ini: KeyIni
+    op_type: str
+    """Empty when neither a definition nor a binary JSON gives it."""
+    key_mode: int | None
+    """The one that the build uses, wherever it is set."""
+
+
+class OperatorUnits(NamedTuple):
+    project: Project
+    operator: Operator
+    units: Sequence[str]
+    opp: Path | None
+    """The `opp` folder of the installed CANN."""
+
+
+class Registration(NamedTuple):
+    """What the comparison of operators needs to know of each."""
+
+    op_type: str
+    location: Location
+    area: str
+    units: tuple[str, ...]
+
+
+PLACEMENT: Stage[ConfigFile] = Stage()
+JSON_TEXT: Stage[BinaryDocument] = Stage()
+BINARY: Stage[BinaryFile] = Stage()
+INI: Stage[IniFile] = Stage()
+OPERATOR: Stage[OperatorUnits] = Stage()
+PACKAGE: Stage[Sequence[Registration]] = Stage()
+
+
+def has_generated_api(operator: Operator) -> bool:
+    """An inner API counts unless the operator's own API launches the kernel without it."""
+    if operator.aclnn_type != "aclnn_inner":
+        return operator.aclnn_type == "aclnn"
+    folders = (operator.folder.path / "op_api", operator.folder.path / "op_host" / "op_api")
+    sources = [Path(source) for folder in folders for source in list_sources(folder, recursive=True)]
+    return not sources or any(b"aclnnInner" in read_bytes(source) for source in sources)
+
+
+def ports_of(signature: Signature, side: str) -> tuple[Port, ...]:
+    return signature.inputs if side == "inputs" else signature.outputs
+
+
+def binds(kernel: Kernel, signature: Signature) -> bool:
+    return (len(kernel.inputs), len(kernel.outputs)) == (len(signature.inputs), len(signature.outputs))

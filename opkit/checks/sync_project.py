@@ -1,0 +1,62 @@
+"""Which binary JSON files of a project `opkit sync` changes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opkit.checks.changes import Change
+from opkit.checks.parallel import map_jobs
+from opkit.checks.sync import sync_unit
+from opkit.model.diagnostics import Diagnostic
+from opkit.model.errors import ReadError, UsageError
+from opkit.model.project import Folder
+from opkit.read.project import Project
+
+
+class SyncPlan(NamedTuple):
+    changes: list[Change]
+    errors: list[Diagnostic]
+    """Files that cannot be read. What depends on them is left as it is."""
+    up_to_date: int
+
+
+def plan_sync(project: Project, names: Sequence[str], units: Sequence[str], *, prune: bool) -> SyncPlan:
+    """With no names, every operator; with no units, every unit that an operator declares."""
+    wanted = dict.fromkeys(pair for name in names for pair in _resolve(project, name))
+    jobs = list(wanted) if names else [(folder, "") for folder in project.folders]
+    parts = map_jobs(lambda job: _plan_folder(project, *job, units, prune), jobs)
+    changes = {change.path: change for part in parts for change in part.changes}
+    errors = dict.fromkeys(error for part in parts for error in part.errors)
+    plan = SyncPlan(list(changes.values()), list(errors), sum(part.up_to_date for part in parts))
+    if units and not any(plan):
+        raise UsageError(
+            f"no selected operator declares {', '.join(units)}", "`opkit add-unit` declares a unit."
+        )
+    return plan
+
+
+def _resolve(project: Project, name: str) -> list[tuple[Folder, str]]:
+    if "/" not in name and name != ".":
+        return [(operator.folder, operator.name) for operator in project.operators_named(name)]
+    path = next((path for path in (Path(name), project.root / name) if path.exists()), None)
+    if path is None or not (folders := project.folders_under(path)):
+        raise UsageError(f"there is no operator in {name}")
+    return [(folder, "") for folder in folders]
+
+
+def _plan_folder(project: Project, folder: Folder, name: str, units: Sequence[str], prune: bool) -> SyncPlan:
+    changes, errors, up_to_date = [], [] if name else project.read_errors([folder]), 0
+    for operator in project.read(folder).operators:
+        for unit in operator.definition.units if name in ("", operator.name) else ():
+            try:
+                if units and unit not in units:
+                    continue
+                if change := sync_unit(project, operator, unit, prune=prune):
+                    changes.append(change)
+                else:
+                    up_to_date += operator.binary_json(unit).exists()
+            except ReadError as error:
+                errors.append(error.diagnostic)
+    return SyncPlan(changes, errors, up_to_date)

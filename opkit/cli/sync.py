@@ -1,0 +1,53 @@
+"""`opkit sync`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from opkit.checks.sync_project import plan_sync
+from opkit.cli.changes import describe_change, print_diff, write_changes
+from opkit.cli.options import ProjectOption, split_commas, unit_names
+from opkit.cli.output import count, print_diagnostics
+from opkit.read.project import open_project
+
+
+def sync(
+    operators: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OP]...", help="Operators, by name, op type or folder. Default: all."),
+    ] = None,
+    directory: ProjectOption = None,
+    units: Annotated[
+        list[str] | None,
+        typer.Option("--compute-unit", "-u", metavar="UNIT", help="Only these units. Default: all declared."),
+    ] = None,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Write nothing, and exit with 1 if a file is missing or out of date."),
+    ] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="As --check, and show the changes.")] = False,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Also remove the entries that no call can reach.")
+    ] = False,
+) -> None:
+    """Write or update each operator's binary JSON from its definition.
+
+    Hand-tuned entries, kernel names and custom keys are kept.
+
+    Example: opkit sync my_op
+    """
+    plan = plan_sync(open_project(directory), split_commas(operators), unit_names(units), prune=prune)
+    print_diagnostics(plan.errors)
+    succeeded = not plan.errors
+    if diff:
+        print_diff(plan.changes, sys.stdout)
+    elif check:
+        for change in plan.changes:
+            print(describe_change(change, "would create" if change.old is None else "would update"))
+    else:
+        succeeded &= write_changes(plan.changes, "updated", sys.stdout)
+    print(f"{count(plan.up_to_date, 'file')} already up to date.", file=sys.stderr if diff else sys.stdout)
+    raise typer.Exit(int(not succeeded or ((check or diff) and bool(plan.changes))))
