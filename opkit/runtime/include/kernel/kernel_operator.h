@@ -9,6 +9,8 @@
 #include "opkit/api/copy.h"
 #include "opkit/api/debug.h"
 #include "opkit/api/math.h"
+#include "opkit/api/matrix.h"
+#include "opkit/api/out_of_scope.h"
 #include "opkit/api/pipe.h"
 #include "opkit/api/rearrange.h"
 #include "opkit/api/reduce.h"

@@ -155,6 +155,29 @@ void reduce_all(const Call& call, AscendC::ReduceType kind, const Local& dst, co
 // The value and the index that the last reduction left in its register.
 void last_reduction(void* value, void* index, uint32_t bytes);
 
+// Library functions over the rows of a matrix
+
+struct Matrix {
+    uint32_t rows, columns;
+    uint32_t pitch;  // elements from one row to the next
+};
+
+enum class Fold : uint8_t { Sum, Mean, Product, Max, Min, Any, All };
+void fold_axis(const Call& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape);
+void cumulative_sum(const Call& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
+                    Matrix shape);
+// `sums` and `maxima`, where given, get `copies` of each row's value. With `given`, they are read instead.
+void softmax(const Call& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src, Matrix shape,
+             uint32_t copies, bool given);
+void softmax_gradient(const Call& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
+                      bool sums_only);
+void broadcast(const Call& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
+               const uint32_t* src_shape);
+void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
+                     Matrix shape, uint32_t mask_pitch);
+void compact_rows(const Call& call, const Local& dst, const Local& src, Matrix shape);
+void quantize(const Call& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count);
+
 // Rearranging
 
 void gather(const Call& call, const Local& dst, const Local& src, const Local& offsets, uint32_t base, bool scatter,

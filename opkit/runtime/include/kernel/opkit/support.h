@@ -60,9 +60,10 @@ constexpr Types atomic = is_910 ? f32 : floats | i16 | when(!is_310p, i32) | whe
 constexpr Types power = floats | i32 | when(is_950, numbers & ~int64s);
 constexpr Types sign = floats | when(is_950, i64);
 constexpr Types exclusive_or = int16s;
-constexpr Types reduce_axis = floats | when(is_950, numbers);
+constexpr Types sum_axis = f32 | when(is_950, int32s | int64s);
+constexpr Types extreme_axis = floats | when(is_950, numbers);
 constexpr Types reduce_truth = f32 | types<uint8_t>;
-constexpr Types broadcast = floats | int8s | int16s | int32s | bf16 | when(is_950, numbers | types<bool>);
+constexpr Types broadcast = move | int8s;
 
 // APIs that only the register-based units have.
 constexpr Types newer_numbers = when(is_950 || is_kirin, numbers);
