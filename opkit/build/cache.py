@@ -14,7 +14,7 @@ import shutil
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ _LAYOUT = "v1"
 _PARTS = ("files", "results", "notes", "locks", "work")
 _LARGE_BYTES = 1024 * 1024
 # A file that changed this recently can change again without its timestamps showing it.
-_SETTLED_NANOSECONDS = 2 * 10**9
+SETTLED_NANOSECONDS = 2 * 10**9
 
 
 class Blob(NamedTuple):
@@ -121,6 +121,12 @@ class Cache:
         except LostFileError:
             return False
 
+    def require(self, digests: Iterable[str]) -> None:
+        """Every file is looked at, and so every damaged one removed, before the first is reported."""
+        lost = [digest for digest in digests if not self.holds(digest)]
+        if lost:
+            self.serve(lost[0])
+
     def adopt(self, path: str) -> Blob:
         """Move a file of a work folder into the cache."""
         blob = hash_file(path)
@@ -186,7 +192,7 @@ class Cache:
         name = digest_of(json.dumps([paths, stamps]).encode())
         digest: str | None = self.read_record("notes", name)
         if digest is None:
-            settled = all(time.time_ns() - stamp[0] > _SETTLED_NANOSECONDS for stamp in stamps)
+            settled = all(time.time_ns() - stamp[0] > SETTLED_NANOSECONDS for stamp in stamps)
             digests = [hash_file(path).digest for path in paths]
             digest = digests[0] if len(digests) == 1 else digest_of("".join(digests).encode())
             if settled:

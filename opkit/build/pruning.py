@@ -75,7 +75,7 @@ def prune(cache: Cache, limit: int) -> None:
 def clear_leftovers(cache: Cache) -> float:
     """Remove what killed builds left, and return the time at which the oldest running build began."""
     oldest = float("inf")
-    for name, status in _scan(cache, "work").items():
+    for name in os.listdir(cache.place("work")):
         if not name.startswith("lease-"):
             _remove(cache.place("work", name), "st_ctime", time.time() - _ABANDONED_SECONDS)
             continue
@@ -83,7 +83,7 @@ def clear_leftovers(cache: Cache) -> float:
         descriptor = try_lock(lock)
         if descriptor is None:
             with suppress(FileNotFoundError):
-                oldest = min(oldest, status.st_mtime, os.stat(lock).st_mtime)
+                oldest = min(oldest, os.stat(lock).st_mtime)
         else:
             shutil.rmtree(cache.place("work", name), ignore_errors=True)
             release_lock(lock, descriptor)

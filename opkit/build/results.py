@@ -65,7 +65,7 @@ def with_real_paths(log: str, action: Action) -> str:
     sources = {name: item for name, item in action.inputs.items() if isinstance(item, Path)}
     if not log or not sources:
         return log
-    roots = "|".join(sorted({re.escape(name.split("/")[0]) for name in sources}))
+    roots = "|".join(sorted({re.escape(name.split("/")[0]) for name in action.inputs}))
     # A name may hold spaces, so each place where it could end is tried.
     ends = re.compile(r"[\s:,;'\"()\]]|$")
     pieces, done = [], 0

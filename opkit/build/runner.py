@@ -79,7 +79,9 @@ class Builder:
         for attempts_left in range(len(graph), -1, -1):
             try:
                 results = _Run(self, graph, ran).finish()
-                _verify(results[target] for target in targets)
+                self.cache.require(
+                    blob.digest for target in targets for blob in results[target].outputs.values()
+                )
                 break
             except LostFileError:
                 # The damaged file has been removed, so the next pass runs the action that makes it.
@@ -114,13 +116,6 @@ def _exit_on_termination() -> Iterator[None]:
                     signal.signal(number, lambda number, frame: sys.exit(128 + number))
                     stack.callback(signal.signal, number, signal.SIG_DFL)
         yield
-
-
-def _verify(results: Iterable[Result]) -> None:
-    # Every file is looked at, so that one more pass mends them all.
-    whole = [result.cache.holds(blob.digest) for result in results for blob in result.outputs.values()]
-    if not all(whole):
-        raise LostFileError("the cache keeps losing files", "Check its disk, or set OPKIT_CACHE_DIR.")
 
 
 class _Run:

@@ -130,11 +130,11 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
 def _lay_out(job: Job, cache: Cache, folder: str) -> None:
     for parent in sorted({"", *map(os.path.dirname, (*job.inputs, *job.outputs))}):
         os.makedirs(f"{folder}/{parent}", exist_ok=True)
+    cache.require(job.inputs.values())
     for name, digest in job.inputs.items():
-        source = cache.serve(digest)
         # Not symbolic links: CANN's scripts look for files beside their own real path.
         try:
-            os.link(source, f"{folder}/{name}")
+            os.link(cache.place("files", digest), f"{folder}/{name}")
         except OSError:
             shutil.copy(cache.serve(digest), f"{folder}/{name}")
 

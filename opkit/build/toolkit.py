@@ -17,7 +17,7 @@ from opkit.vendor.manifest import host_architecture
 
 VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
 DEFAULT_BASES = ("~/Ascend", "/usr/local/Ascend")
-_ROOTS_IN_BASE = ("cann", "ascend-toolkit/latest")
+ROOTS_IN_BASE = ("cann", "ascend-toolkit/latest")
 
 # In these tables, {arch} is a host's architecture.
 _PROGRAMS = """
@@ -167,7 +167,7 @@ def find_toolkit(chosen: Path | None = None) -> Toolkit | None:
     named = {"--toolkit": str(chosen or ""), **{name: os.environ.get(name, "") for name in VARIABLES}}
     for reason, place in named.items():
         if place:
-            toolkit = _toolkit_in(place, ("", "latest", *_ROOTS_IN_BASE), reason)
+            toolkit = _toolkit_in(place, ("", "latest", *ROOTS_IN_BASE), reason)
             if toolkit is None:
                 # Falling back would build with a toolkit that the user did not ask for.
                 raise OpkitError(
@@ -175,7 +175,7 @@ def find_toolkit(chosen: Path | None = None) -> Toolkit | None:
                     "Name the toolkit's root, such as /usr/local/Ascend/cann.",
                 )
             return toolkit
-    found = (_toolkit_in(base, _ROOTS_IN_BASE, "a default place") for base in DEFAULT_BASES)
+    found = (_toolkit_in(base, ROOTS_IN_BASE, "a default place") for base in DEFAULT_BASES)
     return next(filter(None, found), None)
 
 

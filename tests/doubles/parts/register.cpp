@@ -1,0 +1,7 @@
+// Libraries record what they register, and the tools read it back.
+#include <string.h>
+
+static char recorded[1 << 16];
+
+extern "C" void Record(const char* text) { strcat(recorded, text); }
+extern "C" const char* TbeLoadSoAndSaveToRegistry() { return recorded; }
