@@ -63,7 +63,7 @@ def aclnn_parameters(base: Signature, version: int = 0, as_tensors: bool = False
 
 
 def aclnn_functions(base: Signature, prefix: str = "aclnn") -> dict[str, tuple[Parameter, ...]]:
-    """Every `...GetWorkspaceSize` function by name: the plain one first, then its `Tensor` and `V<n>` variants."""
+    """Each `...GetWorkspaceSize` function by name: the plain one, then the `Tensor` and `V<n>` variants."""
     versions = {
         0,
         *(port.version for port in base.inputs),

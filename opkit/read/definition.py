@@ -41,7 +41,7 @@ class _Registration(NamedTuple):
 def read_definitions(
     path: Path, extensions: Sequence[Path] = (), include_folders: Sequence[Path] = ()
 ) -> DefinitionFile:
-    """One definition for each `OP_ADD` in the file, with the units that it and the extension files register."""
+    """One definition for each `OP_ADD` in the file, with the units that the extension files add."""
     program = Program(path, CANN, include_folders)
     operators = list(constructed_operators(program))
     registrations = list(_registrations(program))

@@ -283,6 +283,7 @@ CANN = Library(
         },
     },
     constants={f"ge::{name}".encode(): number for name, number in _ENUMERATORS.items()},
+    constant_list=re.compile(rb"\{\s*ge::\w+(?:,\s*ge::\w+)*,?\s*\}"),
     macros=(b"OP_ADD", b"REGISTER_OP_AICORE_CONFIG"),
     is_header=_CANN_HEADER.match,
 )

@@ -54,7 +54,8 @@ SCALAR_TYPE = counted("ScalarType", "UINT64 INT64 UINT32 INT32 UINT16 INT16 UINT
 
 _NAMES = {
     DATA_TYPE.name: {dtype.code: dtype.name for dtype in DTYPES.values()} | {_DT_MAX: "undefined"},
-    FORMAT.name: {code: name for name, code in FORMATS.items()} | dict.fromkeys((_FORMAT_END, 255), PLACEHOLDER_FORMAT),
+    FORMAT.name: {code: name for name, code in FORMATS.items()}
+    | dict.fromkeys((_FORMAT_END, 255), PLACEHOLDER_FORMAT),
     **{
         enum.name: {number.value: key.lower() for key, number in enum.origin.names.items()}
         for enum in (OPTION, FOLLOW_TYPE, SCALAR_TYPE)
@@ -67,7 +68,10 @@ def vector_of(element: Type) -> Type:
 
 
 def name_of(enumerator: Number) -> str:
-    return names_of(Compound(vector_of(enumerator.type), [enumerator]))[0]
+    name = _NAMES[enumerator.type.name].get(enumerator.value)
+    if name is None:
+        raise mistake(f"{enumerator.value} is not a value of {enumerator.type}")
+    return name
 
 
 def names_of(vector: Compound) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""From recorded ports to rows, as CANN does it: `Follow`, a unit's overrides, then the product of the lists."""
+"""From recorded ports to rows, as in CANN: `Follow`, a unit's overrides, then the product of the lists."""
 
 from __future__ import annotations
 
@@ -223,7 +223,7 @@ def _init_value(port: PortBuilder) -> str:
         return "0"
     if len(scalars) <= 1:
         return f'{{ "is_list" : false, {scalars[0]}}}' if scalars else ""
-    by_dtype = dict(zip(port.dtypes.values, scalars))
+    by_dtype = dict(zip(port.dtypes.values, scalars, strict=False))
     if len(scalars) != len(port.dtypes.values) or scalars != [
         by_dtype[dtype] for dtype in port.dtypes.values
     ]:

@@ -40,7 +40,7 @@ _FLOATING = re.compile(
     r"((?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+|0x[\da-f]+\.?[\da-f]*p[-+]?\d{1,3})(f?)"
 )
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([\da-fA-F]+)|u([\da-fA-F]{4})|(.))", re.DOTALL)
-_ESCAPED = dict(zip("abfnrtv\\'\"?", "\a\b\f\n\r\t\v\\'\"?")) | {"\n": ""}
+_ESCAPED = dict(zip("abfnrtv\\'\"?", "\a\b\f\n\r\t\v\\'\"?", strict=False)) | {"\n": ""}
 
 
 @lru_cache(maxsize=1024)

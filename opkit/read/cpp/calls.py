@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opkit.model.limits import MAX_NESTING
-from opkit.read.cpp.conversions import IMPOSSIBLE, bind, construct, convert, rank
+from opkit.read.cpp.conversions import bind, construct, convert
 from opkit.read.cpp.names import (
     bind_template_parameters,
     declared_name,
@@ -15,8 +15,9 @@ from opkit.read.cpp.names import (
     instantiation_key,
     template_parameters,
 )
-from opkit.read.cpp.scopes import Block, Builtin, Class, Function, Overloads, Parameter, Scope
-from opkit.read.cpp.source import Site, field, text_of, unsupported
+from opkit.read.cpp.ranking import IMPOSSIBLE, rank
+from opkit.read.cpp.scopes import Block, Builtin, Class, Function, Overloads, Pack, Parameter, Scope
+from opkit.read.cpp.source import field, text_of, unsupported
 from opkit.read.cpp.values import (
     AUTO,
     NOTHING,
@@ -40,6 +41,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from opkit.read.cpp.machine import Machine
+
+
+_PARAMETERS = ("parameter_declaration", "optional_parameter_declaration", "variadic_parameter_declaration")
 
 
 class Return(NamedTuple):
@@ -73,29 +77,28 @@ def call(machine: Machine, callee: Any, arguments: Sequence[Any], this: Instance
     return implementation(machine, *arguments)
 
 
-def call_native(
-    machine: Machine,
-    target: Any,
-    name: str,
-    overloads: Sequence[Overload],
-    arguments: Sequence[Any],
-    site: Site,
-) -> Any:
+def choose_native(
+    machine: Machine, name: str, overloads: Sequence[Overload], arguments: Sequence[Any]
+) -> tuple[Callable[..., Any], list[Any]]:
+    """The implementation, and the arguments converted for it."""
     count = len(arguments)
     if len(overloads) > 1:
         overloads = [overload for overload in overloads if len(overload[0]) == count]
     if len(overloads) > 1:
-        ranks = [[rank(machine, *pair) for pair in zip(arguments, types)] for types, _ in overloads]
+        ranks = [
+            [rank(machine, *pair) for pair in zip(arguments, types, strict=False)] for types, _ in overloads
+        ]
         overloads = [overloads[index] for index in _best(ranks)[:1]]
     if not overloads or len(overloads[0][0]) != count:
         raise Refusal(f"{name} does not take these arguments")
     types, implementation = overloads[0]
-    return implementation(target, site, *[convert(machine, *pair) for pair in zip(arguments, types)])
+    return implementation, [convert(machine, *pair) for pair in zip(arguments, types, strict=False)]
 
 
 def construct_native(machine: Machine, type: Type, arguments: Sequence[Any]) -> Native:
-    constructors = type.origin.constructors
-    return call_native(machine, type.origin, type.name, constructors, arguments, machine.site)  # type: ignore[no-any-return]
+    constructor, converted = choose_native(machine, type.name, type.origin.constructors, arguments)
+    made: Native = constructor(type.origin, machine.site, *converted)
+    return made
 
 
 def _best(ranks: Sequence[Sequence[int]]) -> list[int]:
@@ -105,7 +108,8 @@ def _best(ranks: Sequence[Sequence[int]]) -> list[int]:
         index
         for index in viable
         if not any(
-            ranks[other] != ranks[index] and all(a <= b for a, b in zip(ranks[other], ranks[index]))
+            ranks[other] != ranks[index]
+            and all(a <= b for a, b in zip(ranks[other], ranks[index], strict=False))
             for other in viable
         )
     ]
@@ -118,15 +122,25 @@ def parameters_of(function: Function) -> list[Parameter]:
     inherited = parameters_of(function.prototype) if function.prototype else []
     parameters = []
     for index, node in enumerate(listed.named_children):
-        if node.type not in ("parameter_declaration", "optional_parameter_declaration"):
+        if node.type not in _PARAMETERS:
             raise unsupported(node)
         default, context = node.child_by_field_name("default_value"), function.context
         if default is None and index < len(inherited):
             default, context = inherited[index].default, inherited[index].context
         parameters.append(
-            Parameter(field(node, "type"), node.child_by_field_name("declarator"), default, context)
+            Parameter(
+                field(node, "type"),
+                node.child_by_field_name("declarator"),
+                default,
+                context,
+                "variadic" in node.type,
+            )
         )
     return parameters
+
+
+def _is_variadic(function: Function) -> bool:
+    return any(parameter.is_pack for parameter in parameters_of(function))
 
 
 def viable(
@@ -147,10 +161,12 @@ def viable(
     candidates = [candidate for candidate in prepared if candidate]
     if len(candidates) > 1 or must_rank:
         ranks = [
-            [rank(machine, value, type) for value, (type, _) in zip(arguments, c.types)] for c in candidates
+            [rank(machine, value, type) for value, (type, _) in zip(arguments, c.types, strict=False)]
+            for c in candidates
         ]
         candidates = [candidates[index] for index in _best(ranks)]
         candidates = [c for c in candidates if not c.function.template] or candidates
+        candidates = [c for c in candidates if not _is_variadic(c.function)] or candidates
         candidates = [c for c in candidates if c.function.body] or candidates
     return candidates
 
@@ -170,10 +186,15 @@ def _prepare(
     machine: Machine, function: Function, arguments: Sequence[Any], given: tuple[Any, ...]
 ) -> Candidate | None:
     parameters = parameters_of(function)
+    frame = Block(function.scope)
+    pack = parameters.pop() if parameters and parameters[-1].is_pack else None
+    if pack:
+        frame.names[text_of(declared_name(pack.declarator) or pack.type)] = Pack([])
+        frame.names[text_of(pack.type)] = AUTO
+        parameters += [pack] * (len(arguments) - len(parameters))
     machine.spend(5 + 3 * len(parameters))
     if len(arguments) > len(parameters) or not all(item.default for item in parameters[len(arguments) :]):
         return None
-    frame = Block(function.scope)
 
     def types() -> list[tuple[Type, bool]]:
         found = (declared_type(machine, item.type, item.declarator, frame) for item in parameters)
@@ -188,16 +209,28 @@ def _prepare(
     with machine.inside(function.context):
         if function.template:
             names = [name for name, _ in template_parameters(function.template)]
-            frame.names.update({name: Type("parameter", name) for name in names}, **dict(zip(names, given)))
+            frame.names.update(
+                {name: Type("parameter", name) for name in names}, **dict(zip(names, given, strict=False))
+            )
             deduced: dict[str, Any] = {}
-            if not all(_deduce(type, value, deduced) for (type, _), value in zip(types(), arguments)):
+            if not all(
+                _deduce(type, value, deduced) for (type, _), value in zip(types(), arguments, strict=False)
+            ):
                 return None
             if not bind_template_parameters(machine, function.template, given, deduced, frame):
                 return None
             frame.instantiation += instantiation_key([frame.names[name] for name in names])
         elif given:
             return None
-        return Candidate(function, frame, parameters, types())
+        candidate = Candidate(function, frame, parameters, types())
+    if pack:
+        packed = [
+            type_of(value)
+            for value, parameter in zip(arguments, parameters, strict=False)
+            if parameter.is_pack
+        ]
+        frame.names[text_of(pack.type)] = Pack(packed)
+    return candidate
 
 
 def _deduce(pattern: Type, value: Any, deduced: dict[str, Any]) -> bool:
@@ -222,7 +255,7 @@ def _unify(pattern: Any, actual: Any, deduced: dict[str, Any]) -> bool:
         return bool(deduced.setdefault(pattern.name, actual) == actual)
     if actual.__class__ is not Type or pattern.kind != actual.kind:
         return True
-    return all(_unify(*pair, deduced) for pair in zip(pattern.arguments, actual.arguments))
+    return all(_unify(*pair, deduced) for pair in zip(pattern.arguments, actual.arguments, strict=False))
 
 
 def enter(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this: Instance | None) -> None:
@@ -230,7 +263,7 @@ def enter(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this
     function, frame, parameters, types = candidate
     if function.scope.__class__ is Class:
         frame.this = this
-    for index, (parameter, (type, is_reference)) in enumerate(zip(parameters, types)):
+    for index, (parameter, (type, is_reference)) in enumerate(zip(parameters, types, strict=False)):
         if index < len(arguments):
             value = arguments[index]
         elif parameter.default:
@@ -239,7 +272,10 @@ def enter(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this
         slot = bind(machine, value, type, is_reference)
         if type is AUTO:
             frame.instantiation += (type_of(slot),)
-        if name := declared_name(parameter.declarator):
+        name = declared_name(parameter.declarator)
+        if name and parameter.is_pack:
+            frame.names[text_of(name)].items.append(slot)
+        elif name:
             frame.names[text_of(name)] = slot
 
 
@@ -266,7 +302,7 @@ def run(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this: 
         if outcome.__class__ is not Return or outcome.value is NOTHING:
             return NOTHING
         try:
-            type, is_reference = _return_type(machine, function, frame)
+            type, is_reference = return_type(machine, function, frame)
             if is_reference:
                 return bind(machine, outcome.value, type, is_reference=True)
             return NOTHING if type is VOID else convert(machine, outcome.value, type)
@@ -274,7 +310,7 @@ def run(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this: 
             raise machine.error(function.node.start_byte, refusal) from None
 
 
-def _return_type(machine: Machine, function: Function, frame: Scope) -> tuple[Type, bool]:
+def return_type(machine: Machine, function: Function, frame: Scope) -> tuple[Type, bool]:
     for child in function.signature.named_children if function.signature else ():
         if child.type == "trailing_return_type":
             written = child.named_children[0]

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from opkit.model.errors import ReadError
 from opkit.read.cpp import calls
-from opkit.read.cpp.conversions import IMPOSSIBLE, bind, default_value, rank
+from opkit.read.cpp.conversions import bind, default_value
 from opkit.read.cpp.conversions import construct as construct_value
 from opkit.read.cpp.names import declared_type, resolve_type
+from opkit.read.cpp.packs import arguments_of
+from opkit.read.cpp.ranking import IMPOSSIBLE, rank
 from opkit.read.cpp.scopes import Block, Class, Field, Overloads, Scope
 from opkit.read.cpp.source import field, has_keyword, text_of
 from opkit.read.cpp.values import AUTO, Braces, Instance, Reference, Refusal, Type, type_of
@@ -46,7 +48,7 @@ def can_construct(machine: Machine, type: Type, arguments: Sequence[Any], is_bra
     with machine.inside(declared.context):
         return all(
             rank(machine, argument, _field_type(machine, member, declared)[0]) < IMPOSSIBLE
-            for argument, member in zip(arguments, declared.fields)
+            for argument, member in zip(arguments, declared.fields, strict=False)
         )
 
 
@@ -92,17 +94,17 @@ def _initialise_members(
             is_field = declared.names.get(text_of(name)).__class__ is Field
             written[text_of(name) if is_field else resolve_type(machine, name, frame)] = values
 
-    def arguments_of(key: Any) -> Arguments:
+    def written_for(key: Any) -> Arguments:
         return initial_arguments(machine, written[key], frame) if key in written else ()
 
     if declared.type in written:
-        _initialise(machine, instance, declared.type, arguments_of(declared.type))
+        _initialise(machine, instance, declared.type, written_for(declared.type))
         return
     for base in declared.bases:
-        _initialise(machine, instance, base, arguments_of(base))
+        _initialise(machine, instance, base, written_for(base))
     instance.stage = declared
     for member in declared.fields:
-        given = arguments_of(member.name) if member.name in written else None
+        given = written_for(member.name) if member.name in written else None
         _initialise_field(machine, instance, declared, member, given, is_zeroed=False)
 
 
@@ -113,7 +115,7 @@ def _initialise_aggregate(
     items = _items(arguments)
     inherits = declared.names.get("using constructors")
     names = (braces.designators if braces else ()) or [member.name for member in declared.fields]
-    given = {} if inherits else dict(zip(names, items))
+    given = {} if inherits else dict(zip(names, items, strict=False))
     if not inherits and items:
         is_known = given.keys() <= {member.name for member in declared.fields}
         if not braces or declared.bases or len(given) < len(items) or not is_known:
@@ -157,7 +159,7 @@ def _initialise_field(
 def initial_arguments(machine: Machine, node: Node, scope: Scope) -> Arguments:
     """What stands in the parentheses or braces after a variable's name."""
     if node.type == "argument_list":
-        return [machine.evaluate(argument, scope) for argument in node.named_children]
+        return arguments_of(machine, node, scope)
     return machine.evaluate(node, scope)  # type: ignore[no-any-return]
 
 

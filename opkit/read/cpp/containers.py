@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from opkit.read.cpp.conversions import (
-    IMPOSSIBLE,
     assign,
     construct,
     convert,
@@ -16,11 +15,11 @@ from opkit.read.cpp.conversions import (
     find_entry,
     insert_entry,
     integer,
-    rank,
     repeat,
     slots,
 )
 from opkit.read.cpp.operators import apply, characters, dereference
+from opkit.read.cpp.ranking import IMPOSSIBLE, rank
 from opkit.read.cpp.values import (
     AUTO,
     BOOL,
@@ -36,6 +35,7 @@ from opkit.read.cpp.values import (
     Reference,
     Refusal,
     String,
+    Unset,
     element_type,
     load,
     standard_type,
@@ -66,6 +66,8 @@ def _method(kinds: str, names: str, *counts: int) -> Callable[[_Implementation],
 
 
 def call_method(machine: Machine, target: Any, name: str, arguments: Sequence[Any]) -> Any:
+    if name == "clear" and target.__class__ is Reference and target.peek().__class__ is Unset:
+        assign(machine, target, Braces(()))
     held = load(target)
     kind = type_of(held).kind
     method = _METHODS.get((kind, name, len(arguments))) or _METHODS.get((kind, name, -1))
@@ -85,10 +87,11 @@ def elements(machine: Machine, container: Any) -> Iterable[Any]:
     return (Reference(first.items, index) for index in range(len(first.items)))
 
 
-def swap(machine: Machine, left: Any, right: Any) -> None:
+def swap(machine: Machine, left: Any, right: Any) -> Any:
     kept = copy(machine, load(left))
     assign(machine, left, right)
     assign(machine, right, kept)
+    return NOTHING
 
 
 def text(value: Any) -> str:

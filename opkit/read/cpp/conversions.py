@@ -6,15 +6,14 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from opkit.read.cpp.arithmetic import cast, promoted
+from opkit.read.cpp.arithmetic import cast
+from opkit.read.cpp.ranking import IMPOSSIBLE, derives, rank
 from opkit.read.cpp.values import (
     ARRAYS,
     AUTO,
     BOOL,
     CHAR,
-    DOUBLE,
     FALSE,
-    FLOAT,
     LISTS,
     NOTHING,
     NULL,
@@ -33,6 +32,7 @@ from opkit.read.cpp.values import (
     String,
     Type,
     Unset,
+    decayed,
     element_type,
     load,
     standard_type,
@@ -42,7 +42,6 @@ from opkit.read.cpp.values import (
 if TYPE_CHECKING:
     from opkit.read.cpp.machine import Machine
 
-EXACT, PROMOTION, CONVERSION, CONSTRUCTION, IMPOSSIBLE = range(5)
 _IMMUTABLE = NUMBERS | {"text", "string", "pointer", "function"}
 
 
@@ -105,14 +104,10 @@ def bind(machine: Machine, value: Any, type: Type, is_reference: bool) -> Refere
         actual = type_of(held)
         if held.__class__ is Instance and type.kind == "native" and held.native and held.native.type == type:
             return Reference([held.native])
-        is_same = actual == type or (actual.kind == type.kind == "pointer") or _derives(actual, type)
+        is_same = actual == type or (actual.kind == type.kind == "pointer") or derives(actual, type)
         if is_same or (type is AUTO and held.__class__ is not Braces):
             return value if value.__class__ is Reference else Reference([value])
     return Reference([convert(machine, value, type)])
-
-
-def _derives(derived: Type, base: Type) -> bool:
-    return derived.kind == "class" and base in derived.origin.lineage()
 
 
 def truth(value: Any) -> bool:
@@ -128,71 +123,6 @@ def integer(value: Any) -> int:
     if value.__class__ is not Number or value.type.kind == "floating":
         raise Refusal(f"an integer is needed here, not {type_of(value)}")
     return int(value.value)
-
-
-def rank(machine: Machine, value: Any, type: Type) -> int:
-    """How well a value suits a parameter, as overload resolution sees it."""
-    machine.spend(1)
-    actual, kind = type_of(value), type.kind
-    if value.__class__ is Reference:
-        value = value.peek()
-    if actual == type or type is AUTO:
-        return EXACT
-    if value.__class__ is Braces:
-        return _rank_braces(machine, value.items, type)
-    if actual.kind in NUMBERS and kind in NUMBERS:
-        if kind == "enum" or (actual.kind == "enum" and actual.arguments[1]):
-            return IMPOSSIBLE
-        return PROMOTION if promoted(actual) == type or (actual, type) == (FLOAT, DOUBLE) else CONVERSION
-    if kind in ("class", "native"):
-        return CONVERSION if _derives(actual, type) else _rank_constructors(machine, [value], type)
-    if kind == "pointer" and actual.kind in ("pointer", "c_array"):
-        return EXACT
-    if kind in ("text", "pointer", "function") and value is NULL:
-        return CONVERSION
-    if type is BOOL and actual.kind in ("text", "pointer"):
-        return CONVERSION
-    if kind in TUPLES and actual.kind in TUPLES:
-        return _rank_braces(machine, value.items, type)
-    is_built = (actual.kind, kind) in (
-        ("text", "string"),
-        ("initializer_list", "vector"),
-        ("class", "function"),
-    )
-    return CONSTRUCTION if is_built else IMPOSSIBLE
-
-
-def _rank_braces(machine: Machine, items: Sequence[Any], type: Type) -> int:
-    if type.kind in LISTS | TABLES:
-        element = element_type(type)
-        worst = max((rank(machine, item, element) for item in items), default=EXACT)
-        if worst < IMPOSSIBLE:
-            return worst if type.kind == "initializer_list" else CONSTRUCTION
-        kinds = [type_of(item).kind for item in items]
-        fits = (
-            (len(items) == 1 and rank(machine, items[0], type) < IMPOSSIBLE)
-            or kinds == ["pointer", "pointer"]
-            or (len(items) == 2 and kinds[0] == "integer" and rank(machine, items[1], element) < IMPOSSIBLE)
-        )
-        return CONSTRUCTION if fits and type.kind != "initializer_list" else IMPOSSIBLE
-    if type.kind in TUPLES and len(items) == len(type.arguments):
-        return max(CONSTRUCTION, *(rank(machine, item, part) for item, part in zip(items, type.arguments)))
-    if type.kind in ("class", "native"):
-        return _rank_constructors(machine, items, type, is_braced=True)
-    return rank(machine, items[0], type) if len(items) == 1 else IMPOSSIBLE if items else EXACT
-
-
-def _rank_constructors(machine: Machine, items: Sequence[Any], type: Type, is_braced: bool = False) -> int:
-    if is_braced and len(items) == 1 and type_of(items[0]) == type:
-        return CONSTRUCTION
-    if type.kind == "class":
-        return CONSTRUCTION if machine.can_construct(type, items, is_braced) else IMPOSSIBLE
-    for parameters, _ in type.origin.constructors:
-        if len(parameters) == len(items) and all(
-            rank(machine, item, parameter) < CONSTRUCTION for item, parameter in zip(items, parameters)
-        ):
-            return CONSTRUCTION
-    return IMPOSSIBLE
 
 
 def convert(machine: Machine, value: Any, type: Type, is_explicit: bool = False) -> Any:
@@ -212,7 +142,7 @@ def convert(machine: Machine, value: Any, type: Type, is_explicit: bool = False)
         return NOTHING
     elif not type.arguments and kind in LISTS | TABLES | TUPLES:
         return construct(machine, type, [value])
-    elif kind in ("class", "native") and not _derives(actual, type):
+    elif kind in ("class", "native") and not derives(actual, type):
         if is_explicit or rank(machine, value, type) < IMPOSSIBLE:
             return machine.construct(type, [value])
     elif rank(machine, value, type) < IMPOSSIBLE and kind not in ("class", "native"):
@@ -267,7 +197,7 @@ def _convert_item(machine: Machine, item: Any, type: Type) -> Any:
 
 def slots(machine: Machine, first: Any, last: Any) -> list[Reference]:
     """What lies between two iterators."""
-    first, last = load(first), load(last)
+    first, last = decayed(load(first)), decayed(load(last))
     if first.__class__ is not Pointer or last.__class__ is not Pointer:
         raise Refusal("two iterators are needed here")
     machine.allocate(count := first.distance_to(last))
@@ -290,7 +220,7 @@ def construct(machine: Machine, type: Type, arguments: Sequence[Any]) -> Any:
         return default_value(machine, type)
     if kind in TUPLES and count == len(type.arguments):
         return _from_braces(machine, Braces(arguments), type)
-    if kind in ("vector", "map", "set") and kinds == ["pointer", "pointer"]:
+    if kind in ("vector", "map", "set") and count == 2 and {"pointer", "c_array"}.issuperset(kinds):
         return _filled(machine, type, convert_all(machine, slots(machine, *arguments), element_type(type)))
     if kind == "vector" and count <= 2 and kinds[0] in ("integer", "enum"):
         element, size = type.arguments[0], integer(arguments[0])
@@ -332,7 +262,9 @@ def _from_braces(machine: Machine, braces: Braces, type: Type) -> Any:
     if not type.arguments and kind in LISTS | TABLES | TUPLES:
         type = _deduce(type, items)
     if kind in TUPLES and len(items) == len(type.arguments):
-        return Compound(type, [convert(machine, item, part) for item, part in zip(items, type.arguments)])
+        return Compound(
+            type, [convert(machine, item, part) for item, part in zip(items, type.arguments, strict=False)]
+        )
     if kind in LISTS | TABLES:
         element = element_type(type)
         is_nested = len(items) == 1 and items[0].__class__ is Braces

@@ -5,12 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from opkit.model.errors import ReadError
-from opkit.read.cpp.classes import directly_initialised, initial_arguments
-from opkit.read.cpp.conversions import bind, default_value, integer
+from opkit.read.cpp.conversions import integer
 from opkit.read.cpp.names import (
     TEMPLATE_NAMES,
     declared_name,
-    declared_type,
     function_declarator,
     resolve,
     resolve_type,
@@ -30,7 +28,8 @@ from opkit.read.cpp.scopes import (
     lookup,
 )
 from opkit.read.cpp.source import field, has_keyword, text_of, unsupported
-from opkit.read.cpp.values import INT, TUPLES, Compound, Instance, Number, Reference, Refusal, Type, load
+from opkit.read.cpp.values import INT, Number, Refusal, Type
+from opkit.read.cpp.variables import declare_local, initializer_of, is_external
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -205,7 +204,7 @@ def _declare_named(
     is_definition = node.type == "function_definition"
     is_function = signature is not None and (is_definition or not takes_arguments(machine, signature, scope))
     if scope.__class__ is Block and not is_function:
-        _declare_local(machine, node, declarator, name, scope)
+        declare_local(machine, node, declarator, name, scope)
         return
     written = name
     while name.type == "qualified_identifier":
@@ -231,12 +230,12 @@ def _declare_named(
     elif isinstance(scope, Class) and written is name and not has_keyword(node, b"static"):
         if any(child.type == "bitfield_clause" for child in node.named_children):
             raise Refusal("opkit cannot evaluate bit-fields")
-        scope.fields.append(Field(text_of(name), node, declarator, _initializer(node, declarator)))
+        scope.fields.append(Field(text_of(name), node, declarator, initializer_of(node, declarator)))
         scope.names[text_of(name)] = scope.fields[-1]
     else:
         variable = Variable(node, declarator, scope, machine.context)
         earlier = scope.names.get(text_of(name))
-        if _initializer(node, declarator) or earlier.__class__ is not Variable or _is_external(earlier):
+        if initializer_of(node, declarator) or earlier.__class__ is not Variable or is_external(earlier):
             scope.names[text_of(name)] = variable
             machine.variables.append(variable)
 
@@ -281,97 +280,3 @@ def _parameter_types(function: Function) -> list[str]:
         marks = "".join(mark for mark in (text_of(declarator) if declarator else "") if mark in "*&[")
         types.append("".join(text_of(specifier).split()) + marks)
     return types
-
-
-def _initializer(declaration: Node, declarator: Node) -> Node | None:
-    if declaration.type == "field_declaration":
-        following = declarator.next_named_sibling
-        return following if following in declaration.children_by_field_name("default_value") else None
-    if declarator.type == "init_declarator":
-        return field(declarator, "value")
-    signature = function_declarator(declarator)
-    return field(signature, "parameters") if signature else declaration.child_by_field_name("value")
-
-
-def _is_external(variable: Variable) -> bool:
-    """Whether this is only the announcement of a variable that is defined elsewhere."""
-    node = variable.declaration
-    is_announced = has_keyword(node, b"extern") or (
-        node.type == "field_declaration" and not has_keyword(node, b"inline")
-    )
-    return is_announced and _initializer(node, variable.declarator) is None
-
-
-def _initial_slot(
-    machine: Machine, declaration: Node, declarator: Node, scope: Scope, is_zeroed: bool
-) -> Reference:
-    initializer = _initializer(declaration, declarator)
-    kind = initializer.type if initializer else ""
-    specifier = field(declaration, "type")
-    type, is_reference = declared_type(machine, specifier, declarator, scope, kind == "parameter_list")
-    if initializer is None:
-        return Reference([default_value(machine, type, is_zeroed)])
-    if kind == "parameter_list":
-        source, initializer = machine.context.source.as_arguments(initializer)
-        machine.spend(20 + len(source.text) // 4)
-        with machine.inside(machine.context._replace(source=source)):
-            arguments = initial_arguments(machine, initializer, scope)
-    elif initializer.prev_sibling is not None and initializer.prev_sibling.type == "=":
-        return bind(machine, machine.evaluate(initializer, scope), type, is_reference)
-    else:
-        arguments = initial_arguments(machine, initializer, scope)
-    return directly_initialised(machine, type, is_reference, arguments)
-
-
-def _declare_local(machine: Machine, node: Node, declarator: Node, name: Node, scope: Scope) -> None:
-    machine.offset = name.start_byte
-    machine.spend(4)
-    if has_keyword(node, b"extern"):
-        raise unsupported(node)
-    if not has_keyword(node, b"static", b"thread_local"):
-        name_slot(name, _initial_slot(machine, node, declarator, scope, is_zeroed=False), scope)
-        return
-    key = (machine.context.source, name.start_byte, scope.instantiation)
-    if key not in machine.statics:
-        machine.statics[key] = _initial_slot(machine, node, declarator, scope, is_zeroed=True)
-    name_slot(name, machine.statics[key], scope)
-
-
-def name_slot(name: Node, slot: Reference, scope: Scope) -> None:
-    """Declares a local variable, or the names of a structured binding."""
-    if name.type != "structured_binding_declarator":
-        scope.names[text_of(name)] = slot
-        return
-    whole = load(slot)
-    parts: list[Reference] = []
-    if whole.__class__ is Instance:
-        parts = list(whole.fields.values())
-    elif whole.__class__ is Compound and whole.type.kind in TUPLES | {"array", "c_array"}:
-        parts = [Reference(whole.items, index) for index in range(min(len(whole.items), 256))]
-    if len(parts) != name.named_child_count:
-        raise Refusal("the value does not have as many parts as there are names")
-    scope.names.update(zip(map(text_of, name.named_children), parts))
-
-
-def slot_of(machine: Machine, variable: Variable) -> Reference:
-    if variable.slot is None:
-        if variable.is_busy:
-            raise Refusal("this variable is used in its own initialiser")
-        if _is_external(variable):
-            raise Refusal("this variable is declared, but not defined in this file or its headers")
-        node = variable.declaration
-        variable.is_busy = True
-        with machine.inside(variable.context):
-            try:
-                variable.context.source.require(node)
-                machine.offset = node.start_byte
-                variable.slot = _initial_slot(
-                    machine, node, variable.declarator, variable.scope, is_zeroed=True
-                )
-            except Refusal as refusal:
-                raise machine.error(node.start_byte, refusal) from None
-            finally:
-                variable.is_busy = False
-    if isinstance(variable.slot, Unreadable):
-        raise variable.slot.error
-    return variable.slot

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_EVALUATOR_STEPS, MAX_VECTOR_ITEMS
-from opkit.read.cpp import calls, classes, declarations, expressions, statements
+from opkit.read.cpp import calls, classes, declarations, expressions, statements, variables
 from opkit.read.cpp.scopes import Class, Context, Scope, Variable
 from opkit.read.cpp.source import Site, unsupported
 from opkit.read.cpp.values import Braces, Number, Reference, Refusal, Type, load
@@ -69,13 +69,16 @@ class Machine:
         return classes.can_construct(self, type, arguments, is_braced)
 
     def unnamed_type(self, node: Node, scope: Scope) -> Type:
-        return declarations.declare_type(self, node, scope)
+        declared: Type | None = declarations.declare_type(self, node, scope)
+        if declared is None:
+            raise unsupported(node)
+        return declared
 
     def complete(self, declared: Class) -> Class:
         return declared if declared.is_complete else declarations.complete(self, declared)
 
     def slot(self, variable: Variable) -> Reference:
-        return declarations.slot_of(self, variable)
+        return variables.slot_of(self, variable)
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -97,6 +100,14 @@ class Machine:
 
     def error(self, offset: int, refusal: Refusal) -> ReadError:
         return ReadError(self.context.source.locate(offset), refusal.message, refusal.hint, refusal.rule)
+
+    @contextmanager
+    def reparsed(self, start: int, end: int) -> Iterator[Node]:
+        """As an argument list, text that the grammar took for something else."""
+        self.spend(20 + (end - start) // 4)
+        source, arguments = self.context.source.as_arguments(start, end)
+        with self.inside(self.context._replace(source=source)):
+            yield arguments
 
     @contextmanager
     def inside(self, context: Context) -> Iterator[None]:

@@ -119,7 +119,7 @@ class Macros:
                     arguments.append([])
                 if len(arguments) != len(parameters) and (parameters or arguments != [[]]):
                     raise Refusal(f"the macro {name.text.decode()} takes {len(parameters)} arguments")
-                return dict(zip(parameters, arguments)), token
+                return dict(zip(parameters, arguments, strict=False)), token
             if (
                 token.text == b","
                 and not depth
@@ -133,7 +133,7 @@ class Macros:
     def _substitute(self, macro: Macro, arguments: dict[bytes, list[Token]], depth: int) -> list[Token]:
         body = [_EMPTY, *self._tokens(macro.body), _EMPTY]
         output: list[Token] = []
-        for before, token, after in zip(body, body[1:], body[2:]):
+        for before, token, after in zip(body, body[1:], body[2:], strict=False):
             if token.text == b"##" or (token.text == b"#" and after.text in arguments):
                 continue
             piece = [token]

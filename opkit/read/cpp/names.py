@@ -97,9 +97,7 @@ def type_or_value(machine: Machine, node: Node, scope: Scope) -> Any:
         if entity.__class__ is Type and name is node:
             return entity
         if name is not node and entity.__class__ not in (Type, LibraryTemplate, Template):
-            source, arguments = machine.context.source.as_arguments(node, parenthesized=False)
-            machine.spend(20)
-            with machine.inside(machine.context._replace(source=source)):
+            with machine.reparsed(node.start_byte, node.end_byte) as arguments:
                 return machine.value(arguments.named_children[0], scope)
     return machine.value(node, scope) if name is node else resolve_type(machine, node, scope)
 
@@ -143,6 +141,8 @@ def instantiation_key(arguments: Sequence[Any]) -> tuple[Any, ...]:
 
 def template_parameters(parameters: Node | None) -> Iterator[tuple[str, Node]]:
     for parameter in parameters.named_children if parameters else ():
+        if parameter.type == "variadic_type_parameter_declaration":
+            continue
         if "variadic" in parameter.type or parameter.type == "template_template_parameter_declaration":
             raise unsupported(parameter)
         name = parameter.child_by_field_name("declarator") or parameter.child_by_field_name("name")
@@ -201,7 +201,9 @@ def resolve_type(machine: Machine, node: Node, scope: Scope) -> Type:
 
 def inner_declarator(node: Node) -> Node | None:
     inner = node.child_by_field_name("declarator")
-    if inner is None and any(word in node.type for word in ("reference", "parenthesized", "attributed")):
+    if inner is None and any(
+        word in node.type for word in ("reference", "parenthesized", "attributed", "variadic")
+    ):
         return next(iter(node.named_children), None)
     return inner
 
@@ -230,7 +232,13 @@ def declared_type(
             type = TEXT if type is CHAR else Type("c_array", "array", (type, size))
         elif kind == "function_declarator":
             type = type if has_arguments else FUNCTION
-        elif kind.removesuffix("_declarator") not in ("init", "reference", "parenthesized", "attributed"):
+        elif kind.removesuffix("_declarator") not in (
+            "init",
+            "reference",
+            "parenthesized",
+            "attributed",
+            "variadic",
+        ):
             raise unsupported(declarator)
         declarator = inner_declarator(declarator)
     return type, is_reference

@@ -21,6 +21,7 @@ from opkit.read.cpp.values import (
     Reference,
     Refusal,
     String,
+    decayed,
     load,
     type_of,
 )
@@ -35,13 +36,9 @@ _SPELT = {"and": "&&", "or": "||", "not": "!", "not_eq": "!=", "bitand": "&", "b
 _ONE = Number(1, INT)
 
 
-def _symbol(node: Node) -> str:
+def symbol_of(node: Node) -> str:
     symbol = field(node, "operator").type
     return _SPELT.get(symbol, symbol)
-
-
-def _decayed(value: Any) -> Any:
-    return Pointer(value.items) if value.__class__ is Compound and value.type.kind == "c_array" else value
 
 
 def characters(value: Any) -> str | None:
@@ -56,7 +53,7 @@ def apply(machine: Machine, symbol: str, left: Any, right: Any) -> Any:
         if symbol in machine.operators and "enum" in (left.type.kind, right.type.kind):
             raise Refusal(f"the file overloads operator{symbol}, which opkit cannot evaluate")
         return arithmetic.binary(symbol, left, right)
-    left, right = _decayed(left), _decayed(right)
+    left, right = decayed(left), decayed(right)
     classes = (left.__class__, right.__class__)
     pair: tuple[Any, Any] | None = None
     if String in classes:
@@ -82,7 +79,7 @@ def apply(machine: Machine, symbol: str, left: Any, right: Any) -> Any:
 
 
 def binary(machine: Machine, node: Node, scope: Scope) -> Any:
-    symbol = _symbol(node)
+    symbol = symbol_of(node)
     machine.steps += 1
     left = machine.value(field(node, "left"), scope)
     if symbol in ("&&", "||"):
@@ -92,7 +89,7 @@ def binary(machine: Machine, node: Node, scope: Scope) -> Any:
 
 
 def unary(machine: Machine, node: Node, scope: Scope) -> Number:
-    symbol, operand = _symbol(node), machine.value(field(node, "argument"), scope)
+    symbol, operand = symbol_of(node), machine.value(field(node, "argument"), scope)
     if symbol == "!":
         return FALSE if truth(operand) else TRUE
     if operand.__class__ is not Number or (symbol in machine.operators and operand.type.kind == "enum"):
@@ -101,7 +98,7 @@ def unary(machine: Machine, node: Node, scope: Scope) -> Number:
 
 
 def assignment(machine: Machine, node: Node, scope: Scope) -> Any:
-    symbol = _symbol(node)
+    symbol = symbol_of(node)
     machine.steps += 2
     value = machine.value(field(node, "right"), scope)
     target = machine.evaluate(field(node, "left"), scope)
@@ -115,12 +112,12 @@ def update(machine: Machine, node: Node, scope: Scope) -> Any:
     machine.steps += 2
     target = machine.evaluate(field(node, "argument"), scope)
     before = load(target)
-    assign(machine, target, apply(machine, _symbol(node)[0], before, _ONE))
+    assign(machine, target, apply(machine, symbol_of(node)[0], before, _ONE))
     return before if node.children[0].is_named else target
 
 
 def dereference(value: Any) -> Reference:
-    pointer = _decayed(load(value))
+    pointer = decayed(load(value))
     if pointer.__class__ is not Pointer:
         raise Refusal(f"{type_of(pointer)} does not point at anything that opkit knows")
     return Reference(pointer.items, pointer.position)
@@ -130,6 +127,6 @@ def indirection(machine: Machine, node: Node, scope: Scope) -> Any:
     operand = machine.evaluate(field(node, "argument"), scope)
     if type_of(operand).kind == "function":
         return operand
-    if _symbol(node) == "*":
+    if symbol_of(node) == "*":
         return dereference(operand)
     return Pointer(operand.items, operand.index) if operand.__class__ is Reference else Pointer([operand])

@@ -41,6 +41,8 @@ class Library(NamedTuple):
 
     namespaces: Mapping[str, Mapping[str, Any]]
     constants: Mapping[bytes, Number]
+    constant_list: re.Pattern[bytes]
+    """Matches braces around nothing but such names."""
     macros: tuple[bytes, ...]
     """The macros whose calls are collected as `Invocation`s."""
     is_header: Callable[[str], object]
@@ -71,7 +73,7 @@ class Program:
         if self.missing_headers:
             self.machine.unknown_name_hint = f"{self.missing_headers[0]} was not found. {MISSING_HEADER_HINT}"
         for source in sources:
-            self._declare_all(parse_source(source), source, root, 0)
+            self._declare_all(parse_source(source, self.library.constant_list), source, root, 0)
             self._require_all_invocations(source)
         self._run_static_initialisers()
 
@@ -146,7 +148,7 @@ class Program:
                 raise ReadError(source.locate(match.start()), message, "Look for a missing semicolon.")
 
     def _run_static_initialisers(self) -> None:
-        """Variables are initialised on first use, which is wrong when another's initialiser can change them."""
+        """Variables are initialised on first use, unless another's initialiser may change them."""
         machine = self.machine
         named = [(declared_name(variable.declarator), variable) for variable in machine.variables]
         mutable: dict[bytes, list[Variable]] = {}

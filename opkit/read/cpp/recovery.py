@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _PUNCTUATION = re.compile(LITERAL + rb"|[(){};]")
+_BRACED_DEFAULT = re.compile(
+    rb"(?<![=!<>])=\s{0,99}(\{(?:[^{};]|\{[^{};]{0,999}\}){0,999}\})(?=\s{0,99}[,)])"
+)
 _SPACE = re.compile(rb"\s*")
 _NAMESPACE = re.compile(rb'(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*"C(?:\+\+)?"\s*)\{')
 _MACRO_CALL = re.compile(rb"[A-Z][A-Z0-9_]*\s*\(")
@@ -28,16 +31,25 @@ _CLASS_NAME = re.compile(rb"(?:template\s*<[^{;]{0,500}>\s*)?(?:class|struct|enu
 _DECLARED_NAME = re.compile(rb"\b([A-Za-z_]\w*)\s*[(={\[;]")
 
 
-def parse_source(source: Source) -> Node:
-    """A tree without errors. What had to be left out is in `source.broken`."""
-    root = parse(source.text)
+def parse_source(source: Source, constant_list: re.Pattern[bytes]) -> Node:
+    """A tree without errors. What had to be left out is in `source.broken`.
+
+    Lists that match `constant_list` are empty in the tree. They are most of the text, and are read from it.
+    """
+    text = constant_list.sub(lambda match: b"{".ljust(len(match[0]) - 1) + b"}", source.text)
+    root = parse(text)
     if not root.has_error:
         return root
-    repaired = bytearray(source.text)
+
+    def hide(default: re.Match[bytes]) -> bytes:
+        source.braced_defaults[default.start(1)] = default.end()
+        return default[0][: -len(default[1])] + b"0".ljust(len(default[1]))
+
+    repaired = bytearray(_BRACED_DEFAULT.sub(hide, text))
     for count, (start, end, bodies) in enumerate(_declarations(source)):
         if count > MAX_UNPARSED_DECLARATIONS:
             raise source.syntax_error(first_error(root))
-        if parse(source.text[start:end]).has_error:
+        if parse(bytes(repaired[start:end])).has_error:
             _repair(source, repaired, start, end, bodies)
     root = parse(bytes(repaired))
     if root.has_error:
@@ -48,7 +60,7 @@ def parse_source(source: Source) -> Node:
 def _repair(source: Source, text: bytearray, start: int, end: int, bodies: list[tuple[int, int]]) -> None:
     prefix = b"void _()"
     for body_start, body_end in bodies[:MAX_UNPARSED_DECLARATIONS]:
-        body = parse(prefix + source.text[body_start:body_end])
+        body = parse(prefix + text[body_start:body_end])
         if body.has_error:
             source.broken[body_start] = body_start + first_error(body) - len(prefix)
             text[body_start:body_end] = b"{".ljust(body_end - body_start - 1) + b"}"

@@ -121,6 +121,13 @@ class Parameter(NamedTuple):
     default: Node | None
     context: Context
     """Of the default, which may stand in a prototype."""
+    is_pack: bool = False
+
+
+class Pack(NamedTuple):
+    """A parameter pack: the slots of its arguments, or their types."""
+
+    items: list[Any]
 
 
 class Function(NamedTuple):

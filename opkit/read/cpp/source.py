@@ -6,10 +6,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import NamedTuple
 
-import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
 from opkit.model.diagnostics import Location
@@ -49,7 +50,7 @@ class Doubt(NamedTuple):
 
 
 class Source:
-    __slots__ = ("broken", "doubts", "shift", "spans", "text")
+    __slots__ = ("braced_defaults", "broken", "doubts", "shift", "spans", "text")
 
     def __init__(
         self, text: bytes, spans: Sequence[Span], doubts: Sequence[Doubt] = (), shift: int = 0
@@ -57,6 +58,8 @@ class Source:
         self.text, self.spans, self.doubts, self.shift = text, spans, doubts, shift
         self.broken: dict[int, int] = {}
         """By the start of each function body or declaration that was left unparsed, its syntax error."""
+        self.braced_defaults: dict[int, int] = {}
+        """The extent of each `{...}` that the tree has as `0`, since the grammar has no braced defaults."""
 
     def locate(self, offset: int) -> Location:
         offset += self.shift
@@ -74,11 +77,10 @@ class Source:
             if doubt.start < node.end_byte and node.start_byte <= doubt.end:
                 raise doubt.error
 
-    def as_arguments(self, node: Node, parenthesized: bool = True) -> tuple[Source, Node]:
-        """Parses again, as an argument list, what the grammar took for types or parameters."""
-        prefix = b"_=_" if parenthesized else b"_=_("
-        text = prefix + self.text[node.start_byte : node.end_byte] + (b";" if parenthesized else b");")
-        return Source(text, self.spans, (), self.shift + node.start_byte - len(prefix)), argument_list(text)
+    def as_arguments(self, start: int, end: int) -> tuple[Source, Node]:
+        """Parses a part again, as the inside of an argument list."""
+        text = b"_=_(" + self.text[start:end] + b");"
+        return Source(text, self.spans, (), self.shift + start - len(b"_=_(")), argument_list(text)
 
 
 class Site(NamedTuple):
@@ -94,7 +96,12 @@ class Site(NamedTuple):
 
 @cache
 def _language() -> Language:
-    return Language(tree_sitter_cpp.language())
+    # The package's `__init__` imports importlib.resources, which takes as long as reading ten definitions.
+    package = find_spec("tree_sitter_cpp")
+    binding = package and PathFinder.find_spec("tree_sitter_cpp._binding", package.submodule_search_locations)
+    if binding is None:
+        raise ModuleNotFoundError("tree-sitter-cpp is not installed")
+    return Language(module_from_spec(binding).language())
 
 
 def parse(text: bytes) -> Node:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from opkit.read.cpp.calls import Return
 from opkit.read.cpp.containers import elements
 from opkit.read.cpp.conversions import bind, integer, truth
-from opkit.read.cpp.declarations import TYPE_SPECIFIERS, declare, name_slot
+from opkit.read.cpp.declarations import TYPE_SPECIFIERS, declare
 from opkit.read.cpp.names import declared_name, declared_type
 from opkit.read.cpp.scopes import Block, Scope
 from opkit.read.cpp.source import field, text_of, unsupported
 from opkit.read.cpp.values import NOTHING, Refusal, load
+from opkit.read.cpp.variables import name_slot
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -103,7 +104,7 @@ def _switch(machine: Machine, node: Node, scope: Scope) -> Any:
         i for i, label in enumerate(labels) if label and integer(machine.value(label, scope)) == wanted
     )
     first = next(matching, labels.index(None) if None in labels else len(cases))
-    for case, label in zip(cases[first:], labels[first:]):
+    for case, label in zip(cases[first:], labels[first:], strict=False):
         if (jump := _sequence(machine, case.named_children[label is not None :], scope)) is not None:
             return None if jump is _BREAK else jump
     return None

@@ -87,7 +87,7 @@ class String(str):
 
 
 class Unset(NamedTuple):
-    """What a variable holds before its first assignment."""
+    """What a variable holds before its first assignment, and after `std::move`."""
 
     type: Type
 
@@ -118,7 +118,7 @@ def load(value: Any) -> Any:
     if value.__class__ is Reference:
         value = value.peek()
         if value.__class__ is Unset:
-            raise Refusal("this value is used before it is set")
+            raise Refusal("this value is used before it is set, or after it was moved")
     return value
 
 
@@ -199,3 +199,8 @@ class Native:
     def size(self) -> int:
         """The cost of a copy, in steps."""
         return 1
+
+
+def decayed(value: Any) -> Any:
+    """A C array as the pointer to its first item."""
+    return Pointer(value.items) if value.__class__ is Compound and value.type.kind == "c_array" else value
