@@ -44,6 +44,8 @@ UNITS = {unit.name: unit for unit in (
     ComputeUnit("mc62", "MC62CM12AA", "mc62cm12aa", 5102, "arch35"),
     # What CANN 8.5 calls ascend950.
     ComputeUnit("ascend910_95", "Ascend910_9599", r"ascend910_95\w\w", 3510, "arch35", 36, 72, 253952, 16 * _MIB),
+    # What earlier releases call mc62.
+    ComputeUnit("mc62cm12a", "MC62CM12AA", "", 5102, "arch35"),
     ComputeUnit("ascend610lite", "Ascend610Lite"),
     ComputeUnit("bs9sx1a", "BS9SX1AA", "bs9sx1aa"),
     ComputeUnit("mc32dm11a", "MC32DM11AA", "mc32dm11aa"),

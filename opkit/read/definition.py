@@ -39,15 +39,21 @@ class _Registration(NamedTuple):
 
 
 def read_definitions(
-    path: Path, extensions: Sequence[Path] = (), include_folders: Sequence[Path] = ()
+    path: Path,
+    extensions: Sequence[Path] = (),
+    include_folders: Sequence[Path] = (),
+    defines: Sequence[str] = (),
 ) -> DefinitionFile:
-    """One definition for each `OP_ADD` in the file, with the units that the extension files add."""
-    program = Program(path, CANN, include_folders)
+    """One definition for each `OP_ADD` in the file, with the units that the extension files add.
+
+    `defines` are the build's macros, each `NAME` or `NAME=VALUE`.
+    """
+    program = Program(path, CANN, include_folders, defines)
     operators = list(constructed_operators(program))
     registrations = list(_registrations(program))
     diagnostics = []
     for extension in extensions:
-        added = list(_registrations(Program(extension, CANN, include_folders)))
+        added = list(_registrations(Program(extension, CANN, include_folders, defines)))
         if not added:
             hint = "An extension adds a unit with REGISTER_OP_AICORE_CONFIG(Type, unit, function)."
             diagnostics.append(_ignored(Location(extension), "this extension registers no config", hint))

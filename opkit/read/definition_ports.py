@@ -155,6 +155,8 @@ def _column_setter(column: str, method: str, mode: str) -> Callable[..., PortBui
             plain = method.removesuffix("List")
             raise mistake(f"{self.name} has both {plain} and {plain}List, so CANN ignores the second call")
         elif mode == "list" and len(set(values)) < len(values):
+            if set(values) == {"ND"} and not old.values:
+                return self  # CANN ignores the call, and its default is what was meant.
             raise mistake(f"{method} of {self.name} repeats an item, so CANN ignores the call")
         else:
             new = Column(values, mode, site, old.query)

@@ -62,7 +62,8 @@ def read_folder_definitions(
         candidates = [*local_extensions, *extension_files(folder, root, config.module_extensions)]
         extensions = tuple(file for file in candidates if _owner(file, stems) == stem)
         try:
-            read = read_definitions(path, extensions, host_search_path(folder, root, config))
+            search_path = host_search_path(folder, root, config)
+            read = read_definitions(path, extensions, search_path, config.host.defines)
             if not read.definitions and (only or definition_stem(path)):
                 raise ReadError(
                     Location(path), "this file registers no operator", "End it with OP_ADD(<OpType>)."

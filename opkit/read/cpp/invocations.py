@@ -33,7 +33,6 @@ from opkit.read.cpp.values import (
     Number,
     Reference,
     Refusal,
-    load,
 )
 
 if TYPE_CHECKING:
@@ -117,7 +116,7 @@ def _is_method(callee: Any) -> bool:
 def _call_method(
     machine: Machine, target: Any, name_node: Node, listed: Node, scope: Scope, through_this: bool
 ) -> Any:
-    held = load(target)
+    held = target.peek() if target.__class__ is Reference else target
     if isinstance(held, Native):
         return call_native(machine, held, name_node, listed, scope)
     if name_node.type == "dependent_name":

@@ -66,7 +66,15 @@ class Preprocessor:
         for definition in _PREDEFINED:
             self.macros.define(definition)
 
-    def run(self, path: Path) -> list[Source]:
+    def run(self, path: Path, defines: Sequence[str]) -> list[Source]:
+        for define in defines:
+            name, has_value, value = os.fsencode(define).partition(b"=")
+            try:
+                self.macros.define(name + b" " + (value if has_value else b"1"))
+            except Refusal:
+                raise ReadError(
+                    Location(path), f"the build defines {define!r}, which is not a macro"
+                ) from None
         self._source(*_read(path), 0)
         return self.sources
 

@@ -57,7 +57,9 @@ class Invocation(NamedTuple):
 
 
 class Program:
-    def __init__(self, path: Path, library: Library, include_folders: Sequence[Path]) -> None:
+    def __init__(
+        self, path: Path, library: Library, include_folders: Sequence[Path], defines: Sequence[str] = ()
+    ) -> None:
         self.library = library
         self.invocations: list[Invocation] = []
         self.other_macros: list[Site] = []
@@ -68,7 +70,7 @@ class Program:
             root.names[name] = Scope(root, dict(names))
         self.machine = Machine(Context(Source(b"", ()), 0), root, library.constants)
         preprocessor = Preprocessor(include_folders, library.is_header, self._is_true)
-        sources = preprocessor.run(path)
+        sources = preprocessor.run(path, defines)
         self.missing_headers = preprocessor.missing
         if self.missing_headers:
             self.machine.unknown_name_hint = f"{self.missing_headers[0]} was not found. {MISSING_HEADER_HINT}"
