@@ -107,8 +107,8 @@ def rules_page() -> str:
     """The content of docs/rules.md."""
     page = [
         "# Rules\n",
-        "What [`opkit validate`](validating.md) reports. `opkit explain RULE` prints one of these texts, and\n"
-        "`opkit explain --all` writes this page.\n",
+        "What [`opkit validate`](validating.md) reports. `opkit explain RULE` prints one of these texts,\n"
+        "and `opkit explain --all` writes this page.\n",
         "| Rule | Severity | `--fix` | Finds |\n|---|---|---|---|",
     ]
     for rule in (rule for _, rules in sections() for rule in rules):

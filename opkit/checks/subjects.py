@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import starmap, zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -100,15 +102,19 @@ class BinaryFile:
     @cached_property
     def distinct_slots(self) -> list[Slot]:
         """The first of all tensors that are written alike at one position. Most rules need no more."""
-        seen: dict[tuple[str, int, bool, str], list[object]] = {}
         distinct = []
-        for slot in self.slots:
-            tensor = slot.tensor
-            alike = seen.setdefault((slot.side, slot.position, tensor.is_list, tensor.dtype), [])
-            if tensor.fields not in alike[-8:]:
-                alike.append(tensor.fields)
-                distinct.append(slot)
-        return distinct
+        for side in SIDES:
+            columns = zip_longest(*(kernel.entry[side] for kernel in self.kernels))
+            for position, column in enumerate(columns):
+                seen: list[object] = [None]
+                for entry, written in enumerate(column):
+                    if written not in seen:
+                        # A column of thousands of different tensors must not take quadratic time.
+                        seen[1:] = [written, *seen[1:16]]
+                        distinct.append(
+                            Slot(entry, side, position, getattr(self.kernels[entry], side)[position])
+                        )
+        return sorted(distinct, key=itemgetter(0))
 
     @cached_property
     def bound(self) -> dict[int, Kernel]:
@@ -129,10 +135,14 @@ class BinaryFile:
         self, is_faulty: Callable[[Slot, Port | None], object]
     ) -> list[tuple[Slot, Port | None]]:
         """Every tensor that fails a test. A clean file pays only for its distinct tensors."""
-        sample = self.distinct_slots if len(self.bound) in (0, len(self.kernels)) else self.slots
-        if not any(is_faulty(slot, self.port(slot)) for slot in sample):
+        if not any(starmap(is_faulty, self._sample)):
             return []
         return [(slot, self.port(slot)) for slot in self.slots if is_faulty(slot, self.port(slot))]
+
+    @cached_property
+    def _sample(self) -> list[tuple[Slot, Port | None]]:
+        slots = self.distinct_slots if len(self.bound) in (0, len(self.kernels)) else self.slots
+        return [(slot, self.port(slot)) for slot in slots]
 
     @cached_property
     def schemes(self) -> list[KeyScheme | NoKey]:
@@ -208,4 +218,5 @@ def ports_of(signature: Signature, side: str) -> tuple[Port, ...]:
 
 
 def binds(kernel: Kernel, signature: Signature) -> bool:
-    return (len(kernel.inputs), len(kernel.outputs)) == (len(signature.inputs), len(signature.outputs))
+    entry = kernel.entry
+    return len(entry["inputs"]) == len(signature.inputs) and len(entry["outputs"]) == len(signature.outputs)

@@ -99,4 +99,6 @@ def main() -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # The last collection would walk every module only to free what exit frees anyway.
+    gc.freeze()
     sys.exit(status)

@@ -1,7 +1,5 @@
 """`opkit validate`."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from enum import Enum

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -50,16 +49,17 @@ class Kernel:
         return str(self.entry["bin_filename"])
 
     @cached_property
-    def inputs(self) -> tuple[Tensor | None, ...]:
-        return tuple(map(_tensor, self.entry["inputs"]))
-
-    @cached_property
-    def outputs(self) -> tuple[Tensor | None, ...]:
-        return tuple(map(_tensor, self.entry["outputs"]))
+    def tensors(self) -> tuple[Tensor | None, ...]:
+        """Inputs, then outputs."""
+        return tuple(map(_tensor, self.entry["inputs"] + self.entry["outputs"]))
 
     @property
-    def tensors(self) -> tuple[Tensor | None, ...]:
-        return self.inputs + self.outputs
+    def inputs(self) -> tuple[Tensor | None, ...]:
+        return self.tensors[: len(self.entry["inputs"])]
+
+    @property
+    def outputs(self) -> tuple[Tensor | None, ...]:
+        return self.tensors[len(self.entry["inputs"]) :]
 
     @property
     def attributes(self) -> Sequence[Mapping[str, Any] | None]:
@@ -159,6 +159,9 @@ def _compiled_rows(signature: Signature) -> dict[int, list[int]]:
 
 def derive_kernel(signature: Signature, row: int, served: Sequence[int] = ()) -> Kernel:
     """The entry for one row, named after the hash of its text."""
+    # Loading OpenSSL would slow every commit hook.
+    from hashlib import md5
+
     attributes = [attribute_item(attribute) for attribute in signature.attributes]
     entry: dict[str, Any] = {
         "bin_filename": "",
@@ -167,7 +170,7 @@ def derive_kernel(signature: Signature, row: int, served: Sequence[int] = ()) ->
         **({"attrs": attributes} if attributes else {}),
     }
     text = json.dumps(Kernel(entry).parameters(signature.op_type), indent=2)
-    digest = hashlib.md5(text.encode(), usedforsecurity=False).hexdigest()
+    digest = md5(text.encode(), usedforsecurity=False).hexdigest()
     return Kernel({**entry, "bin_filename": f"{signature.op_type}_{digest}"})
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,15 +12,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from opkit.model.dtypes import DTYPE_ALIASES
 from opkit.model.errors import ReadError, did_you_mean
 from opkit.model.kernels import Kernel
-from opkit.model.resources import data_folder
+from opkit.read.binary_schema import FILE_FIELDS, binary_schema, has_usual_form
 from opkit.read.json_document import JsonDocument, Keys
 from opkit.read.text import read_bytes
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
-
-FILE_FIELDS = ("optional_input_mode", "optional_output_mode", "dynamic_param_mode")
-"""The fields beside `op_list` that the kernel compiler reads."""
 
 _MAX_PROBLEMS = 5000
 _TYPE_NAMES = {"array": "a list", "object": "an object", "string": "a string", "integer": "an integer"}
@@ -40,7 +37,7 @@ class BinaryDocument(JsonDocument):
     @cached_property
     def problems(self) -> list[SchemaProblem]:
         """Where it departs from the published schema."""
-        if _is_valid(self.data):
+        if has_usual_form(self.data):
             return []
         return list(islice(_find_problems(self.data), _MAX_PROBLEMS))
 
@@ -58,29 +55,8 @@ def read_kernels(path: Path) -> tuple[Kernel, ...]:
     return BinaryDocument(path, read_bytes(path)).kernels
 
 
-@cache
-def binary_schema() -> dict[str, Any]:
-    schema: dict[str, Any] = json.loads((data_folder("schemas") / "binary.schema.json").read_bytes())
-    return schema
-
-
-@cache
-def _quick_check() -> Callable[[Any], bool]:
-    import jsonschema_rs
-
-    return jsonschema_rs.Draft7Validator(binary_schema()).is_valid
-
-
-def _is_valid(data: Any) -> bool:
-    try:
-        return _quick_check()(data)
-    except ValueError:
-        # Text that is not Unicode, or a number out of range: the slow validator takes those.
-        return False
-
-
 def _find_problems(data: Any) -> Iterator[SchemaProblem]:
-    """Worded through `jsonschema`, which is a hundred times slower and so sees only the faulty entries."""
+    """Worded through `jsonschema`, which is slow and so sees only the entries of unusual form."""
     from jsonschema import Draft7Validator
 
     errors = Draft7Validator(binary_schema()).iter_errors
@@ -91,7 +67,7 @@ def _find_problems(data: Any) -> Iterator[SchemaProblem]:
     yield from (_word(error, tuple(error.absolute_path)) for error in errors({**data, "op_list": []}))
     for index, entry in enumerate(entries):
         alone = {"op_type": "Any", "op_list": [entry]}
-        for error in () if _is_valid(alone) else errors(alone):
+        for error in () if has_usual_form(alone) else errors(alone):
             yield _word(error, ("op_list", index, *list(error.absolute_path)[2:]))
 
 

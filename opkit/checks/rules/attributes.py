@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from operator import methodcaller
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -129,10 +129,12 @@ def attr_value_type(file: BinaryFile) -> Iterator[Finding]:
                 )
 
 
-def _bindings(file: BinaryFile) -> Iterator[list[_Binding]]:
+@lru_cache(maxsize=1)
+def _bindings(file: BinaryFile) -> list[list[_Binding]]:
     """For each entry with the right number of attributes, unless all its names and values are right."""
     attributes = file.signature.attributes if file.signature else ()
     right = None
+    faulty = []
     for index, kernel in enumerate(file.kernels if attributes else ()):
         items = kernel.attributes
         if (text := repr(items)) == right:
@@ -151,7 +153,8 @@ def _bindings(file: BinaryFile) -> Iterator[list[_Binding]]:
             if all(name == own.name and fits_type(value, own.type) for _, name, value, own in bindings):
                 right = text
             else:
-                yield bindings
+                faulty.append(bindings)
+    return faulty
 
 
 def _is_reordered(bindings: Sequence[_Binding]) -> bool:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from opkit.checks.collisions import Difference, Kind, differences
-from opkit.checks.kernel_macros import KernelMacros
 from opkit.checks.registry import ERROR, WARNING, Finding
 from opkit.checks.subjects import BINARY, BinaryFile, Slot
 from opkit.model.diagnostics import Location
@@ -13,6 +13,9 @@ from opkit.model.kernels import Tensor
 from opkit.model.keys import KeyScheme, NoKey, query_lengths
 from opkit.read.binary_json import show_value
 from opkit.read.kernel_settings import kernel_entry
+
+if TYPE_CHECKING:
+    from opkit.checks.kernel_macros import KernelMacros
 
 _LEFT_OUT = "the operator is left out of binary_info_config.json"
 _PRUNE = "Remove the later entry. `opkit sync --prune` does."
@@ -197,6 +200,8 @@ def _dead_entry(difference: Difference, differing: str, hint: str = _PRUNE) -> F
 def _kernel_macros(file: BinaryFile) -> KernelMacros | None:
     if not file.operator or not file.signature:
         return None
+    from opkit.checks.kernel_macros import KernelMacros
+
     return KernelMacros(
         kernel_entry(file.operator, file.config.unit), file.operator.folder.path / "op_kernel"
     )

@@ -9,7 +9,8 @@ from operator import methodcaller
 from opkit.checks.registry import ERROR, WARNING, Finding
 from opkit.checks.subjects import BINARY, JSON_TEXT, BinaryFile
 from opkit.model.errors import did_you_mean
-from opkit.read.binary_json import FILE_FIELDS, BinaryDocument
+from opkit.read.binary_json import BinaryDocument
+from opkit.read.binary_schema import FILE_FIELDS
 from opkit.read.json_document import BOM
 
 _OP_TYPE = re.compile(r"op_type\b(?<!\wop_type)")
