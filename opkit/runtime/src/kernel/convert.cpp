@@ -1,6 +1,5 @@
 // Conversions between element types: the plain ones that arithmetic uses, and Cast with its rounding modes.
-#include <math.h>
-
+#include <cmath>
 #include <limits>
 
 #include "walk.h"
@@ -48,45 +47,47 @@ T narrow(V value)
     else return static_cast<T>(value);
 }
 
+// Free of branches on the value, which random data would mispredict.
 template <class V>
 V round_to_integer(V value, RoundMode mode)
 {
-    if (!(value > V(-0x1p63) && value < V(0x1p63))) return value;
-    const auto whole = static_cast<int64_t>(value);
-    const V rest = value - static_cast<V>(whole), size = rest < 0 ? -rest : rest;
-    bool away = false;
+    // From here up every value is whole, so adding it rounds away the fraction.
+    constexpr V whole = 1 / std::numeric_limits<V>::epsilon();
+    const V size = std::fabs(value);
+    if (!(size < whole)) return value;
+    const V nearest = size + whole - whole;
+    const int rose = nearest > size, fell = nearest < size, negative = value < 0;
+    int step;
     switch (mode) {
-        case RoundMode::CAST_FLOOR: away = rest < 0; break;
-        case RoundMode::CAST_CEIL: away = rest > 0; break;
-        case RoundMode::CAST_ROUND: away = size >= V(0.5); break;
-        case RoundMode::CAST_TRUNC: break;
-        default: away = (size > V(0.5)) | ((size == V(0.5)) & (whole & 1));
+        case RoundMode::CAST_FLOOR: step = (fell & negative) - (rose & !negative); break;
+        case RoundMode::CAST_CEIL: step = (fell & !negative) - (rose & negative); break;
+        case RoundMode::CAST_ROUND: step = size - nearest == V(0.5); break;
+        case RoundMode::CAST_TRUNC: step = -rose; break;
+        default: step = 0;
     }
-    const V result = static_cast<V>(whole + (rest < 0 ? -int64_t{away} : int64_t{away}));
-    return result == 0 ? value * 0 : result;
+    return std::copysign(nearest + step, value);
 }
 
 // Rounds to the floating-point type T by choosing between the two neighbours of the exact value.
-template <class T>
-T round_to_float(long double exact, RoundMode mode)
+template <class T, class V>
+T round_to_float(V exact, RoundMode mode)
 {
     using Bits = std::conditional_t<sizeof(T) == 2, uint16_t, std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>>;
-    const auto size_of = [](Bits bits) { return fabsl(static_cast<long double>(__builtin_bit_cast(T, bits))); };
-    const T near = static_cast<T>(exact);
-    if (exact != exact || static_cast<long double>(near) == exact) return near;
+    const auto size_of = [](Bits bits) { return std::fabs(static_cast<V>(__builtin_bit_cast(T, bits))); };
+    const V size = std::fabs(exact);
+    const auto nearest = __builtin_bit_cast(Bits, static_cast<T>(exact));
+    if (size != size || size_of(nearest) == size) return __builtin_bit_cast(T, nearest);
 
-    const long double size = fabsl(exact);
-    Bits inner = __builtin_bit_cast(Bits, near);
-    if (size_of(inner) > size) --inner;
-    const Bits outer = inner + 1;
-    const bool tie = size - size_of(inner) == size_of(outer) - size;
+    const Bits inner = nearest - (size_of(nearest) > size);
+    Bits chosen;
     switch (mode) {
-        case RoundMode::CAST_FLOOR: return __builtin_bit_cast(T, exact < 0 ? outer : inner);
-        case RoundMode::CAST_CEIL: return __builtin_bit_cast(T, exact > 0 ? outer : inner);
-        case RoundMode::CAST_TRUNC: return __builtin_bit_cast(T, inner);
-        case RoundMode::CAST_ODD: return __builtin_bit_cast(T, static_cast<Bits>(inner | 1));
-        default: return tie ? __builtin_bit_cast(T, outer) : near;
+        case RoundMode::CAST_FLOOR: chosen = inner + (exact < 0); break;
+        case RoundMode::CAST_CEIL: chosen = inner + (exact > 0); break;
+        case RoundMode::CAST_TRUNC: chosen = inner; break;
+        case RoundMode::CAST_ODD: chosen = inner | 1; break;
+        default: chosen = size - size_of(inner) == size_of(inner + 1) - size ? inner + 1 : nearest;
     }
+    return __builtin_bit_cast(T, chosen);
 }
 
 template <class V>
@@ -113,7 +114,7 @@ void cast_repeats(const Walk& walk, const Stream& dst, const Stream& src, RoundM
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);
         src.read(repeat, lanes, values);
-        round_values(src.type, dst.type, mode, values, lanes.end);
+        if constexpr (!std::is_integral_v<V>) round_values(src.type, dst.type, mode, values, lanes.end);
         dst.write(repeat, lanes, values);
     }
 }
@@ -209,7 +210,9 @@ void cast(const Call& call, const Local& dst, const Local& src, RoundMode mode, 
     // float is faster, and serves where it holds the source exactly or its rounding is the one that was asked for.
     const bool nearest = mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_RINT;
     const bool fits_float = src.bits <= 16 || src.type == Type::F32 || (dst.type == Type::F32 && nearest);
-    (fits_float ? cast_repeats<float> : cast_repeats<long double>)(walk, to, from, mode);
+    if (fits_float) cast_repeats<float>(walk, to, from, mode);
+    else if (src.type == Type::I32 && dst.type == Type::I64) cast_repeats<int64_t>(walk, to, from, mode);
+    else cast_repeats<long double>(walk, to, from, mode);
 }
 
 void cast_scalar(Type to, void* dst, float value, RoundMode mode)

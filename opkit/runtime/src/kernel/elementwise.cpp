@@ -82,11 +82,13 @@ void combine_as(Op op, Type type, uint8_t* to, const uint8_t* from, uint64_t byt
     }
 }
 
+// In the order of CMPMODE, a bit for each outcome that satisfies it: unordered, a <= b alone, a >= b alone, both.
+constexpr uint8_t satisfied_by[] = {0b0010, 0b0100, 0b1000, 0b1010, 0b1100, 0b0111};
+
 template <class V>
-bool holds(CMPMODE mode, V a, V b)
+uint32_t holds(CMPMODE mode, V a, V b)
 {
-    const bool outcomes[] = {a < b, a > b, a == b, a <= b, a >= b, a != b};
-    return outcomes[static_cast<int>(mode)];
+    return satisfied_by[static_cast<int>(mode)] >> ((a <= b) + 2 * (a >= b)) & 1;
 }
 
 template <class V>
@@ -98,8 +100,8 @@ void compare_as(const Walk& walk, uint8_t* bits, const Local& a, Source b, CMPMO
         const Lanes& lanes = walk.lanes(repeat);
         const V* const x = first.read(repeat, lanes);
         const V* const y = second.read(repeat, lanes);
-        uint8_t results[max_lanes / 8] = {};
-        lanes.for_each([&](uint32_t lane) { results[lane / 8] |= holds(mode, x[lane], y[lane]) << lane % 8; });
+        uint64_t results[max_lanes / 64] = {};
+        lanes.for_each([&](uint32_t lane) { results[lane / 64] |= uint64_t{holds(mode, x[lane], y[lane])} << lane % 64; });
         std::memcpy(bits + repeat * walk.width / 8, results, (lanes.end + 7) / 8);
     }
 }

@@ -69,6 +69,8 @@ public:
         return tensor;
     }
 
+    void DeQue(OPKIT_SITE) { DeQue<uint8_t>(site); }
+
     template <class T>
     void DeQue(LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::dequeue(queue, order_, tensor.view, site); }
 

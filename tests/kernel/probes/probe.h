@@ -1,0 +1,29 @@
+// Small kernels, all in one program that runs the one it is asked for.
+#pragma once
+
+#include "kernel_operator.h"
+
+using namespace AscendC;
+
+struct Probe {
+    GM_ADDR x;
+    GM_ADDR y;
+    GM_ADDR workspace;
+    uint32_t x_bytes, y_bytes;
+    const int64_t* arguments;
+};
+
+bool add_probe(const char* name, void (*kernel)(const Probe&));
+
+#define PROBE(name)                                                        \
+    static void name(const Probe&);                                        \
+    [[maybe_unused]] static const bool name##_added = add_probe(#name, name); \
+    static void name([[maybe_unused]] const Probe& probe)
+
+template <class T>
+GlobalTensor<T> global(GM_ADDR address)
+{
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(reinterpret_cast<T*>(address));
+    return tensor;
+}

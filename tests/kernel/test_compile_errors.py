@@ -1,0 +1,72 @@
+import re
+
+import pytest
+
+ARCHS = (1001, 2002, 2201, 3002, 3003, 3113, 3510)
+ALL_BUT_910 = set(ARCHS) - {1001}
+# Each call, and the architectures that have it.
+CALLS = {
+    "Add(of<float>, of<float>, of<float>, 8)": set(ARCHS),
+    "Add(of<int16_t>, of<int16_t>, of<int16_t>, 8)": ALL_BUT_910,
+    "Add(of<bfloat16_t>, of<bfloat16_t>, of<bfloat16_t>, 8)": {3510},
+    "Sub(of<int64_t>, of<int64_t>, of<int64_t>, 8)": {3510},
+    "Mul(of<int8_t>, of<int8_t>, of<int8_t>, 64, 1, {})": set(),
+    "Div(of<int32_t>, of<int32_t>, of<int32_t>, 8)": {3510},
+    "Adds(of<int32_t>, of<int32_t>, 1, 8)": ALL_BUT_910,
+    "Abs(of<int16_t>, of<int16_t>, 8)": {3002, 3510},
+    "Exp(of<bfloat16_t>, of<bfloat16_t>, 8)": set(),
+    "Sin(of<int32_t>, of<int32_t>, 8)": set(),
+    "Duplicate(of<int8_t>, int8_t(0), 8)": {3510},
+    "Compare(of<uint8_t>, of<int32_t>, of<int32_t>, CMPMODE::EQ, 64)": {2201, 3003, 3113, 3510},
+    "ReduceSum(of<float>, of<float>, of<float>, 8)": ALL_BUT_910,
+    "SetAtomicAdd<bfloat16_t>()": {2201, 3003, 3113, 3510},
+    "Cast(of<bfloat16_t>, of<float>, RoundMode::CAST_RINT, 8)": ALL_BUT_910 - {2002},
+    "Cast(of<bfloat16_t>, of<half>, RoundMode::CAST_RINT, 8)": {3510},
+    "Cast(of<float>, of<int8_t>, RoundMode::CAST_NONE, 8)": set(),
+}
+OUT_OF_SCOPE = {
+    "MicroAPI::RegTensor": "MicroAPI::RegTensor<float> value;",
+    "MicroAPI::CreateMask": "MicroAPI::CreateMask<float, MicroAPI::MaskPattern::ALL>();",
+    "the SIMT API Simt::VF_CALL": "Simt::VF_CALL<body>(Simt::Dim3(128), 1);",
+    "the cube API Mmad": "LocalTensor<half> a; Mmad(a, a, a, 0);",
+    "the cube API Matmul::IterateAll": "using A = matmul::MatmulType<TPosition::GM, CubeFormat::ND, half>;"
+    " matmul::Matmul<A, A, A> product; product.IterateAll(GlobalTensor<half>());",
+    "InitBuffer at a cube position": "TQue<TPosition::A1, 1> queue; TPipe().InitBuffer(queue, 1, 32);",
+}
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_dtype_compiles_only_on_the_units_that_have_it(errors_of, arch):
+    lines = [f"void call{number}() {{ {call}; }}" for number, call in enumerate(CALLS)]
+    errors = errors_of("template <class T> LocalTensor<T> of; " + "\n".join(lines), arch)
+    refused = {call for call, archs in CALLS.items() if arch not in archs}
+    assert {list(CALLS)[int(line) - 1] for line in re.findall(r"kernel\.cpp:(\d+):\d+:", errors)} == refused
+    named = re.findall(rf"error: .*opkit: (\w+) does not .* on architecture {arch}", errors)
+    assert sorted(named) == sorted(re.match(r"\w+", call)[0] for call in refused)
+
+
+def test_a_scalar_has_the_type_of_its_tensor(errors_of):
+    assert "no matching function" in errors_of("void run(LocalTensor<half> x) { Adds(x, x, 1.0f, 8); }")
+
+
+@pytest.mark.parametrize("api", OUT_OF_SCOPE)
+def test_an_api_out_of_scope_is_one_error_that_names_it(errors_of, api):
+    errors = errors_of(f"void body(int) {{}} void run() {{ {OUT_OF_SCOPE[api]} }}", 3510)
+    (error,) = re.findall("error: .*", errors)
+    assert re.search(f"opkit: {api}.* is out of scope", error)
+    assert "kernel.cpp:1:" in errors
+
+
+def test_code_out_of_scope_that_cannot_run_compiles(errors_of):
+    uses = "\n".join(f"{{ {use} }}" for api, use in OUT_OF_SCOPE.items() if "InitBuffer" not in api)
+    text = f"void body(int) {{}} inline void unused() {{ {uses} }} void run() {{ if (1 == 2) unused(); }}"
+    assert errors_of(text, 3510) == ""
+
+
+def test_a_kernel_may_use_the_names_of_the_c_library(errors_of):
+    text = """
+        constexpr int INT_MAX = 7, NAN = 1, BLOCK_SIZE = 32;
+        template <class T> T min(T a, T b) { return a; }
+        void hypot(GM_ADDR) { min(INT_MAX, NAN); max(1u, int64_t(BLOCK_SIZE)); }
+    """
+    assert errors_of(text) == ""

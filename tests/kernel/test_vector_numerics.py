@@ -1,0 +1,196 @@
+import math
+import operator
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+DTYPES = {"half": np.float16, "float": np.float32, "int16_t": np.int16, "int32_t": np.int32}
+ARITHMETIC = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Max": np.maximum, "Min": np.minimum}
+BINARY = {f"{name}_{dtype}": function for name, function in ARITHMETIC.items() for dtype in DTYPES} | {
+    "Div_half": np.divide,
+    "Div_float": np.divide,
+    "Fmod_float": np.fmod,
+    "And_int16_t": np.bitwise_and,
+    "Or_int16_t": np.bitwise_or,
+    "Xor_int16_t": np.bitwise_xor,
+}
+log_gamma = np.vectorize(math.lgamma)
+UNARY = {
+    **{
+        name: getattr(np, name.lower())
+        for name in ["Abs", "Exp", "Sqrt", "Reciprocal", "Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh"]
+    },
+    **{
+        name: getattr(np, name.lower())
+        for name in ["Log", "Log2", "Log10", "Floor", "Ceil", "Round", "Trunc", "Sign"]
+    },
+    **{f"A{name}": getattr(np, f"arc{name}") for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
+    "Ln": np.log,
+    "Rsqrt": lambda x: x**-0.5,
+    "Relu": lambda x: np.maximum(x, 0),
+    "Erf": np.vectorize(math.erf),
+    "Erfc": np.vectorize(math.erfc),
+    "Lgamma": log_gamma,
+    "Digamma": lambda x: (log_gamma(x + 1e-6) - log_gamma(x - 1e-6)) / 2e-6,
+    "Frac": lambda x: np.modf(x)[0],
+    "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "Silu": lambda x: x / (1 + np.exp(-x)),
+    "Gelu": lambda x: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
+    "FasterGelu": lambda x: x / (1 + np.exp(-1.702 * x)),
+}
+few = settings(max_examples=12)
+
+
+def whole_numbers(*shape, seed=0):
+    return np.random.default_rng(seed).integers(-20, 20, shape).astype(np.float32)
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_binary_instructions_match_numpy_on_any_bits(probe, name):
+    x = np.random.default_rng(1).integers(0, 256, (2, 1056), np.uint8).view(DTYPES[name.partition("_")[2]])
+    with np.errstate(all="ignore"):
+        assert_array_equal(probe(name, x, x.shape[1], x.dtype), BINARY[name](*x))
+
+
+@pytest.mark.parametrize("name", UNARY)
+def test_functions_match_numpy(probe, name):
+    x = np.float32([*np.linspace(-3.9, 3.9, 70), 0.5, 1.5, 2.5])
+    with np.errstate(all="ignore"):
+        assert_allclose(probe(f"unary_{name}", x, len(x)), UNARY[name](x.astype(float)), rtol=1e-5, atol=1e-6)
+
+
+def test_powers_shifts_and_accumulation(probe):
+    x = whole_numbers(2, 8)
+    assert_allclose(probe("Power_float", x, 8), x[0] ** x[1], rtol=1e-6)
+    assert_array_equal(probe("formula", x, 8), x[0] * x[1])
+    a = x[0]
+    assert_array_equal(probe("accumulate", a, 8), (a + 1 + 3 * a + a * a) * a + a)
+    n = a.astype(np.int32)
+    assert_array_equal(probe("shifts", n, 24, np.int32), np.r_[n >> 3, n.view(np.uint32) >> 3, n << 3])
+
+
+@few
+@given(
+    mask=st.integers(0, 2**128 - 1)
+    | st.binary(min_size=16, max_size=16).map(lambda b: int.from_bytes(b, "big")),
+    repeats=st.integers(0, 4),
+    strides=st.tuples(st.integers(1, 3), st.integers(0, 3), st.integers(0, 24), st.integers(0, 24)),
+)
+def test_a_mask_and_strides_choose_the_elements(probe, mask, repeats, strides):
+    dst_block, src_block, dst_repeat, src_repeat = strides
+    x, expected = np.arange(2048, dtype=np.int16), np.zeros(2048, np.int16)
+    for repeat in range(repeats):
+        for block, place in (divmod(lane, 16) for lane in range(128) if mask >> lane & 1):
+            source = (repeat * src_repeat + block * src_block) * 16 + place
+            expected[(repeat * dst_repeat + block * dst_block) * 16 + place] = x[source] + 1
+    assert_array_equal(
+        probe("masked", x, 2048, np.int16, arguments=[mask, mask >> 64, repeats, *strides]), expected
+    )
+
+
+def test_counter_mode_covers_a_count_across_repeats(probe):
+    x = whole_numbers(200)
+    assert_array_equal(probe("counter_mode", x, 200, arguments=[150]), np.r_[2 * x[:150], np.zeros(50)])
+
+
+@pytest.mark.parametrize(("mode", "name"), list(enumerate(["lt", "gt", "eq", "le", "ge", "ne"])))
+def test_compare_gives_a_bit_per_element_lowest_first(probe, mode, name):
+    x = whole_numbers(2, 128) // 8
+    x[0, 3] = np.nan
+    expected = np.packbits(getattr(operator, name)(*x), bitorder="little")
+    assert_array_equal(probe("compare", x, 16, np.uint8, arguments=[mode]), expected)
+
+
+def test_select_in_its_three_modes(probe):
+    a, b = x = whole_numbers(2, 128)
+    first_repeat_again = np.tile(a[:64] > 0, 2)
+    expected = np.r_[np.where(a > 0, a, -1), np.where(a > 0, a, b), np.where(first_repeat_again, a, b)]
+    assert_array_equal(probe("choose", x, 384), expected)
+
+
+@few
+@given(count=st.integers(1, 16000))
+def test_whole_reductions_give_the_value_and_its_first_index(probe, count):
+    x = whole_numbers(count, seed=count)
+    y = probe("reduce_all", x, 6)
+    assert (y[0], y[2], y[4]) == (x.sum(), x.max(), x.min())
+    assert y.view(np.uint32)[[3, 5]].tolist() == [x.argmax(), x.argmin()]
+
+
+@pytest.mark.parametrize("mask", [1, 21, 64])
+def test_reductions_by_repeat_block_and_pair(probe, mask):
+    x = whole_numbers(2, 64)
+    y = probe("reduce_groups", x, 96, arguments=[mask])
+    masked = np.where(np.arange(64) < mask, x, 0)
+    assert_array_equal(y[:2], masked.sum(1))
+    assert_array_equal(y[9:12:2], x[:, :mask].max(1))
+    assert_array_equal(y.view(np.uint32)[8:12:2], x[:, :mask].argmax(1))
+    assert_array_equal(y[16:], np.r_[masked.reshape(-1, 8).sum(1), masked.reshape(-1, 2).sum(1)])
+
+
+def test_matrix_functions_skip_the_padding_of_each_row(probe):
+    padded = whole_numbers(4, 16) / 4
+    x = padded[:, :13]
+    y = probe("reduce_axes", padded, 96)
+    assert_allclose(np.r_[y[:4], y[8:21], y[24:28]], np.r_[x.sum(1), x.max(0), x.mean(1)], rtol=1e-6)
+    assert_array_equal(y[32:], padded.cumsum(1).ravel())
+
+    softmax, gradient = probe("softmax", padded, 128).reshape(2, 4, 16)[..., :13]
+    assert_allclose(softmax, np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5)
+    assert_allclose(gradient, (x - (x * softmax).sum(1, keepdims=True)) * softmax, atol=1e-5)
+
+
+def test_rearranging(probe):
+    x = whole_numbers(128)
+    assert_array_equal(probe("broadcast", x, 128), np.r_[np.tile(x[:8], 4), x[:4].repeat(8), x[:8].repeat(8)])
+    assert_array_equal(probe("reversed", x[:100], 100), x[99::-1])
+    assert_array_equal(probe("odd_elements", x, 64), x[1::2])
+    assert_array_equal(probe("transpose_floats", x, 128), x.reshape(16, 8).T.ravel())
+    square = np.arange(256, dtype=np.float16).reshape(16, 16)
+    assert_array_equal(probe("transpose", square, 256, np.float16), square.T.ravel())
+    positives = x[:100][x[:100] > 0]
+    y = probe("positives", x, 8 + len(positives))
+    assert (y[0], y[8:].tolist()) == (len(positives), positives.tolist())
+
+
+def test_sorting_is_descending_and_stable(probe):
+    x = whole_numbers(96)
+    y = probe("sorted", x, 192)
+    assert_array_equal(y[96:].view(np.uint32), np.argsort(-x, kind="stable"))
+    assert_array_equal(y[:96], -np.sort(-x))
+
+
+@pytest.mark.parametrize(
+    ("padding", "row"),
+    [
+        ((True, 0, 0), [1, 2, 3, 1, 1, 1, 1, 1]),
+        ((True, 2, 1), [9, 9, 1, 2, 3, 9, 9, 9]),
+        ((False, 0, 1), [1, 2, 3, *[np.nan] * 5]),
+    ],
+)
+def test_data_copy_pad_fills_each_row(probe, padding, row):
+    x = np.float32([1, 2, 3, -1, 1, 2, 3])
+    assert_array_equal(probe("padded_rows", x, 24, arguments=padding), np.r_[row, np.zeros(8), row])
+
+
+@settings(max_examples=5)
+@given(blocks=st.integers(1, 48), rounds=st.integers(1, 5))
+def test_sync_all_orders_the_blocks(probe, blocks, rounds):
+    y = probe("ring", np.empty(0), blocks, np.int32, arguments=[rounds], blocks=blocks)
+    assert_array_equal(y, np.roll(np.arange(blocks), rounds))
+
+
+def test_a_polling_block_lets_the_others_run(probe):
+    assert probe("polling", np.empty(0), 1, np.int32, blocks=3).tolist() == [7]
+
+
+def test_atomic_add_starts_from_memory(probe):
+    x = whole_numbers(5, 8)
+    assert_array_equal(probe("atomic_sum", x, 8, blocks=5), 100 + x.sum(0))
+
+
+def test_a_tensor_list_may_mix_ranks(probe):
+    assert probe("tensor_list", np.int32([5, 6]), 5, np.int32).tolist() == [2, 2, 3, 6, 6]
