@@ -16,8 +16,10 @@ from opkit.cli.output import count
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import FindingsError, OpkitError, UsageError
 from opkit.model.project import Operator
+from opkit.read.direct import direct_kernels
 from opkit.read.project import Project, open_project, project_of
 from opkit.runtime import suite
+from opkit.runtime.device.names import device_index
 from opkit.runtime.settings import Settings
 
 
@@ -42,10 +44,14 @@ def test(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the line counts for lcov.")
     ] = None,
     sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with ASan and UBSan.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on the runtime's warnings too.")] = False,
     timeout: Annotated[
         float,
         typer.Option(min=0, metavar="SECONDS", show_default=False, help="The most CPU time for one call."),
     ] = 0,
+    device: Annotated[
+        str, typer.Option(metavar="cpu|npu[:N]", help="npu calls the installed operators through aclnn.")
+    ] = "cpu",
     keyword: Annotated[str, typer.Option("-k", metavar="WORDS", help="Only these tests, as in pytest.")] = "",
     exit_first: Annotated[bool, typer.Option("-x", help="Stop at the first failure.")] = False,
     directory: ProjectOption = None,
@@ -58,16 +64,29 @@ def test(
     """
     if not reference and (shapes or dtype or attributes or ranges):
         raise UsageError("--shape, --dtype, --attr and --range go with --reference")
+    on_cpu = device_index(device) is None
+    if not on_cpu and (coverage or lcov):
+        raise UsageError("coverage is counted on the CPU only")
     project = open_project(directory)
-    found = [pair for target in targets or () for pair in _named(project, target, directory)]
+    direct = {
+        target: _direct_tests(project, target, directory) for target in targets or [""] if not reference
+    }
+    found = [
+        pair for target in targets or () for pair in _named(project, target, directory, direct.get(target))
+    ]
+    direct_files = [file for files in direct.values() for file in files]
     if reference and len(found) != 1:
         raise UsageError(f"--reference takes one operator, and got {len(found)}")
-    by_unit = _by_unit(project, found or _all_tested(project), unit_names(units), named=bool(found))
+    found = found if targets else _all_tested(project, direct_files)
+    by_unit = _by_unit(project, found, unit_names(units), named=bool(targets)) if found else {}
+    direct_units = (unit_names(units) or project.config.compute_units) if direct_files else ()
     options = [*[f"-k={keyword}"] * bool(keyword), *["-x"] * exit_first]
+    options += ["-Werror::opkit.runtime.findings.OperatorWarning"] * strict
     passed = True
     with tempfile.TemporaryDirectory(prefix="opkit-") as scratch:
-        for unit, chosen in by_unit.items():
-            files = [file for _, own in chosen for file in own]
+        for unit in dict.fromkeys([*by_unit, *direct_units]):
+            chosen, kernels = by_unit.get(unit, []), direct_files * (unit in direct_units)
+            files = [*(file for _, own in chosen for file in own), *kernels]
             if reference:
                 files = [
                     _reference_test(
@@ -78,8 +97,10 @@ def test(
                 file = untested[0].folder.path / "tests" / f"test_{untested[0].name}.py"
                 hint = f"Add {display_path(file)}, or give --reference."
                 raise OpkitError(f"{untested[0].name} has no test file", hint)
-            print(f"Testing {count(len(chosen), 'operator')} for {unit} on the CPU")
-            settings = Settings(unit, sanitize, scratch if coverage or lcov else "", timeout)
+            print(
+                f"Testing {count(len(chosen) + len(kernels), 'operator')} for {unit} on the {device.upper()}"
+            )
+            settings = Settings(unit, sanitize, scratch if coverage or lcov else "", timeout, device)
             passed &= suite.run_pytest(list(dict.fromkeys(files)), settings, options)
         if coverage or lcov:
             _report_coverage(Path(scratch), lcov)
@@ -89,8 +110,19 @@ def test(
 _Tested = tuple[Operator, list[Path]]
 
 
-def _named(project: Project, target: str, directory: Path | None) -> list[_Tested]:
+def _direct_tests(project: Project, target: str, directory: Path | None) -> list[Path]:
+    """The test files of the direct-launch kernels that a name or a path stands for. "" stands for all."""
     path = user_path(Path(target), directory)
+    if target and path.exists() and (kernels := direct_kernels(path, project.root)):
+        return [kernel.test_file for kernel in kernels]
+    everywhere = direct_kernels(project.root, project.root)
+    return [kernel.test_file for kernel in everywhere if target in ("", kernel.name)]
+
+
+def _named(project: Project, target: str, directory: Path | None, direct: list[Path] | None) -> list[_Tested]:
+    path = user_path(Path(target), directory)
+    if direct and not (path.is_dir() and project.folders_under(path)):
+        return []
     if target.isidentifier() and not (path.is_dir() and project.folders_under(path)):
         operators = project.operators_named(target)
         return _with_files(
@@ -110,14 +142,14 @@ def _named(project: Project, target: str, directory: Path | None) -> list[_Teste
     return [pair for pair in found if pair[1]] or found
 
 
-def _all_tested(project: Project) -> list[_Tested]:
+def _all_tested(project: Project, direct: list[Path]) -> list[_Tested]:
     folders = [folder for folder in project.folders if suite.files_of_folder(folder.path)]
     if errors := project.read_errors(folders):
         raise FindingsError("some operators cannot be read", errors)
     found = _with_files(
         project, [operator for folder in folders for operator in project.read(folder).operators]
     )
-    if not found:
+    if not found and not direct:
         hint = "`opkit new NAME` makes one, and `opkit test OP --reference EXPRESSION` needs no test file."
         raise OpkitError(f"no operator in {project.root} has a file tests/test_*.py", hint)
     if untested := len(project.folders) - len(folders):

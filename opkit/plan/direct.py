@@ -6,29 +6,16 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from opkit.model.errors import OpkitError
 from opkit.model.limits import MAX_KERNEL_HEADERS
 from opkit.plan.files import Include, headers_beside, includes_in
+from opkit.plan.records import DIRECT_ROOT, DirectSources
 from opkit.read.text import read_bytes
 
-ROOT = "source"
 _TEXT_NAME = "kernel.asc"
 _ABSOLUTE_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<](/[^">\n\0]+)')
 _MACRO_FOR_A_FILE = re.compile(rb'#[ \t]*define[ \t]+\w+[ \t]+["<]([^">\n\0]+)')
-
-
-class DirectSources(NamedTuple):
-    """Names begin with `ROOT`, which stands for the folder that holds them all."""
-
-    entry: str
-    contents: dict[str, bytes]
-    paths: dict[str, Path]
-    """Without the entry when that was given as text."""
-    include_folders: list[str]
-    absent: list[str]
-    """Where a header was looked for in vain. A file that appears there would be included."""
 
 
 def gather(
@@ -45,7 +32,7 @@ def gather(
     base = os.path.commonpath([*map(os.path.dirname, search.contents), *search.folders] or ["/"])
 
     def name_of(path: str) -> str:
-        return os.path.normpath(os.path.join(ROOT, os.path.relpath(path, base)))
+        return os.path.normpath(os.path.join(DIRECT_ROOT, os.path.relpath(path, base)))
 
     contents = {name_of(path): content for path, content in search.contents.items()}
     if isinstance(source, bytes):
@@ -60,7 +47,7 @@ def gather(
 
 
 class _Search:
-    """A file has the path that its `#include` spells, and the path at which it is read. Links set the two apart."""
+    """A file has the path that its `#include` spells and the path at which it is read. Links part them."""
 
     def __init__(self, folders: list[str], macro_values: Iterable[str]) -> None:
         self.folders = folders

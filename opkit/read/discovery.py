@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME
@@ -63,6 +63,15 @@ def describe_folder(path: Path, root: Path) -> Folder:
 
 def walk_folders(start: Path, root: Path, skipped: frozenset[str] = frozenset()) -> Iterator[Folder]:
     """The operator folders at or below `start`, in name order, each once whatever links lead to it."""
+    for path, names in walk_tree(start, root, skipped):
+        if not OPERATOR_PARTS.isdisjoint(names):
+            yield describe_folder(Path(path), root)
+
+
+def walk_tree(
+    start: Path, root: Path, skipped: frozenset[str] = frozenset()
+) -> Iterator[tuple[str, Collection[str]]]:
+    """Each folder that may be or hold an operator, with the names in it."""
     seen: set[tuple[int, int]] = set()
     pending = [(str(start), 0)]
     links: list[tuple[str, int]] = []
@@ -81,10 +90,9 @@ def walk_folders(start: Path, root: Path, skipped: frozenset[str] = frozenset())
         if depth > MAX_FOLDER_DEPTH:
             raise ReadError(Location(Path(path)), f"folders nest deeper than the limit of {MAX_FOLDER_DEPTH}")
         at_root = path == str(root)
-        if not OPERATOR_PARTS.isdisjoint(entries):
-            yield describe_folder(Path(path), root)
-            if not at_root:
-                continue
+        yield path, entries
+        if not at_root and not OPERATOR_PARTS.isdisjoint(entries):
+            continue
         unwanted = OPERATOR_PARTS | _NEVER_CATEGORIES | (_NOT_CATEGORIES_AT_ROOT if at_root else frozenset())
         for name in sorted(entries.keys() - unwanted, reverse=True):
             entry = entries[name]

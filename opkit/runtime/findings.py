@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from opkit.model.diagnostics import Severity, display_path
@@ -43,3 +44,20 @@ class OperatorWarning(UserWarning):
 
 class CallError(UsageError, TypeError, ValueError):
     """Arguments that do not fit the operator's definition."""
+
+
+def raise_or_warn(name: str, findings: Sequence[Finding]) -> None:
+    __tracebackhide__ = True
+    if any(finding.severity is Severity.ERROR for finding in findings):
+        raise OperatorError(f"{name} failed", findings)
+    for finding in findings:
+        if finding.severity is Severity.WARNING:
+            _warn(finding)
+
+
+def _warn(finding: Finding) -> None:
+    text = str(replace(finding, path=None)).removeprefix("warning")
+    if finding.path:
+        warnings.warn_explicit(text, OperatorWarning, str(finding.path), finding.line)
+    else:
+        warnings.warn(text, OperatorWarning, stacklevel=4)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,12 +11,12 @@ from typing import Any
 from opkit.build.cpu.compiler import Compiler
 from opkit.build.tools import find_compiler
 from opkit.model.definition import Signature
-from opkit.model.diagnostics import Severity
 from opkit.model.units import DEFAULT_UNIT, resolve_unit
 from opkit.runtime.backend import Backend, Outcome
 from opkit.runtime.binding import Call, bind, usage
 from opkit.runtime.cpu import CpuBackend
-from opkit.runtime.findings import Finding, OperatorError, OperatorWarning
+from opkit.runtime.device.names import device_index
+from opkit.runtime.findings import Finding, raise_or_warn
 from opkit.runtime.programs import PackageProgram, Program, SourceProgram
 from opkit.runtime.settings import Settings
 from opkit.vendor.layout import MANIFEST
@@ -43,11 +42,7 @@ class Operator:
         call = bind(self.signature, inputs, attributes)
         outcome = self.backend.run(call)
         self.findings = tuple(outcome.findings)
-        if any(finding.severity is Severity.ERROR for finding in outcome.findings):
-            raise OperatorError(f"{call.signature.op_type} failed", outcome.findings)
-        for finding in outcome.findings:
-            if finding.severity is Severity.WARNING:
-                _warn(finding)
+        raise_or_warn(call.signature.op_type, outcome.findings)
         outputs = _returned(call, outcome)
         return outputs[0] if len(outputs) == 1 else outputs
 
@@ -57,6 +52,7 @@ def load(
     compute_unit: str | None = None,
     *,
     op: str = "",
+    device: str | None = None,
     sanitize: bool | None = None,
     timeout: float | None = None,
 ) -> Operator:
@@ -64,11 +60,16 @@ def load(
 
     The unit is ascend910b, or the package's, or that of the running `opkit test`. `timeout` is the most CPU
     seconds for a call. Nothing is compiled until a call needs it, and edits take effect at the next call.
+    With `device="npu"`, calls go to the installed operator's aclnn functions.
     """
     settings = Settings.from_environment()
-    chosen = {"compute_unit": compute_unit, "sanitize": sanitize, "timeout": timeout}
+    chosen = {"compute_unit": compute_unit, "sanitize": sanitize, "timeout": timeout, "device": device}
     overrides: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
     settings = replace(settings, **overrides)
+    if (index := device_index(settings.device or "cpu")) is not None:
+        from opkit.runtime.device.backend import npu_backend
+
+        return Operator(npu_backend(Path(path), op, index, settings, open_program))
     return Operator(CpuBackend(open_program(Path(path), op, settings), settings))
 
 
@@ -82,14 +83,6 @@ def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False
 
 
 _compiler = cache(Compiler)
-
-
-def _warn(finding: Finding) -> None:
-    text = str(replace(finding, path=None)).removeprefix("warning")
-    if finding.path:
-        warnings.warn_explicit(text, OperatorWarning, str(finding.path), finding.line)
-    else:
-        warnings.warn(text, OperatorWarning, stacklevel=3)
 
 
 def _returned(call: Call, outcome: Outcome) -> tuple[Any, ...]:

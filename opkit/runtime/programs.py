@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
@@ -21,6 +19,7 @@ from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.model.kernels import Kernel
 from opkit.plan.records import Plan, PlannedOperator
 from opkit.runtime.settings import Settings
+from opkit.runtime.stamps import stamp_of
 from opkit.runtime.worker import Library
 
 
@@ -36,13 +35,6 @@ class Program(Protocol):
         """Empty when the kernel does not look at the key. It is then built as key 0."""
 
     def kernel(self, variant: Kernel, key: int) -> Library: ...
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return ()
 
 
 class SourceProgram:
@@ -63,10 +55,10 @@ class SourceProgram:
         self._cached: list[Path] = []
         config = self.plan.files[self.operator.sources.definitions[0]].parent / "config" / unit
         watched = [*self.plan.files.values(), config, *config.glob("*")]
-        self._stamps = {file: _stamp(file) for file in watched}
+        self._stamps = {file: stamp_of(file) for file in watched}
 
     def refreshed(self) -> Program:
-        unchanged = all(_stamp(file) == stamp for file, stamp in self._stamps.items())
+        unchanged = all(stamp_of(file) == stamp for file, stamp in self._stamps.items())
         if unchanged and all(map(Path.exists, self._cached)):
             return self
         return SourceProgram(*self._origin, self.compiler, self.settings)

@@ -16,6 +16,8 @@ class Settings:
     """Where line counts are collected. Empty to count none."""
     timeout: float = 0
     """The most CPU seconds for one call. 0 for a limit that grows with the call's size."""
+    device: str = ""
+    """`cpu`, `npu` or `npu:N`. Empty for the usual one."""
 
     @staticmethod
     def from_environment() -> Settings:
@@ -29,6 +31,7 @@ class Settings:
             os.environ.get("OPKIT_SANITIZE", "") not in ("", "0"),
             os.environ.get("OPKIT_COVERAGE_DIR", ""),
             seconds,
+            os.environ.get("OPKIT_DEVICE", ""),
         )
 
     def to_environment(self) -> dict[str, str]:

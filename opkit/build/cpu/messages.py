@@ -9,14 +9,14 @@ from pathlib import Path
 from opkit.build.results import BuildError, Result
 from opkit.model.diagnostics import Location
 from opkit.model.errors import OpkitError, ReadError
-from opkit.plan.records import HOST_ROOT, KERNEL_ROOT
+from opkit.plan.records import DIRECT_ROOT, HOST_ROOT, KERNEL_ROOT
 
-_REFUSAL = re.compile(r"""error: static.assert.*?opkit: (.*?)"?$""", re.MULTILINE)
+_REFUSAL = re.compile(r"""error: .*?opkit: (.*?)"?$""", re.MULTILINE)
 _USER_PLACE = re.compile(
-    rf"^(?:\./)?((?:{HOST_ROOT}|{KERNEL_ROOT})/[^:\n]+):(\d+):(\d+):(?! +In )", re.MULTILINE
+    rf"^(?:\./)?((?:{HOST_ROOT}|{KERNEL_ROOT}|{DIRECT_ROOT})/[^:\n]+):(\d+):(\d+):(?! +In )", re.MULTILINE
 )
 _OUT_OF_SCOPE = re.compile(
-    r"error: .*?\b(matmul_tiling|TCubeTiling|Matmul\w*Tiling|(?:atvoss|c_api)/[\w/.]+)"
+    r"error: .*?\b(MicroAPI|Simt|Reg(?=::|')|[Mm]atmul\w*|TCubeTiling|(?:atvoss|c_api)/[\w/.]+)"
 )
 
 

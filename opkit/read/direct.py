@@ -1,0 +1,31 @@
+"""Finding direct-launch kernels: each is a `<name>.asc` with a `tests/test_<name>.py` beside it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from opkit.read.discovery import walk_tree
+
+
+class DirectKernel(NamedTuple):
+    name: str
+    test_file: Path
+
+
+def direct_kernels(start: Path, root: Path) -> list[DirectKernel]:
+    """Those at or below a folder, or the one that a source is."""
+    if start.is_dir():
+        sources = [
+            Path(path, name)
+            for path, names in walk_tree(start, root)
+            for name in names
+            if name.endswith(".asc")
+        ]
+    else:
+        sources = [start] * (start.suffix == ".asc")
+    kernels = (
+        DirectKernel(path.stem, path.parent / "tests" / f"test_{path.stem}.py") for path in sorted(sources)
+    )
+    return [kernel for kernel in kernels if os.path.isfile(kernel.test_file)]

@@ -1,0 +1,1 @@
+"""Direct-launch kernels, compiled on demand and called with NumPy arrays."""

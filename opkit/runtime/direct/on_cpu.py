@@ -1,0 +1,54 @@
+"""Calling a launcher in a worker. opkit/runtime/src/direct/launcher_worker.cpp reads the request."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from opkit.build.cpu.protocol import Field
+from opkit.model.diagnostics import Severity
+from opkit.runtime.direct.arguments import (
+    Argument,
+    BufferAddress,
+    HostPointer,
+    LauncherCall,
+    Stream,
+    address_bytes,
+)
+from opkit.runtime.direct.building import Built
+from opkit.runtime.findings import CallError, Finding
+from opkit.runtime.launch import Role
+from opkit.runtime.settings import Settings
+from opkit.runtime.worker import Library, open_arena, run_worker
+
+_VALUE, _HOST_POINTER, _ARRAY = range(3)
+
+
+def call_on_cpu(built: Built, call: LauncherCall, settings: Settings) -> tuple[Any, Sequence[Finding]]:
+    """The launcher's result and the findings. After an error, the caller's arrays are as they were."""
+    assert built.cpu
+    if call.takes_addresses:
+        raise CallError("this kernel was built for the CPU, so its pointers take NumPy arrays")
+    library = Library(built.path, built.cpu.worker, built.cpu.compiler, built.sources.paths)
+    with open_arena() as arena:
+        offsets = [arena.add(buffer.array) for buffer in call.buffers]
+        request: list[Field] = [str(built.path), call.launcher.symbol, len(call.buffers)]
+        for buffer, offset in zip(call.buffers, offsets, strict=True):
+            role = Role.IN_OUT if buffer.written else Role.INPUT
+            request += [buffer.name, offset, buffer.array.nbytes, role, buffer.array.itemsize]
+        request += [len(call.arguments), *(field for item in call.arguments for field in _fields(item))]
+        reply = run_worker(library, request, arena, settings)
+        if any(finding.severity is Severity.ERROR for finding in reply.findings):
+            return None, reply.findings
+        for buffer, offset in zip(call.buffers, offsets, strict=True):
+            if buffer.written:
+                buffer.array[...] = arena.read(offset, buffer.array.shape, buffer.array.dtype)
+    return call.result(bytes.fromhex(reply.all("launch")[0]["result"])), reply.findings
+
+
+def _fields(argument: Argument) -> list[Field]:
+    if isinstance(argument, BufferAddress):
+        return [_ARRAY, argument.place]
+    if isinstance(argument, Stream):
+        return [_VALUE, address_bytes(0)]
+    return [_HOST_POINTER if isinstance(argument, HostPointer) else _VALUE, argument.data]
