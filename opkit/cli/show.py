@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from opkit.cli.call_options import AttributesOption, DTypeOption, RangesOption, ShapesOption
 from opkit.cli.options import (
     ExtensionsOption,
     Format,
@@ -34,13 +35,19 @@ def show(
     ] = None,
     units: UnitsOption = None,
     extensions: ExtensionsOption = None,
+    shapes: ShapesOption = None,
+    dtype: DTypeOption = "",
+    attributes: AttributesOption = None,
+    ranges: RangesOption = None,
     output_format: FormatOption = Format.TEXT,
     directory: ProjectOption = None,
 ) -> None:
-    """Show operators' signatures, as CANN will read them.
+    """Show operators' signatures, or what tiling decides for a call.
 
-    Example: opkit show math/my_op --format json
+    Example: opkit show my_op --shape 8,1024 --dtype float16
     """
+    if (dtype or attributes or ranges) and not shapes:
+        raise UsageError("--dtype, --attr and --range describe a call, which needs --shape too")
     project = open_project(directory)
     paths = [path for target in targets or () for path in _paths(project, target, directory)] or [
         project.root
@@ -49,6 +56,13 @@ def show(
     diagnostics: list[Diagnostic] = []
     definitions = list(definitions_at(paths, directory, extension_folders, diagnostics))
     wanted = unit_names(units)
+    failed = any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)
+    if shapes and not failed:
+        from opkit.cli.tiling import show_tiling
+
+        raise typer.Exit(
+            not show_tiling(definitions, wanted, output_format, shapes, dtype, attributes, ranges)
+        )
     if output_format is Format.JSON:
         print_json([_document(definition, wanted) for definition in definitions])
     else:
@@ -59,7 +73,7 @@ def show(
         raise OpkitError(
             f"there are no operators in {', '.join(map(str, paths))}", "`opkit new NAME` makes one."
         )
-    raise typer.Exit(any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics))
+    raise typer.Exit(failed)
 
 
 def _paths(project: Project, target: str, directory: Path | None) -> list[Path]:

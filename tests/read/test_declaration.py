@@ -70,7 +70,8 @@ def test_conditions(condition, holds):
 
 
 def test_function_bodies_and_comments_do_not_run():
-    text = 'function(f)\nif(1)\na()\nelse()\na()\nendif()\nendfunction()\n#[[ b()\n]] c([=[${x}]=] "d e" -DX="f g")'
+    text = "function(f)\nif(1)\na()\nelse()\na()\nendif()\nendfunction()\n"
+    text += '#[[ b()\n]] c([=[${x}]=] "d e" -DX="f g")'
     assert commands(text) == [("c", "${x}", "d e", '-DX="f g"')]
 
 
@@ -140,7 +141,8 @@ def test_op_file_names_the_entry(tmp_path):
 def test_add_kernel_sources_applies_to_its_units(tmp_path):
     files = operator_files("math/abs", units=("ascend910b", "ascend950")) | {
         "math/abs/op_host/config/ascend910b/abs_simplified_key.ini": "[Abs]\ndefault=1\n",
-        "math/abs/op_kernel/CMakeLists.txt": """add_kernel_sources(KERNEL_SRC arch35/k.cpp COMPUTE_UNITS ascend950
+        "math/abs/op_kernel/CMakeLists.txt": """add_kernel_sources(KERNEL_SRC arch35/k.cpp
+            COMPUTE_UNITS ascend950
             SIMPLIFIED_KEY None AUTO_SYNC false IMPL_MODE high_precision,keep_fp16 OPTIONS "-a b" -c)""",
     }
     expected = KernelOptions(None, "high_precision", ("keep_fp16",), False, ("-a b", "-c"))
@@ -151,7 +153,8 @@ def test_add_kernel_sources_applies_to_its_units(tmp_path):
 def test_repository_tables_and_opkit_yaml(tmp_path):
     files = operator_files("math/abs") | {
         "scripts/kernel/binary_config/all_ops_impl_mode.ini": "Abs=high_performance,high_precision\n",
-        "scripts/kernel/binary_config/ascendc_config.json": """[{"name": "Abs", "compute_units": ["ascend910b"],
+        "scripts/kernel/binary_config/ascendc_config.json": """[{"name": "Abs",
+            "compute_units": ["ascend910b"],
             "auto_sync": {"ascend910b": false}, "compile_options": {"ascend910b": ["-x"]},
             "impl_mode": "high_precision"}]""",
     }
