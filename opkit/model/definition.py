@@ -49,6 +49,13 @@ class Attribute:
     """A Python value of that type, with tuples for lists. None when the attribute is required."""
     version: int = 0
     location: Location = field(default=NOWHERE, compare=False)
+    suggested: Any = None
+    """The value in a required attribute's `Float(1.0)`. CANN ignores it, and opkit.load uses it."""
+
+    @property
+    def fallback(self) -> Any:
+        """The value for a call that leaves the attribute out. None when there is none."""
+        return self.suggested if self.required else self.default
 
 
 @dataclass(frozen=True)
