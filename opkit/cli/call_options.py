@@ -41,7 +41,7 @@ def case_selection(
     names = [port.name for port in signature.inputs]
     selection: dict[str, Any] = {"attrs": dict(_attribute(signature, text) for text in attributes or ())}
     for attribute in signature.attributes:
-        if attribute.required and attribute.name not in selection["attrs"]:
+        if attribute.fallback is None and attribute.name not in selection["attrs"]:
             raise UsageError(
                 f"the attribute {attribute.name} is required", f"Add --attr {attribute.name}=VALUE."
             )

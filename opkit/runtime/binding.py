@@ -91,7 +91,7 @@ def usage(signature: Signature) -> str:
     marks = {"optional": "{}=None", "dynamic": "[{}, ...]"}
     inputs = [marks.get(port.param_type, "{}").format(port.name) for port in signature.inputs]
     attributes = [
-        item.name + ("" if item.required else f"={item.default!r}") for item in signature.attributes
+        item.name + ("" if item.fallback is None else f"={item.fallback!r}") for item in signature.attributes
     ]
     return f"{signature.op_type}({', '.join([*inputs, *['*'] * bool(attributes), *attributes])})"
 
@@ -111,11 +111,15 @@ def _tensors(signature: Signature, port: Port, value: Any) -> list[Any]:
         if port.param_type != "optional":
             raise CallError(f"the input {port.name} is missing", f"Call it as {usage(signature)}.")
         return []
-    if port.param_type != "dynamic":
-        return [value]
-    if not isinstance(value, (list, tuple)):
+    if port.param_type == "dynamic" and not isinstance(value, (list, tuple)):
         raise CallError(f"the input {port.name} is dynamic, so it takes a list of arrays")
-    return list(value)
+    tensors = list(value) if port.param_type == "dynamic" else [value]
+    try:
+        for tensor in tensors:
+            np.shape(tensor)
+    except ValueError as error:
+        raise CallError(f"the input {port.name} is not an array: {error}") from None
+    return tensors
 
 
 def _given_outputs(signature: Signature, out: Any) -> tuple[tuple[GivenOutput, ...] | None, ...]:
@@ -235,8 +239,8 @@ _CONVERTERS = {
 
 
 def _attribute_value(signature: Signature, attribute: Attribute, keywords: Mapping[str, Any]) -> Any:
-    value = keywords.get(attribute.name, attribute.default)
-    if attribute.name not in keywords and attribute.required:
+    value = keywords.get(attribute.name, attribute.fallback)
+    if value is None:
         raise CallError(f"the attribute {attribute.name} is required", f"Call it as {usage(signature)}.")
     try:
         return _CONVERTERS[attribute.type](value)

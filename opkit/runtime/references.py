@@ -55,7 +55,7 @@ def evaluate(
     """The reference gets copies of the inputs, with floats widened to 64 bits."""
     __tracebackhide__ = True
     wide = [_wide_copy(value) for value in inputs]
-    values = {item.name: attributes.get(item.name, item.default) for item in signature.attributes}
+    values = {item.name: attributes.get(item.name, item.fallback) for item in signature.attributes}
     with np.errstate(all="ignore"):
         if isinstance(reference, str):
             named = {port.name: value for port, value in zip(signature.inputs, wide, strict=True)}

@@ -48,27 +48,33 @@ class VariantSource:
     variant: Kernel
 
     def scan(self) -> Steps[ScannedVariant]:
-        precompiled = [] if self.compiler.is_clang else ["-fpch-preprocess"]
-        command = [self.compiler.path, *self.dialect.flags, *precompiled, *self.arguments]
-        action = Action(
-            f"find the tiling keys of {self.variant.name}",
-            [*command, "-E", "-P", "entry.cpp", "-o", "kernel.i"],
-            {**self.dialect.inputs, **self.inputs("#define OPKIT_SCAN", "", "")},
-            ["kernel.i"],
-            self.compiler.tools,
-            cost=0.1,
-        )
-        results = yield [action]
-        text = KernelText(results[action].path().read_text(encoding="utf-8", errors="replace"))
+        text = declaring = yield from self._preprocess("")
         entry = self._entry(text)
+        if entry.is_template and "ASCENDC_TPL_ARGS_DECL" not in text.text:
+            # Kernels hide the declaration from CANN's CPU mode, which has no use for it.
+            declaring = yield from self._preprocess("#undef ASCENDC_CPU_DEBUG")
         try:
-            instances = template_instances(text, self.variant) if entry.is_template else None
+            instances = template_instances(declaring, self.variant) if entry.is_template else None
             keys = text.numbered_keys() if instances is None else []
         except UnreadableNumberError as error:
             message = f"the tiling key `{error}` is not a number or a macro for one"
             raise ReadError(self._place(re.escape(str(error))), message) from None
         numbered = {key: Instance((), "") for key in keys}
         return ScannedVariant(self, text, entry, numbered if instances is None else instances)
+
+    def _preprocess(self, directive: str) -> Steps[KernelText]:
+        precompiled = [] if self.compiler.is_clang else ["-fpch-preprocess"]
+        command = [self.compiler.path, *self.dialect.flags, *precompiled, *self.arguments]
+        action = Action(
+            f"find the tiling keys of {self.variant.name}",
+            [*command, "-E", "-P", "entry.cpp", "-o", "kernel.i"],
+            {**self.dialect.inputs, **self.inputs("#define OPKIT_SCAN", directive, "")},
+            ["kernel.i"],
+            self.compiler.tools,
+            cost=0.1,
+        )
+        results = yield [action]
+        return KernelText(results[action].path().read_text(encoding="utf-8", errors="replace"))
 
     @cached_property
     def dialect(self) -> Dialect:

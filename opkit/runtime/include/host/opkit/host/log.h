@@ -53,11 +53,11 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
 
 }  // namespace Ops::Base
 
-// As in CANN, the arguments of a level that is off are not evaluated.
+// As in CANN, the arguments of a level that is off are not evaluated, and the format may be left out.
 #define OPKIT_LOG(level, ...)                                          \
     do {                                                               \
         if (CheckLogLevel(OP_MODULE_ID, level) == 1) {                 \
-            ::opkit::host::Log(level, __FILE__, __LINE__, __VA_ARGS__); \
+            ::opkit::host::Log(level, __FILE__, __LINE__, "" __VA_ARGS__); \
         }                                                              \
     } while (0)
 

@@ -1,0 +1,6 @@
+#pragma once
+
+struct FaultyTilingData {
+    uint32_t length;
+    char fault[28];
+};

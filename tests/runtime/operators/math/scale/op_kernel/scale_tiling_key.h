@@ -1,0 +1,13 @@
+#pragma once
+#include "ascendc/host_api/tiling/template_argument.h"
+
+struct ScaleTilingData {
+    int64_t length;
+};
+
+ASCENDC_TPL_ARGS_DECL(Scale,
+    ASCENDC_TPL_UINT_DECL(FACTOR, ASCENDC_TPL_2_BW, ASCENDC_TPL_UI_MIX, 1, 2, 3, 10),
+    ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_INT32, ASCENDC_TPL_INPUT(0)));
+ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(
+    ASCENDC_TPL_UINT_SEL(FACTOR, ASCENDC_TPL_UI_LIST, 2, 10),
+    ASCENDC_TPL_DATATYPE_SEL(T, C_DT_FLOAT, C_DT_INT32)));
