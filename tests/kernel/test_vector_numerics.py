@@ -72,6 +72,11 @@ def test_powers_shifts_and_accumulation(probe):
     assert_array_equal(probe("shifts", n, 24, np.int32), np.r_[n >> 3, n.view(np.uint32) >> 3, n << 3])
 
 
+def test_an_api_can_be_a_template_argument(probe):
+    x = whole_numbers(8)
+    assert_array_equal(probe("through_a_pointer", x, 8), 3 * x)
+
+
 @few
 @given(
     mask=st.integers(0, 2**128 - 1)

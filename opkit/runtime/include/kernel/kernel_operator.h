@@ -12,6 +12,7 @@
 #include "opkit/api/matrix.h"
 #include "opkit/api/out_of_scope.h"
 #include "opkit/api/pipe.h"
+#include "opkit/api/pointers.h"
 #include "opkit/api/rearrange.h"
 #include "opkit/api/reduce.h"
 #include "opkit/api/scalar.h"

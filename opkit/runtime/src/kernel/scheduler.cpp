@@ -7,6 +7,8 @@
 
 #include "core.h"
 
+int64_t opkit::builtins::block_idx, opkit::builtins::block_num;
+
 namespace opkit::kernel {
 namespace {
 
@@ -28,7 +30,11 @@ uint32_t started;
 bool finished, abandoned;
 thread_local std::jmp_buf* exit_point;
 
-void* work(void*);
+void switch_to(Core* next)
+{
+    core = next;
+    builtins::block_idx = next->block;
+}
 
 void report_deadlock()
 {
@@ -68,7 +74,7 @@ void run_block(uint8_t* ub)
     state.block = started++;
     state.ub = ub;
     poison(ub, request->unit.ub_bytes);
-    core = &state;
+    switch_to(&state);
     request->entry(request->arguments);
     check_flags_at_exit();
     if (state.atomic != Op::Copy) {
@@ -120,12 +126,13 @@ void wait_until(const Call& call, bool (*ready)(const void*), const void* contex
     while (resuming != &self && !finished) pthread_cond_wait(&self.resumed, &turn);
     if (finished) std::longjmp(*exit_point, 1);
     resuming = nullptr;
-    core = self.core;
+    switch_to(self.core);
     ++core->epoch;
 }
 
 bool run_blocks()
 {
+    builtins::block_num = request->blocks;
     started = 0;
     finished = abandoned = false;
     resuming = nullptr;

@@ -77,8 +77,6 @@ std::vector<BlockFlag>::iterator find_flag(const BlockFlag& wanted)
 
 }  // namespace
 
-int64_t block_index() { return core->block; }
-int64_t block_count() { return request->blocks; }
 uint8_t* workspace(bool system) { return system ? request->system_workspace : request->user_workspace; }
 
 int64_t cycles()

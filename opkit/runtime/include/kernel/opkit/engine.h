@@ -8,6 +8,11 @@
 // The last parameter of an API: where the user called it.
 #define OPKIT_SITE opkit::kernel::Site site = opkit::kernel::Site::here()
 
+// Variables that the device compiler provides.
+namespace opkit::builtins {
+extern int64_t block_idx, block_num;
+}
+
 namespace opkit::kernel {
 
 struct Call {
@@ -229,8 +234,6 @@ void set_atomic_type(Type type);
 
 // Blocks and synchronisation
 
-int64_t block_index();
-int64_t block_count();
 uint8_t* workspace(bool system);
 int64_t cycles();
 

@@ -20,13 +20,13 @@ inline void wait_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE)
     opkit::kernel::signal_pipes(opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}, id, false, site);
 }
 
-inline int64_t get_block_idx() { return opkit::kernel::block_index(); }
-inline int64_t get_block_num() { return opkit::kernel::block_count(); }
+inline int64_t get_block_idx() { return opkit::builtins::block_idx; }
+inline int64_t get_block_num() { return opkit::builtins::block_num; }
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return opkit::kernel::block_index(); }
-inline int64_t GetBlockNum() { return opkit::kernel::block_count(); }
+inline int64_t GetBlockIdx() { return opkit::builtins::block_idx; }
+inline int64_t GetBlockNum() { return opkit::builtins::block_num; }
 inline int64_t GetSubBlockIdx() { return 0; }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }

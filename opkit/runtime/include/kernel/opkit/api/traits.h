@@ -10,6 +10,8 @@ namespace AscendC {
 
 template <class T, class U> struct IsSameType : std::is_same<T, U> {};
 template <bool condition, class T, class U> struct Conditional : std::conditional<condition, T, U> {};
+using TrueType = std::true_type;
+using FalseType = std::false_type;
 template <class T> using PrimT = T;
 template <class... T> struct Tuple {};
 
