@@ -1,0 +1,1 @@
+"""Times opkit, beside its peers where it has any. See docs/performance.md."""

@@ -1,0 +1,41 @@
+"""Makes a tree several times the size of an upstream one, by copying its operators under new names."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from opkit.model.project import Operator
+from opkit.read.project import open_project
+
+
+def multiply(source: Path, target: Path, times: int) -> None:
+    unneeded = shutil.ignore_patterns(".git", "docs", "tests")
+    shutil.copytree(source, target, ignore=unneeded)
+    project = open_project(target)
+    for operator in [operator for folder in project.folders for operator in project.read(folder).operators]:
+        for letter in "bcdefghijklmnopqrstuvwxyz"[: times - 1]:
+            _copy(operator, f"{operator.name}_copy{letter}", f"{operator.op_type}Copy{letter}")
+
+
+def _copy(operator: Operator, name: str, op_type: str) -> None:
+    folder = operator.folder.path
+    copy = shutil.copytree(folder, folder.with_name(name), copy_function=os.link)
+    old_name = re.compile(rf"(?<![\w/]){operator.name}(?=(_apt|_def|_binary|_simplified_key)?\b(?!\w*\.h))")
+    old_type = re.compile(rf"\b{operator.op_type}(?![A-Za-z0-9])")
+    for path in [path for path in copy.rglob("*") if path.is_file()]:
+        renamed = path.with_name(old_name.sub(name, path.name))
+        if path.name.endswith(("_def.cpp", ".json", ".ini", "_proto.h", "CMakeLists.txt")):
+            text = path.read_bytes().decode("latin-1")
+            # The file is a link to the original.
+            path.unlink()
+            renamed.write_bytes(old_type.sub(op_type, old_name.sub(name, text)).encode("latin-1"))
+        elif "op_kernel" in path.parts and renamed != path:
+            os.link(path, renamed)
+
+
+if __name__ == "__main__":
+    multiply(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))

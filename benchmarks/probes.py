@@ -1,0 +1,77 @@
+"""Measurements from inside a process. Each returns numbers, which are printed."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import sys
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+
+
+def _median(call: Callable[[], object], runs: int) -> float:
+    call()
+    return statistics.median(timeit.repeat(call, number=1, repeat=runs))
+
+
+def call(folder: str, length: str) -> list[float]:
+    """A call of an operator that adds two tensors, and NumPy's time for the same."""
+    import numpy as np
+
+    import opkit
+
+    x, y = np.random.default_rng(0).random((2, int(length)), np.float32)
+    add = opkit.load(folder)
+    assert np.array_equal(add(x, y), x + y)
+    return [_median(lambda: add(x, y), 5), _median(lambda: x + y, 5)]
+
+
+def one_call(folder: str) -> list[float]:
+    import numpy as np
+
+    import opkit
+
+    x = np.ones(1000, np.float32)
+    return [float(opkit.load(folder)(x, x)[0])]
+
+
+def jit_hit(source: str) -> list[float]:
+    import opkit
+
+    return [_median(lambda: opkit.jit(source, defines={"DTYPE": "float"}), 200)]
+
+
+def actions(count: str) -> list[float]:
+    """Seconds for actions that only copy a file: when they run, and when they are cached."""
+    from opkit.build.actions import Action
+    from opkit.build.runner import build
+
+    def write(name: str, size: int) -> Path:
+        Path(name).write_bytes(os.urandom(size))
+        return Path(name).absolute()
+
+    os.makedirs("actions")
+    headers = {f"include/{n}.h": write(f"actions/{n}.h", 8000) for n in range(20)}
+    sources = [write(f"actions/{n}.c", 20_000) for n in range(int(count))]
+    graph = [Action(path.name, ["cp", "a.c", "a.o"], {**headers, "a.c": path}, ["a.o"]) for path in sources]
+    return timeit.repeat(lambda: build(graph), number=1, repeat=2)
+
+
+def archive(vendor: str, output: str) -> list[float]:
+    """Seconds to hash and archive a vendor tree, and the archive's size."""
+    from opkit.vendor.contents import describe
+    from opkit.vendor.files import list_files
+    from opkit.vendor.package import seal
+    from opkit.vendor.run_file import write_run
+
+    manifest = describe(Path(vendor))
+
+    def write() -> Path:
+        return write_run(seal(manifest, list_files(Path(vendor))), Path(output))
+
+    return [_median(write, 5), write().stat().st_size]
+
+
+if __name__ == "__main__":
+    print(*globals()[sys.argv[1]](*sys.argv[2:]))
