@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import subprocess
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 from opkit.build.actions import Action
-from opkit.build.results import Result, Results
+from opkit.build.results import BuildError, Result, Results
 from opkit.build.runner import Builder
 from opkit.build.toolchain import BuildOptions, Toolchain
 from opkit.build.toolkit import find_toolkit
@@ -29,6 +30,21 @@ def create_toolchain(kind: Kind, plan: Plan, options: BuildOptions) -> Toolchain
     module, name = _TOOLCHAINS[kind]
     toolchain: Toolchain = getattr(import_module(module), name)(plan, options)
     return toolchain
+
+
+def run_toolchains(toolchains: Sequence[Toolchain], builder: Builder) -> list[Results]:
+    results = []
+    failures: list[Result] = []
+    for toolchain in toolchains:
+        try:
+            results.append(run_toolchain(toolchain, builder))
+        except BuildError as error:
+            if not builder.keep_going:
+                raise
+            failures += error.failures
+    if failures:
+        raise BuildError(failures, {})
+    return results
 
 
 def run_toolchain(toolchain: Toolchain, builder: Builder) -> Results:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import concurrent.futures
 import ipaddress
 import re
 import threading
@@ -69,6 +70,7 @@ class Connection(NamedTuple):
 def cluster(connection: Connection, jobs: int = 0) -> Iterator[Cluster]:
     connection.check()
     try:
+        import dask.config
         from distributed import Client, Security
     except ImportError:
         raise OpkitError("--scheduler needs Dask", _INSTALL) from None
@@ -89,7 +91,8 @@ def cluster(connection: Connection, jobs: int = 0) -> Iterator[Cluster]:
         )
     except (OSError, RuntimeError) as error:
         raise OpkitError(f"cannot reach the scheduler {connection.url}: {error}") from None
-    with client:
+    # Files travel as the arguments of tasks.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         yield Cluster(client, connection, jobs)
 
 
@@ -119,7 +122,7 @@ class Cluster:
 
     def interrupt(self) -> None:
         # Cancelling a task would leave its compiler running.
-        with suppress(OSError):
+        with suppress(OSError, AttributeError):
             self._client.run(worker.interrupt, self._build, workers=list(self._free), on_error="ignore")
 
     def _execute_on(self, address: str, job: Job, cache: Cache, stop: threading.Event) -> Outcome:
@@ -153,6 +156,10 @@ class Cluster:
             raise CancelledError
         except KilledWorker:
             raise _WorkerLostError from None
+        except (concurrent.futures.CancelledError, asyncio.CancelledError):
+            raise self._lost() from None
+        except OSError as error:
+            raise OpkitError(f"the worker {address} failed: {error}") from None
         finally:
             future.release()
 
@@ -182,12 +189,13 @@ class Cluster:
         try:
             threads: dict[str, int] = self._client.nthreads()
         except (OSError, AttributeError) as error:
-            raise OpkitError(
-                f"lost the scheduler {self._connection.url}", "Finished work is cached."
-            ) from error
+            raise self._lost() from error
         with self._changed:
             self._free = {**threads, **self._free}
         return threads
+
+    def _lost(self) -> OpkitError:
+        return OpkitError(f"lost the scheduler {self._connection.url}", "Finished work is cached.")
 
     def _matching(self, tools: Tools) -> list[str]:
         with self._asking:

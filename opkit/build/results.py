@@ -52,7 +52,11 @@ class BuildError(OpkitError):
     """Actions failed. `results` holds those that succeeded."""
 
     def __init__(self, failures: Sequence[Result], results: Results) -> None:
-        reports = [f"{item.action.name} failed: {item.problem}\n{item.log}".rstrip() for item in failures]
+        # One mistake in a header fails all of an operator's kernels with the same log.
+        headings: dict[str, list[str]] = {}
+        for item in failures:
+            headings.setdefault(item.log, []).append(f"{item.action.name} failed: {item.problem}")
+        reports = ["\n".join([*lines, log]).rstrip() for log, lines in headings.items()]
         if len(failures) > 1:
             reports.append(f"{len(failures)} actions failed")
         super().__init__("\n\n".join(reports))

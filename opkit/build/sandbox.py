@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 import signal
@@ -20,6 +21,7 @@ from opkit.build.cache import Blob, Cache, CancelledError, files_below
 from opkit.build.tools import Tools
 
 _LOG_BYTES = 128 * 1024
+_LEAST_FREE_BYTES = 1024 * 1024
 
 
 class Job(NamedTuple):
@@ -80,6 +82,9 @@ class ThisMachine:
             seconds = time.monotonic() - started
             if stop.is_set():
                 raise CancelledError
+            # op_build, for one, exits with 0 after a write that failed.
+            if shutil.disk_usage(outer).free < _LEAST_FREE_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             log = _read_log(f"{outer}/log").replace(f"{folder}/", "")
             missing = [
                 name for name in job.outputs if name[-1] != "/" and not os.path.isfile(f"{folder}/{name}")

@@ -36,7 +36,7 @@ class Toolchain(Protocol):
 
     @property
     def description(self) -> str:
-        """The tools that were chosen, and why, in one line."""
+        """The tools that were chosen, and why, and what they cannot build."""
 
     @property
     def targets(self) -> Sequence[Action]:

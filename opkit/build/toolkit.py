@@ -33,7 +33,8 @@ _GENERATOR = """
 _INCLUDES = """
     include include/aclnn include/external include/exe_graph include/tiling include/toolchain
     include/op_common include/op_common/op_host include/experiment/platform include/experiment/runtime
-    include/experiment/msprof pkg_inc pkg_inc/base pkg_inc/runtime pkg_inc/runtime/runtime pkg_inc/profiling
+    include/experiment/msprof include/experiment/datagw/aicpu/common include/experiment include/aicpu
+    pkg_inc pkg_inc/base pkg_inc/runtime pkg_inc/runtime/runtime pkg_inc/profiling pkg_inc/aicpu
     pkg_inc/op_common pkg_inc/op_common/op_host include/ascendc ascendc/include ascendc/include/highlevel_api
 """
 _NATIVE_LIBRARIES = "lib64"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -106,8 +107,8 @@ def find_program(*names: str, hint: str = "") -> str:
 
 
 def find_compiler(chosen: str = "") -> str:
-    """The C++ compiler for this machine: the one chosen, else `CXX`, else the usual names."""
-    chosen = chosen or os.environ.get("CXX", "")
+    """The C++ compiler for this machine: the one chosen, else `CXX` less any ccache, else the usual names."""
+    chosen = chosen or re.sub(r"^\S*ccache\s+", "", os.environ.get("CXX", ""))
     names = [chosen] if chosen else ["g++", "c++", "clang++"]
     return find_program(*names, hint="Install a C++17 compiler, or set CXX to the path of one.")
 

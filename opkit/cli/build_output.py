@@ -34,7 +34,8 @@ def progress_display(explain: bool) -> Iterator[Callable[[Progress], None]]:
         result = progress.result
         if not result or not result.ran:
             return ""
-        log = "" if result.problem else result.log.rstrip()
+        # A failure's log comes at the end, and the kernel compiler greets on every run.
+        log = result.log.rstrip() if not result.problem and "warn" in result.raw_log.lower() else ""
         wanted = every_command or explain or log or result.problem
         return f"{progress_line(progress, explain)}\n{log}".rstrip() + "\n" if wanted else ""
 

@@ -12,7 +12,7 @@ from typing import Annotated
 from typer import Option
 
 from opkit.build.actions import in_order
-from opkit.build.packaging import create_toolchain, default_kind, run_toolchain, source_commit
+from opkit.build.packaging import create_toolchain, default_kind, run_toolchains, source_commit
 from opkit.build.remote import Connection, cluster
 from opkit.build.report import command_line
 from opkit.build.results import Results
@@ -155,7 +155,7 @@ def package(
             machines = stack.enter_context(cluster(connection, jobs or 0)) if scheduler else None
             builder = stack.enter_context(Builder(jobs=jobs or 0, keep_going=keep_going, machines=machines))
             with progress_display(explain) as builder.on_progress:
-                results = [run_toolchain(toolchain, builder) for toolchain in toolchains]
+                results = run_toolchains(toolchains, builder)
         # Nothing is written until every package has been built.
         packages = [toolchain.assemble(found) for toolchain, found in zip(toolchains, results, strict=True)]
         folder = (output or project.root / "dist").absolute()

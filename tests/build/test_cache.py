@@ -135,3 +135,11 @@ def test_the_command_shows_and_prunes_only_its_own_files(opkit, own_cache):
 @given(st.integers(0, 10**6), st.sampled_from(["", "k", "M", "G", "T"]), st.sampled_from(["", "B", "b"]))
 def test_sizes(number, unit, ending):
     assert parse_size(f"{number}{unit}{ending}") == number * 1024 ** ["", "k", "M", "G", "T"].index(unit)
+
+
+def test_a_result_is_not_trusted_when_the_disk_filled_up_while_it_was_written(monkeypatch):
+    roomy = shutil.disk_usage(".")
+    with monkeypatch.context() as patch, pytest.raises(OpkitError, match="No space left"):
+        patch.setattr(shutil, "disk_usage", lambda path: roomy._replace(free=0))
+        build([filler("a")])
+    assert ran(build([filler("a")]))

@@ -147,6 +147,15 @@ def test_two_workers_give_the_same_bytes_also_when_one_is_killed(dask, double, p
     assert "two" not in dask.workers and built.path.read_bytes() == local
 
 
+def test_losing_the_scheduler_is_a_clear_error(dask, monkeypatch):
+    monkeypatch.setattr("opkit.build.remote._CONNECT_SECONDS", 2)
+    dask.ensure_workers("one")
+    actions = [shell("long", "sleep 2; touch out")]
+    with pytest.raises(OpkitError, match="lost the scheduler"), cluster(dask.connection) as machines:
+        killer = threading.Timer(0.5, dask.processes[0].kill)
+        build(actions, machines=machines, on_progress=lambda step: step.result or killer.start())
+
+
 PEM = Path("some.pem")
 
 

@@ -78,6 +78,10 @@ class HostLibraries:
             tree[layout.TILING_LINK] = tree[layout.tiling_library(architecture)]
         return tree
 
+    def fusion_passes(self) -> list[str]:
+        """Sources that are left out: they need the graph-building library that upstream's CMake generates."""
+        return list(filter(_is_fusion_pass, self._sources(lambda part: part.graph)))
+
     def tiling_for_kernels(self, operator: PlannedOperator) -> Output | None:
         """A library of this operator's tiling alone, so that editing another's recompiles nothing here."""
         names = self._tiling_sources(operator)
@@ -136,6 +140,7 @@ class HostLibraries:
 
     def _proto_objects(self) -> list[Action]:
         names = self._sources(lambda part: part.inference + part.graph)
+        names = [name for name in names if not _is_fusion_pass(name)]
         objects = []
         for operator in self._by_type.values():
             # A prototype written by hand replaces the generated one, as upstream.
@@ -186,6 +191,10 @@ class HostLibraries:
                     {f"{folder}/{posixpath.basename(name)}": self._plan.files[name] for name in written}
                 )
         return headers
+
+
+def _is_fusion_pass(name: str) -> bool:
+    return "/op_graph/fusion_pass/" in name
 
 
 def _definition_key(operator: PlannedOperator) -> tuple[str, ...]:

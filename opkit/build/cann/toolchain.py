@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from posixpath import basename
 
 from opkit.build.actions import Action, Input, Output
 from opkit.build.cann.adapter import adapter
@@ -45,6 +46,8 @@ class CannToolchain:
             )
         ]
         self.description = f"{self._toolkit.describe()}, with {host.compiler.path}"
+        if passes := host.fusion_passes():
+            self.description += f"\nGraph fusion passes are not built: {', '.join(map(basename, passes))}"
         self.targets = [
             # Each holds opkit's reading of a definition against CANN's.
             *(generated.action for generated in host.generated.values()),
