@@ -154,7 +154,9 @@ def _compiled_rows(signature: Signature) -> dict[int, list[int]]:
         else:
             shared[declared[target]] = askers
     served = {row: askers + [row] * (row in alone) for row, askers in shared.items()}
-    return {row: served.get(row, []) for row in rows if row in alone or row in served}
+    # CANN counts a row that is in both twice, and leaves out none when that count shows no saving.
+    saves = len(alone) + len(shared) != len(rows)
+    return {row: served.get(row, []) for row in rows if not saves or row in alone or row in served}
 
 
 def derive_kernel(signature: Signature, row: int, served: Sequence[int] = ()) -> Kernel:

@@ -247,8 +247,12 @@ def _unkeyed_field(fields: Mapping[str, Any]) -> str:
 
 def _inferred_mode(kernel: Kernel, placeholders: bool, folded: bool) -> int:
     has_value = any(item and item.get("value") is not None for item in kernel.attributes)
-    has_list = any(tensor and tensor.is_list for tensor in kernel.tensors)
-    # The compiler asks only the last input whether it is optional.
-    inputs = [tensor for tensor in kernel.inputs if tensor]
-    has_optional = bool(inputs) and inputs[-1].param_type == "optional"
+    has_list = any(tensor and tensor.is_list for tensor in kernel.outputs)
+    has_optional = False
+    # The compiler stops at the first input with a fault, and asks only the one before whether it is optional.
+    for tensor in filter(None, kernel.inputs):
+        has_list |= tensor.is_list
+        if _unkeyed_field(tensor.fields):
+            break
+        has_optional = tensor.param_type == "optional"
     return int(has_value or (has_list and not folded) or (has_optional and not placeholders))
