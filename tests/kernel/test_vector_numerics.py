@@ -99,6 +99,14 @@ def test_a_mask_and_strides_choose_the_elements(probe, mask, repeats, strides):
 def test_counter_mode_covers_a_count_across_repeats(probe):
     x = whole_numbers(200)
     assert_array_equal(probe("counter_mode", x, 200, arguments=[150]), np.r_[2 * x[:150], np.zeros(50)])
+    assert_array_equal(probe("counted_copy", x, 144), np.tile(x[:72], 2))
+
+
+def test_a_write_within_the_allocators_rounding_can_be_read_back(probe):
+    x = whole_numbers(8)
+    run = probe.run("past_the_workspace", x, 8)
+    assert [finding.severity for finding in run.findings] == ["warning", "note"]
+    assert_array_equal(run.y, x)
 
 
 @pytest.mark.parametrize(("mode", "name"), list(enumerate(["lt", "gt", "eq", "le", "ge", "ne"])))

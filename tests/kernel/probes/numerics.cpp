@@ -69,6 +69,9 @@ STAGED(masked, const uint64_t mask[] = {uint64_t(s[0]), uint64_t(s[1])};
 STAGED(counter_mode, SetMaskCount(); SetVectorMask<float, MaskMode::COUNTER>(s[0]);
        Muls<float, false>(s.out(), s.in(), 2.0f, MASK_PLACEHOLDER, 1, {}); SetMaskNorm(); ResetMask())
 
+STAGED(counted_copy, SetMaskCount(); Copy(s.out(), s.in(), 72, 2, {1, 1, 9, 0}); SetMaskNorm())
+STAGED(past_the_workspace, auto beyond = global<float>(probe.workspace)[1024]; DataCopy(beyond, s.in(), 8); DataCopy(s.out(), beyond, 8))
+
 STAGED(compare, Compare(s.out<uint8_t>(), s.in(), s.in()[128], CMPMODE(s[0]), 128))
 STAGED(choose, const auto bits = s.scratch<uint8_t>(); Compares(bits, s.in(), 0.0f, CMPMODE::GT, 128);
        Select(s.out(), bits, s.in(), -1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 128);

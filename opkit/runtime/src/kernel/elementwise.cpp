@@ -137,6 +137,20 @@ void elementwise(const Call& call, Op op, const Local& dst, Source a, Source b, 
     else run<int64_t>(walk, op, typed.type, dst, a, b, extent);
 }
 
+void copy_repeats(const Call& call, Local dst, Local src, Extent extent)
+{
+    if (!core->counter_mode) return elementwise(call, Op::Copy, dst, {&src}, {}, extent);
+    // Unlike the other instructions, Copy counts the elements of each repeat, and keeps its repeats.
+    const int64_t dst_step = extent.dst.repeat * block_bytes, src_step = extent.src0.repeat * block_bytes;
+    extent.dst.repeat = 8 * greatest<int64_t>(extent.dst.block, 1);
+    extent.src0.repeat = 8 * extent.src0.block;
+    for (uint32_t left = checked_repeats(call, extent.repeats); left > 0; --left) {
+        elementwise(call, Op::Copy, dst, {&src}, {}, extent);
+        dst.data += dst_step;
+        src.data += src_step;
+    }
+}
+
 void bitwise_halves(const Call& call, Op op, Local dst, Local a, Local b, int64_t count)
 {
     report(Severity::Warning, "bitwise-32-bit", call.site,

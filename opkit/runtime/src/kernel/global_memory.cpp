@@ -18,8 +18,13 @@ struct Granule {
     uint16_t scalar_epoch;
 };
 
+constexpr uint64_t allocator_rounding = 512, page_bytes = 2 << 20, cache_line = 64;
+constexpr uint32_t listed_runs = 64, reads_before_yield = 1 << 12;
+
 struct Tracked : Region {
     Granule* granules;
+    // Stands in for what the device's allocator adds after the region, where stray writes survive.
+    std::vector<uint8_t> slack;
     Site last_write{"", 0};
     uint32_t last_writer = 0;
 
@@ -35,9 +40,6 @@ struct Tracked : Region {
         return static_cast<uint64_t>(offset) < bytes ? 0 : offset - bytes + 1;
     }
 };
-
-constexpr uint64_t allocator_rounding = 512, page_bytes = 2 << 20, cache_line = 64;
-constexpr uint32_t listed_runs = 64, reads_before_yield = 1 << 12;
 
 std::vector<Tracked> regions;
 std::vector<UnwrittenRun> unwritten;
@@ -68,15 +70,29 @@ Tracked* region_for(const Call& call, const Global& tensor, const uint8_t* addre
     return region;
 }
 
-// The part of an access that lies inside its region, as offsets from the start of the access.
-struct Inside {
-    uint64_t begin, end;
+// The part of an access that falls in some stretch of memory.
+struct Part {
+    uint64_t skipped, bytes;
+    uint64_t offset;  // in the stretch
 };
 
-Inside clip(const Call& call, const Tracked& region, const uint8_t* address, uint64_t bytes, Access access)
+Part part_within(int64_t start, int64_t length, int64_t size)
 {
-    const int64_t start = region.offset_of(address), size = region.bytes, length = bytes;
-    if (start >= 0 && start <= size - length) return {0, bytes};
+    if (start >= size || start <= -length) return {};
+    const int64_t offset = greatest<int64_t>(start, 0);
+    return {static_cast<uint64_t>(offset - start), static_cast<uint64_t>(least(start + length, size) - offset),
+            static_cast<uint64_t>(offset)};
+}
+
+struct Parts {
+    Part inside, slack;
+};
+
+Parts clip(const Call& call, const Tracked& region, const uint8_t* address, uint64_t bytes, Access access)
+{
+    const int64_t start = region.offset_of(address), size = region.bytes;
+    const Part inside = part_within(start, bytes, size);
+    if (inside.bytes == bytes) return {inside, {}};
 
     const uint64_t end = start + bytes;
     Severity severity = Severity::Error;
@@ -84,14 +100,13 @@ Inside clip(const Call& call, const Tracked& region, const uint8_t* address, uin
         if (region.distance_to(address) < page_bytes && bytes < region.bytes + page_bytes) severity = Severity::Note;
     } else if (start >= 0 && end <= round_up(size, block_bytes)) {
         severity = Severity::Note;
-    } else if (start >= 0 && end <= round_up(round_up(size, block_bytes) + block_bytes, allocator_rounding)) {
+    } else if (start >= 0 && end <= size + region.slack.size()) {
         severity = Severity::Warning;
     }
     report(severity, access == Access::Read ? "gm-read-out-of-bounds" : "gm-write-out-of-bounds", call.site,
            "%s %s bytes %" PRId64 " to %" PRId64 " of '%s', which has %" PRId64, call.api,
            access == Access::Read ? "reads" : "writes", start, static_cast<int64_t>(end), region.name, size);
-    if (start >= size || start <= -length) return {0, 0};
-    return {static_cast<uint64_t>(greatest<int64_t>(-start, 0)), static_cast<uint64_t>(least(size - start, length))};
+    return {inside, part_within(start - size, bytes, region.slack.size())};
 }
 
 // Calls visit(granule, its offset in the region, a bit for each of its bytes in the range).
@@ -157,15 +172,16 @@ Tracked* write(const Call& call, const Global& tensor, uint8_t* address, const u
 {
     Tracked* const region = region_for(call, tensor, address);
     if (!region) stop("gm-write-out-of-bounds", call.site, "%s writes to an address outside every tensor", call.api);
-    const Inside inside = clip(call, *region, address, bytes, Access::Write);
-    if (inside.begin == inside.end) return nullptr;
+    const auto [inside, slack] = clip(call, *region, address, bytes, Access::Write);
+    if (atomic) combine(core->atomic, core->atomic_type, &region->slack[slack.offset], from + slack.skipped, slack.bytes);
+    else std::memcpy(&region->slack[slack.offset], from + slack.skipped, slack.bytes);
+    if (inside.bytes == 0) return nullptr;
     if (region->role == Role::Input) {
         report(Severity::Warning, "gm-write-to-input", call.site, "%s writes to the input '%s'", call.api, region->name);
     }
     region->last_write = call.site;
     region->last_writer = core->block;
-    (atomic ? accumulate : store)(call, *region, region->offset_of(address) + inside.begin, from + inside.begin,
-                                  inside.end - inside.begin);
+    (atomic ? accumulate : store)(call, *region, inside.offset, from + inside.skipped, inside.bytes);
     return region;
 }
 
@@ -230,7 +246,10 @@ void open_regions()
         const Region& region = request->regions[i];
         if (region.role == Role::Output || region.role == Role::Workspace) poison(region.data, region.bytes);
         // calloc maps its pages lazily, so a region that nobody writes costs nothing.
-        regions.push_back({region, static_cast<Granule*>(std::calloc(region.bytes / block_bytes + 1, sizeof(Granule)))});
+        auto* const granules = static_cast<Granule*>(std::calloc(region.bytes / block_bytes + 1, sizeof(Granule)));
+        const uint64_t allocated = round_up(round_up(region.bytes, block_bytes) + block_bytes, allocator_rounding);
+        auto& slack = regions.emplace_back(Tracked{region, granules, std::vector<uint8_t>(allocated - region.bytes)}).slack;
+        poison(slack.data(), slack.size());
     }
 }
 
@@ -249,9 +268,11 @@ void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_
     const uint8_t* const address = address_of(tensor, offset);
     yield_when_polling(call, address);
     const Tracked* const region = region_for(call, tensor, address);
-    const Inside inside = region ? clip(call, *region, address, bytes, Access::Read) : Inside{0, bytes};
-    if (inside.end - inside.begin < bytes) poison(to, bytes);
-    if (inside.begin < inside.end) std::memcpy(to + inside.begin, address + inside.begin, inside.end - inside.begin);
+    if (!region) return void(std::memcpy(to, address, bytes));
+    const auto [inside, slack] = clip(call, *region, address, bytes, Access::Read);
+    if (inside.bytes < bytes) poison(to, bytes);
+    if (inside.bytes > 0) std::memcpy(to + inside.skipped, region->begin() + inside.offset, inside.bytes);
+    std::memcpy(to + slack.skipped, &region->slack[slack.offset], slack.bytes);
 }
 
 void write_global(const Call& call, const Global& tensor, uint64_t offset, const uint8_t* from, uint64_t bytes)
@@ -266,8 +287,7 @@ void* global_element(const Global& tensor, uint64_t index, Site site)
     uint8_t* const address = address_of(tensor, tensor.bits == 4 ? index / 2 : index * bytes);
     yield_when_polling(call, address);
     const Tracked* const region = region_for(call, tensor, address);
-    const Inside inside = region ? clip(call, *region, address, bytes, Access::Read) : Inside{0, bytes};
-    if (inside.end - inside.begin == bytes) return address;
+    if (!region || part_within(region->offset_of(address), bytes, region->bytes).bytes == bytes) return address;
     alignas(block_bytes) static uint8_t outside[UINT16_MAX / 8 + 1];
     read_global(call, tensor, address - tensor.data, outside, bytes);
     return outside;

@@ -133,6 +133,7 @@ struct Source {
 void set_mask(Mask mask);
 void set_mask_mode(AscendC::MaskMode mode);
 void elementwise(const Call& call, Op op, const Local& dst, Source a, Source b, const Extent& extent);
+void copy_repeats(const Call& call, Local dst, Local src, Extent extent);
 void bitwise_halves(const Call& call, Op op, Local dst, Local a, Local b, int64_t count);
 void sequence(const Call& call, const Local& dst, const void* first, const void* step, const Extent& extent);
 // A library function over the first `count` elements. Without `scratch` it takes what is left of the Unified Buffer.

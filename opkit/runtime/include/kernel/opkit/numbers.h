@@ -106,12 +106,14 @@ using bfloat16_t = opkit::numbers::Float16<opkit::numbers::bfloat16_format>;
 using float16_t = half;
 using float32_t = float;
 using int4b_t = opkit::numbers::Int4;
-using complex32 = opkit::numbers::Complex<half>;
-using complex64 = opkit::numbers::Complex<float>;
 
 namespace AscendC {
-using ::complex32;
-using ::complex64;
 using ::int4b_t;
 using opkit::numbers::Complex;
 }  // namespace AscendC
+
+// Kernels for the other units declare these names themselves.
+#if __NPU_ARCH__ == 3510 || __NPU_ARCH__ == 5102
+using complex32 = AscendC::Complex<half>;
+using complex64 = AscendC::Complex<float>;
+#endif

@@ -189,10 +189,14 @@ OPKIT_FILL_FORMS(OPKIT_DUPLICATE)
     }
 OPKIT_FILL_FORMS(OPKIT_CREATE_INDEX)
 
-OPKIT_UNARY_FORM(OPKIT_REPEATS(CopyRepeatParams),
-                 opkit::kernel::Extent(isSetMask, mask, repeats, {strides.dstStride, strides.dstRepeatSize},
-                                       {strides.srcStride, strides.srcRepeatSize}),
-                 Copy, Copy, move)
+template <class T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_REPEATS(CopyRepeatParams))
+{
+    OPKIT_REQUIRE(Copy, T, move);
+    opkit::kernel::copy_repeats({"Copy", site}, dst.view, src.view,
+                                {isSetMask, mask, repeats, {strides.dstStride, strides.dstRepeatSize},
+                                 {strides.srcStride, strides.srcRepeatSize}});
+}
 OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, newer_truth)
 
 #define OPKIT_CAST(parameters, extent, name)                                                                          \

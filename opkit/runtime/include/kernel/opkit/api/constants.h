@@ -26,6 +26,7 @@ constexpr uint32_t MAX_REPEAT_HALF_SIZE = 128 * 255, MAX_REPEAT_FLOAT_SIZE = 64 
 constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
+constexpr float PI = 3.14159265358979323846;
 constexpr uint32_t F32_INF = 0x7F800000, F32_NEG_INF = 0xFF800000, F32_NAN = 0x7FC00000;
 
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;

@@ -4,6 +4,26 @@
 #include "opkit/api/tensor.h"
 #include "opkit/api/traits.h"
 
+namespace opkit::kernel {
+
+template <class T>
+AscendC::LocalTensor<T> local_at(T* address)
+{
+    AscendC::LocalTensor<T> tensor;
+    tensor.view.data = reinterpret_cast<uint8_t*>(address);
+    return tensor;
+}
+
+template <class T>
+AscendC::GlobalTensor<T> global_at(T* address)
+{
+    AscendC::GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(address);
+    return tensor;
+}
+
+}  // namespace opkit::kernel
+
 namespace AscendC {
 
 #define OPKIT_DATA_COPY(To, From)                                                                   \
@@ -39,6 +59,32 @@ OPKIT_DATA_COPY(LocalTensor, LocalTensor)
 OPKIT_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 OPKIT_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 #undef OPKIT_DATA_COPY_PAD
+
+// Internal functions of CANN's headers, which some operators call with raw pointers.
+
+template <class T>
+void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params, OPKIT_SITE)
+{
+    DataCopy(opkit::kernel::global_at(dst), opkit::kernel::local_at(src), params, site);
+}
+
+template <class T>
+void DataCopyGM2UBImpl(T* dst, T* src, const DataCopyParams& params, OPKIT_SITE)
+{
+    DataCopy(opkit::kernel::local_at(dst), opkit::kernel::global_at(src), params, site);
+}
+
+template <class T, class Params = DataCopyExtParams, class Pad = DataCopyPadExtParams<T>>
+void DataCopyPadGm2UBImpl(T* dst, T* src, const Params& params, const Pad& pad, OPKIT_SITE)
+{
+    DataCopyPad(opkit::kernel::local_at(dst), opkit::kernel::global_at(src), params, pad, site);
+}
+
+template <class T, class Params = DataCopyExtParams>
+void DataCopyPadUB2GMImpl(T* dst, T* src, const Params& params, OPKIT_SITE)
+{
+    DataCopyPad(opkit::kernel::global_at(dst), opkit::kernel::local_at(src), params, site);
+}
 
 template <class T, TPosition = TPosition::MAX>
 void SetPadValue(T value) { opkit::kernel::set_pad_value(&value, sizeof(T)); }

@@ -98,6 +98,13 @@ void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t
     TransDataTo5HD<T>(dst.GetPhyAddr(), src.GetPhyAddr(), params, site);
 }
 
+// An internal function of CANN's headers, which some operators call with raw pointers.
+template <class T>
+void TransDataTo5HDImpl(T* const dst[16], T* const src[16], const TransDataTo5HDParams& params, OPKIT_SITE)
+{
+    TransDataTo5HD<T>(reinterpret_cast<const uint64_t*>(dst), reinterpret_cast<const uint64_t*>(src), params, site);
+}
+
 // Sorting works on 8-byte pairs of a score and an index, and puts the highest score first.
 
 template <class T>
