@@ -12,13 +12,13 @@ from opkit.checks.changes import Change
 from opkit.checks.checker import Checker
 from opkit.checks.config_files import config_files_in, config_files_of, describe_file, is_config_file
 from opkit.checks.configuration import check_settings, unused_extensions
-from opkit.checks.parallel import map_jobs
 from opkit.checks.subjects import OPERATOR, PACKAGE, PLACEMENT, ConfigFile, OperatorUnits, Registration
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.project import Folder, Operator
 from opkit.read.discovery import definition_stem
+from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.checks.changes import Change
-from opkit.checks.parallel import map_jobs
 from opkit.checks.sync import sync_unit
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.project import Folder
+from opkit.read.parallel import map_jobs
 from opkit.read.project import Project
 
 

@@ -19,7 +19,7 @@ from opkit.cli.options import (
 )
 from opkit.cli.output import console, print_diagnostics, print_json
 from opkit.model.definition import Definition, Signature
-from opkit.model.diagnostics import Diagnostic, Severity, display_path
+from opkit.model.diagnostics import Severity, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.ops_info import ops_info
 from opkit.read.paths import definitions_at
@@ -49,12 +49,10 @@ def show(
     if (dtype or attributes or ranges) and not shapes:
         raise UsageError("--dtype, --attr and --range describe a call, which needs --shape too")
     project = open_project(directory)
-    paths = [path for target in targets or () for path in _paths(project, target, directory)] or [
-        project.root
-    ]
+    paths = [path for target in targets or () for path in _paths(project, target, directory)]
+    paths = paths or [project.root]
     extension_folders = [user_path(path, directory) for path in extensions or ()]
-    diagnostics: list[Diagnostic] = []
-    definitions = list(definitions_at(paths, directory, extension_folders, diagnostics))
+    definitions, diagnostics = definitions_at(paths, directory, extension_folders)
     wanted = unit_names(units)
     failed = any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)
     if shapes and not failed:

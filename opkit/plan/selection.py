@@ -48,9 +48,9 @@ def choose(project: Project, selection: Selection) -> Choice:
     candidates: dict[int, Candidate] = {}
     folders: dict[Folder, None] = {}
     if selection.categories or not selection.ops:
-        for folder in _in_categories(project, selection.categories):
+        for contents in project.read_all(_in_categories(project, selection.categories)):
+            folder, operators = contents.folder, contents.operators
             reason = _area_reason(folder, selection)
-            operators = project.read(folder).operators
             if not reason and folder.path.name not in unreadable:
                 folders[folder] = None
             candidates |= {id(operator): Candidate(operator, reason) for operator in operators}

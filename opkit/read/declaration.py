@@ -33,7 +33,7 @@ _CALLS = {
     "npu_op_kernel_options": "msopgen",
     "npu_op_kernel_sources": "msopgen",
 }
-_ANY_CALL = re.compile("|".join(_CALLS).encode(), re.IGNORECASE)
+_ANY_CALL = re.compile("|".join(_CALLS).encode())
 # What upstream's builds set when they make a custom package.
 _BUILD_VARIABLES = dict.fromkeys(
     ("BUILD_OPEN_PROJECT", "BUILD_WITH_INSTALLED_DEPENDENCY_CANN_PKG", "ENABLE_CUSTOM", "ENABLE_PACKAGE"),
@@ -47,7 +47,7 @@ def read_declaration(folder: Path) -> Declaration:
     for part in ("", "op_host", "op_kernel"):
         path = os.path.join(folder, part, "CMakeLists.txt")
         content = read_bytes(Path(path), MAX_SOURCE_BYTES) if os.path.isfile(path) else b""
-        if _ANY_CALL.search(content.replace(b"\0", b"")):
+        if _ANY_CALL.search(content.lower()) or b"\0" in content:
             reader.read(CMakeFile(Path(path), content))
     return Declaration(reader.aclnn_types, tuple(reader.dependencies), reader.tiling, tuple(reader.kernels))
 

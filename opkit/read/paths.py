@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.project import Folder
 from opkit.read.folder import read_folder_definitions
+from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
 
 
-def definitions_at(
-    paths: Sequence[Path], directory: Path | None, extensions: Sequence[Path], diagnostics: list[Diagnostic]
-) -> Iterator[Definition]:
-    """Those of each file, and of all operators in each folder. Faults go to `diagnostics`."""
+Found = tuple[list[Definition], list[Diagnostic]]
+
+
+def definitions_at(paths: Sequence[Path], directory: Path | None, extensions: Sequence[Path]) -> Found:
+    """Those of each file, and of all operators in each folder."""
     projects: dict[Path, Project] = {}
+    jobs: list[tuple[Project, Folder, Path | None]] = []
     for path in paths:
         root = root_of(path, directory)
         project = projects.setdefault(root, Project(root, extensions))
         only = None if path.is_dir() else path
         folders = project.folders_under(path) or [Folder(path.parent, "")] * bool(only)
-        for folder in folders:
-            found = read_folder_definitions(folder, root, project.config, diagnostics, only)
-            yield from (definition for definition, _ in found)
+        jobs += ((project, folder, only) for folder in folders)
+    results = map_jobs(lambda job: _read(*job), jobs)
+    return [item for found, _ in results for item in found], [
+        item for _, faults in results for item in faults
+    ]
+
+
+def _read(project: Project, folder: Folder, only: Path | None) -> Found:
+    diagnostics: list[Diagnostic] = []
+    found = read_folder_definitions(folder, project.root, project.config, diagnostics, only)
+    return [definition for definition, _ in found], diagnostics

@@ -13,6 +13,7 @@ from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import FindingsError, UsageError, did_you_mean
 from opkit.model.project import Folder, FolderContents, Operator
 from opkit.read.discovery import describe_folder, enclosing_folder, find_root, walk_folders
+from opkit.read.parallel import map_jobs
 from opkit.read.repository_tables import RepositoryTables
 
 
@@ -44,6 +45,13 @@ class Project:
             by_name.setdefault(folder.path.name, []).append(folder)
         return by_name
 
+    @cached_property
+    def _folders_by_plain_name(self) -> dict[str, list[Folder]]:
+        by_name: dict[str, list[Folder]] = {}
+        for name, folders in self.folders_by_name.items():
+            by_name.setdefault(_plain(name), []).extend(folders)
+        return by_name
+
     def folders_under(self, path: Path) -> tuple[Folder, ...]:
         """The operator folders below a path, or the one that holds it."""
         path = Path(os.path.abspath(path))
@@ -61,31 +69,34 @@ class Project:
             self._contents[folder] = read_folder(folder, self.root, self.config)
         return self._contents[folder]
 
+    def read_all(self, folders: Sequence[Folder]) -> list[FolderContents]:
+        unread = [folder for folder in folders if folder not in self._contents]
+        self._contents.update(zip(unread, map_jobs(self.read, unread), strict=True))
+        return [self._contents[folder] for folder in folders]
+
     def operators_named(self, name: str) -> tuple[Operator, ...]:
         """The operators with this name or op type, those of the main tree first."""
-        likely = [folder for folder in self.folders if _plain(folder.path.name) == _plain(name)]
+        likely = self._folders_by_plain_name.get(_plain(name), [])
         for folders in (likely, self.folders):
-            operators = [operator for folder in folders for operator in self.read(folder).operators]
+            operators = [operator for contents in self.read_all(folders) for operator in contents.operators]
             named = [operator for operator in operators if operator.name == name]
             named = named or [operator for operator in operators if operator.op_type == name]
             if named:
                 return tuple(sorted(named, key=lambda operator: operator.folder.area != ""))
-            if errors := self.read_errors(likely):
+            errors = self.read_errors(folders)
+            if errors := [
+                error
+                for error in errors
+                if folders is likely or _plain(name) in _plain(error.location.path.stem)
+            ]:
                 raise FindingsError(f"{name} cannot be read", errors)
         names = [operator.name for operator in operators]
-        hint = did_you_mean(name, names + [operator.op_type for operator in operators])
-        if errors := [
-            error
-            for error in self.read_errors(self.folders)
-            if _plain(name) in _plain(error.location.path.stem)
-        ]:
-            raise FindingsError(f"{name} cannot be read", errors)
-        known = (
-            f"The operators are: {', '.join(names)}."
-            if 0 < len(names) <= 20
-            else "`opkit list` shows them all."
-        )
-        raise UsageError(f"there is no operator {name!r} in {self.root}", hint or known)
+        hint = did_you_mean(name, names) or did_you_mean(name, [operator.op_type for operator in operators])
+        if not hint and names:
+            hint = (
+                f"The operators are: {', '.join(names)}." if len(names) <= 20 else "`opkit list` shows all."
+            )
+        raise UsageError(f"there is no operator {name!r} in {self.root}", hint)
 
     def read_errors(self, folders: Sequence[Folder]) -> list[Diagnostic]:
         found = (diagnostic for folder in folders for diagnostic in self.read(folder).diagnostics)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache
 from pathlib import Path
 
 from opkit.model.config import Config
@@ -29,5 +30,10 @@ def own_folders(folder: Folder) -> list[str]:
 
 def host_search_path(folder: Folder, root: Path, config: Config) -> list[Path]:
     """The folders in order. They need not exist."""
-    own = [path for path in map(Path, own_folders(folder)) if path != root.parent]
-    return list(dict.fromkeys([*own, *(root / name for name in _BELOW_ROOT), *config.include_folders]))
+    own = [Path(path) for path in own_folders(folder) if path != os.path.dirname(root)]
+    return list(dict.fromkeys([*own, *_shared_folders(root, config.include_folders)]))
+
+
+@cache
+def _shared_folders(root: Path, include_folders: tuple[Path, ...]) -> list[Path]:
+    return [*(root / name for name in _BELOW_ROOT), *include_folders]

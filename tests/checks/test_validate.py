@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from opkit.checks import parallel
 from opkit.checks.run import check_selected
+from opkit.read import parallel
 from opkit.read.project import Project
 from tests.checks.cases import BINARY, DEFINITION, FOLDER, INI, KERNEL, Case, findings
 from tests.trees import REPOSITORY, operator_files, write_tree

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -22,7 +23,8 @@ def map_jobs(function: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Res
     """The results in order. Processes are forked, so only the results need to be picklable."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     processes = min(cores, _MAX_PROCESSES, len(jobs) // _JOBS_PER_PROCESS)
-    if processes < 2:
+    # A fork would copy the locks that other threads hold.
+    if processes < 2 or threading.active_count() > 1:
         return [function(job) for job in jobs]
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
