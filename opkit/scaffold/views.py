@@ -19,14 +19,15 @@ from opkit.scaffold.naming import camel_case
 _CPP_LOCALS = frozenset({"op", "pipe", "tilingData", "half", "start", "left", "i"})
 _BYTE_VIEW = "uint8_t"
 
+_GET_LIST = "GetAttrPointer<gert::ContinuousVector>"
 _FIELDS = {
     "int": ("int64_t", "Int", "GetInt"),
     "float": ("float", "Float", "GetFloat"),
     "bool": ("bool", "Bool", "GetBool"),
     "str": ("Text", "String", "GetStr"),
-    "listInt": ("List<int64_t>", "ListInt", "GetListInt"),
-    "listFloat": ("List<float>", "ListFloat", "GetListFloat"),
-    "listBool": ("List<bool>", "ListBool", "GetAttrPointer<gert::TypedContinuousVector<bool>>"),
+    "listInt": ("List<int64_t>", "ListInt", _GET_LIST),
+    "listFloat": ("List<float>", "ListFloat", _GET_LIST),
+    "listBool": ("List<bool>", "ListBool", _GET_LIST),
     "listListInt": ("Table", "ListListInt", "GetListListInt"),
 }
 
