@@ -53,9 +53,8 @@ class Bench:
                 os.pread(file.fileno(), 4096, max(0, file.tell() - 4096)) for file in (out, err)
             )
         if process.returncode not in statuses:
-            sys.exit(
-                f"{command[:6]} exited with {process.returncode}:\n{(output + errors).decode(errors='replace')}"
-            )
+            log = (output + errors).decode(errors="replace")
+            sys.exit(f"{command[:6]} exited with {process.returncode}:\n{log}")
         return Sample(seconds, usage.ru_maxrss / 1024, output.decode(errors="replace"))
 
     def time(

@@ -47,8 +47,10 @@ def scaling(bench: Bench, upstream: Path) -> None:
         bench.once([sys.executable, "-m", "benchmarks.large_tree", upstream / "ops-nn", tree, str(times)])
         samples.append(_tree_commands(bench, tree, runs=3 if times == 1 else 1))
     for (case, small), large in zip(samples[0].items(), samples[1].values(), strict=True):
-        growth = f"{large.seconds / small.seconds:.1f} times the time, {large.megabytes / small.megabytes:.1f} times"
-        bench.row(f"`{case}`", large, f"{growth} the memory of one ops-nn")
+        time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+        bench.row(
+            f"`{case}`", large, f"{time:.1f} times the time and {memory:.1f} times the memory of ops-nn"
+        )
 
 
 def incremental(bench: Bench, tree: Path, operators: list[str]) -> None:

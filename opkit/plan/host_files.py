@@ -12,7 +12,7 @@ from opkit.plan.files import FileTable, Include, headers_beside
 from opkit.plan.host_sources import merge
 from opkit.plan.records import HOST_ROOT, HostSources
 from opkit.read.project import Project
-from opkit.read.search_path import host_search_path, own_folders
+from opkit.read.search_path import TILING_HEADERS, host_search_path, own_folders
 
 
 class HostFiles:
@@ -28,7 +28,11 @@ class HostFiles:
         candidates = [*map(str, host_search_path(folder, self._project.root, self._project.config))]
         candidates += (path for other in dependencies for path in own_folders(other))
         search = tuple(filter(os.path.isdir, dict.fromkeys(candidates)))
-        return merge([sources], lambda path: self._add_source(path, search))
+        for_inference = tuple(path for path in search if path != self._root + TILING_HEADERS)
+        inference = set(sources.inference).difference(sources.tiling)
+        return merge(
+            [sources], lambda path: self._add_source(path, for_inference if path in inference else search)
+        )
 
     def name(self, path: str) -> str:
         if f"{path}/".startswith(self._root):

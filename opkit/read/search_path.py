@@ -9,11 +9,13 @@ from pathlib import Path
 from opkit.model.config import Config
 from opkit.model.project import Folder
 
+TILING_HEADERS = "common/inc/op_host"
+"""Shape inference does not look here: opbase has headers of the same names."""
 # Upstream's builds put these on every operator's include path.
 _BELOW_ROOT = (
     "",
     "common/inc",
-    "common/inc/op_host",
+    TILING_HEADERS,
     "common/inc/op_api",
     "common/inc/external",
     "common/inc/common",
@@ -36,4 +38,4 @@ def host_search_path(folder: Folder, root: Path, config: Config) -> list[Path]:
 
 @cache
 def _shared_folders(root: Path, include_folders: tuple[Path, ...]) -> list[Path]:
-    return [*(root / name for name in _BELOW_ROOT), *include_folders]
+    return [*include_folders, *(root / name for name in _BELOW_ROOT)]
