@@ -47,6 +47,10 @@ def run(
 ) -> list[list[Array]]:
     """The tensors of each output."""
     runtime = session.runtime
+    passed = {parameter.source.name for parameter in functions.parameters if parameter.source}
+    if missing := [port.name for port in call.signature.ports if port.name not in passed]:
+        hint = "aclnn knows only the tensors of the definition itself, not those that a unit's config adds."
+        raise DeviceError(f"{functions.name} has no parameter for {', '.join(missing)}", hint)
     arguments = _Arguments(session, call, row, shapes)
     values = [arguments.value_of(parameter) for parameter in functions.parameters if parameter.source]
     prepare, execute = (

@@ -48,7 +48,7 @@ def choose_function(vendor: Path, base: Signature, aclnn_type: str) -> tuple[str
     if aclnn_type == "aclnn_exclude" and declared != expected:
         message = f"the aclnn interface of {base.op_type} is written by hand, and differs from its definition"
         raise OpkitError(message, "opkit can call only the interface that op_build would generate.")
-    if declared is not None and [kind for kind, _ in declared] != [kind for kind, _ in expected]:
+    if declared is not None and not _agree(declared, expected):
         lines = [
             f"  {label}: {_spelled(items)}"
             for label, items in (("installed", declared), ("expected", expected))
@@ -79,6 +79,15 @@ def _declared_parameters(vendor: Path, function: str) -> list[tuple[str, str]] |
             pairs = re.findall(r"([^,]*[\s*])(\w+)\s*(?:,|$)", found[1])
             return [(_bare(kind), name) for kind, name in pairs]
     return None
+
+
+def _agree(declared: Sequence[tuple[str, str]], expected: Sequence[tuple[str, str]]) -> bool:
+    """A parameter may have been renamed, but not moved."""
+    names = {name for _, name in declared}
+    return len(declared) == len(expected) and all(
+        ours[0] == theirs[0] and (ours[1] == theirs[1] or ours[1] not in names)
+        for ours, theirs in zip(expected, declared, strict=True)
+    )
 
 
 def _bare(c_type: str) -> str:
