@@ -11,6 +11,7 @@ from opkit.model.diagnostics import Location
 from opkit.model.units import DEFAULT_UNIT
 
 CONFIG_NAME = "opkit.yaml"
+PRESETS_NAME = "CMakePresets.json"
 CONFIG_VERSION = 1
 DEFAULT_VENDOR = "customize"
 

@@ -102,7 +102,8 @@ def _checked_survey(project: Project, selection: Selection) -> Survey:
     for entry in surveyed.entries:
         if entry.named and entry.operator.name not in built:
             raise OpkitError(f"{entry.operator.name} cannot be built: {entry.skipped}")
-    for unit in surveyed.units:
+    # Of the project's default units, a selection need not serve every one.
+    for unit in selection.units if entries else surveyed.units:
         if not any(entry.unit == unit for entry in entries):
             reasons = [
                 f"{entry.operator.name}: {entry.skipped}" for entry in surveyed.entries if entry.unit == unit

@@ -6,13 +6,16 @@ import glob
 import os
 from pathlib import Path
 
-from opkit.model.config import CONFIG_VERSION, DEFAULT_VENDOR, Config, HostOptions, RuleSelection
+from opkit.model.config import CONFIG_VERSION, Config, HostOptions, RuleSelection
 from opkit.model.errors import ReadError, UsageError
-from opkit.model.units import DEFAULT_UNIT, resolve_unit
+from opkit.model.units import resolve_unit
 from opkit.read.documents import YamlDocument, check_schema, parse_yaml
 
 
-def read_config(path: Path) -> Config:
+_DEFAULTS = Config()
+
+
+def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
     document = parse_yaml(path)
     data = document.data
     version = data.get("version") if isinstance(data, dict) else None
@@ -22,8 +25,8 @@ def read_config(path: Path) -> Config:
     check_schema(document, "opkit")
     host, rules = data.get("host", {}), data.get("validate", {})
     return Config(
-        vendor=data.get("vendor", DEFAULT_VENDOR),
-        compute_units=_units(document),
+        vendor=data.get("vendor", defaults.vendor),
+        compute_units=_units(document) or defaults.compute_units,
         include_folders=_folders(document, "include_folders"),
         module_extensions=_folders(document, "module_extensions"),
         shared_sources=_shared_sources(document),
@@ -44,7 +47,7 @@ def read_config(path: Path) -> Config:
 
 def _units(document: YamlDocument) -> tuple[str, ...]:
     names: dict[str, None] = {}
-    for index, text in enumerate(document.data.get("compute_units", [DEFAULT_UNIT])):
+    for index, text in enumerate(document.data.get("compute_units", ())):
         try:
             names[resolve_unit(text).name] = None
         except UsageError as error:

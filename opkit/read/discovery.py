@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from opkit.model.config import CONFIG_NAME
+from opkit.model.config import CONFIG_NAME, PRESETS_NAME
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_FOLDER_DEPTH
@@ -26,7 +26,7 @@ def find_root(start: Path) -> Path | None:
     """The nearest folder at or above `start` that is marked as a project, within one git repository."""
     for folder in (start, *start.parents):
         exists = os.path.exists
-        if exists(f"{folder}/{CONFIG_NAME}") or exists(f"{folder}/CMakePresets.json"):
+        if exists(f"{folder}/{CONFIG_NAME}") or exists(f"{folder}/{PRESETS_NAME}"):
             return folder
         if exists(f"{folder}/build.sh") and exists(f"{folder}/cmake"):
             return folder

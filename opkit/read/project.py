@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from opkit.model.config import CONFIG_NAME, Config
+from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import FindingsError, UsageError, did_you_mean
 from opkit.model.project import Folder, FolderContents, Operator
@@ -27,10 +27,14 @@ class Project:
     @cached_property
     def config(self) -> Config:
         config = Config()
+        if os.path.isfile(self.root / PRESETS_NAME):
+            from opkit.read.presets import read_presets
+
+            config = read_presets(self.root / PRESETS_NAME)
         if os.path.lexists(self.root / CONFIG_NAME):
             from opkit.read.config import read_config
 
-            config = read_config(self.root / CONFIG_NAME)
+            config = read_config(self.root / CONFIG_NAME, config)
         extensions = tuple(dict.fromkeys(config.module_extensions + self._extensions))
         return replace(config, module_extensions=extensions)
 

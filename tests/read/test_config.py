@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.units import resolve_unit
 from opkit.read.config import read_config
+from opkit.read.project import open_project
 from tests.trees import write_tree
 
 CLEAN = """# 项目
@@ -81,3 +84,14 @@ def test_chip_names_map_to_units(text, unit):
 def test_an_unknown_unit_is_a_wrong_call():
     with pytest.raises(UsageError, match="ascend910b"):
         resolve_unit("ascend910b9")
+
+
+def test_an_msopgen_project_keeps_its_vendor_and_units(tmp_path):
+    variables = {"vendor_name": {"value": "acme"}, "ASCEND_COMPUTE_UNIT": {"value": "ascend310p;ascend910b"}}
+    write_tree(
+        tmp_path, {"CMakePresets.json": json.dumps({"configurePresets": [{"cacheVariables": variables}]})}
+    )
+    config = open_project(tmp_path).config
+    assert (config.vendor, config.compute_units) == ("acme", ("ascend310p", "ascend910b"))
+    config = open_project(write_tree(tmp_path, {"opkit.yaml": "vendor: other"})).config
+    assert (config.vendor, config.compute_units) == ("other", ("ascend310p", "ascend910b"))
