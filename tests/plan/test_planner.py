@@ -117,7 +117,7 @@ def test_host_headers_and_the_folders_that_find_them(root):
     whole = plan(write_tree(root, files), ops=("neg",))
     source = "host/math/abs/op_host/abs_tiling.cpp"
     assert whole.closure([source]) == ["host/_up1/outside/far.h", "host/common/inc/op_host/util.h", source]
-    assert whole.include_folders[source] == ("host/common/inc", "host/_up1/outside")
+    assert whole.include_folders[source] == ("host/_up1/outside", "host/common/inc")
     assert source in whole.operators[1].support.tiling
 
 
