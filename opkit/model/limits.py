@@ -11,10 +11,14 @@ MAX_FOLDER_DEPTH = 32
 MAX_EVALUATOR_STEPS = 500_000
 MAX_VECTOR_ITEMS = 65_536
 """Of a container or a string in a definition."""
+MAX_CODE_BYTES = 256 * 1024
+"""Of a definition after preprocessing, less white space and lists of enumerators. Its headers get as much."""
+MAX_PARSE_SECONDS = 0.7
+"""Of CPU time. The parser's recovery from some syntax errors takes quadratic time."""
 MAX_MACRO_TOKENS = 300_000
 MAX_INCLUDES = 4096
-MAX_UNPARSED_DECLARATIONS = 10_000
-"""The declarations of a file with syntax errors, which are then parsed one by one."""
+MAX_DOUBTFUL_CONDITIONS = 512
+"""Those that depend on a header that was not found."""
 MAX_PORTS = 1024
 """Inputs, outputs, attributes or settings of one operator."""
 MAX_KERNEL_HEADERS = 20_000
@@ -31,3 +35,5 @@ MAX_EXPRESSION_LENGTH = 4000
 MAX_PARAMETERS = 256
 """Tensors and attributes of one new operator."""
 MAX_NEW_OPERATORS = 500
+MAX_TENSOR_BYTES = 8 * 1024**3
+"""An output or a workspace of a CPU run, and a random input as float64."""

@@ -178,7 +178,16 @@ def _definition(machine: Machine, operator: OperatorBuilder, site: Site) -> Defi
 def attributes_of(operator: OperatorBuilder, locate: Callable[[Site], Location]) -> Iterator[Attribute]:
     for name, item in operator.attributes.items():
         default = None if item.is_required else item.default
-        yield Attribute(name, item.value_type, item.is_required, default, item.version, locate(item.site))
+        suggested = item.given_value if item.is_required else None
+        yield Attribute(
+            name,
+            item.value_type,
+            item.is_required,
+            default,
+            item.version,
+            location=locate(item.site),
+            suggested=suggested,
+        )
 
 
 def _settings(operator: OperatorBuilder, config: CoreConfig) -> dict[str, str]:

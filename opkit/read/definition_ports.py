@@ -277,9 +277,13 @@ class AttributeBuilder(Native):
         self.name, self.site = name, site
 
     @property
-    def default(self) -> Any:
+    def given_value(self) -> Any:
         """CANN keeps one value for each type, so `Int(3).Int()` still defaults to 3."""
-        return getattr(self, f"{self.value_type}_default", _ZEROS[self.value_type])
+        return getattr(self, f"{self.value_type}_default", None)
+
+    @property
+    def default(self) -> Any:
+        return _ZEROS[self.value_type] if self.given_value is None else self.given_value
 
     def _attr_type(self, site: Site, option: Number) -> AttributeBuilder:
         # REQUIRED does not undo an earlier OPTIONAL.

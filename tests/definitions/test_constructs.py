@@ -13,7 +13,9 @@ from tests.definitions.sources import UNIT, signature
 _TEXT = Path(__file__).with_name("constructs.txt").read_text(encoding="utf-8")
 CASES = dict(case.split("\n", 1) for case in _TEXT.split("\n=== ")[1:])
 LIST = "using List = std::vector<int64_t>;\n"
-HEADERS = "algorithm array climits cmath cstdint cstdio cstring functional limits map numeric set string tuple"
+HEADERS = (
+    "algorithm array climits cmath cstdint cstdio cstring functional limits map numeric set string tuple"
+)
 
 
 def evaluated(folder, code):
@@ -25,7 +27,9 @@ def evaluated(folder, code):
 def compiled(tmp_path_factory):
     program = "".join(f"#include <{name}>\n" for name in [*HEADERS.split(), "unordered_map", "vector"]) + LIST
     program += "".join(f"namespace case{index} {{\n{code}\n}}\n" for index, code in enumerate(CASES.values()))
-    program += 'void show(List v) { printf("[0"); for (auto x : v) printf(",%lld", (long long)x); puts("]"); }\n'
+    program += (
+        'void show(List v) { printf("[0"); for (auto x : v) printf(",%lld", (long long)x); puts("]"); }\n'
+    )
     program += f"int main() {{ {''.join(f'show(case{index}::values());' for index in range(len(CASES)))} }}"
     binary = tmp_path_factory.mktemp("constructs") / "constructs"
     command = ["c++", "-std=c++17", "-w", "-Wno-narrowing", "-x", "c++", "-", "-o", binary]

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 def only_type(arguments: tuple[Any, ...]) -> Type:
     if len(arguments) != 1 or arguments[0].__class__ is not Type:
         raise Refusal("one type is needed as the template argument")
-    return arguments[0]  # type: ignore[no-any-return]
+    return arguments[0]
 
 
 class _Appender(NamedTuple):

@@ -79,7 +79,7 @@ def unescape(text: str) -> str:
 def _wrap(value: int, type: Type) -> int:
     bits, signed = type.arguments
     value &= (1 << bits) - 1
-    return value - (1 << bits) if signed and value >> (bits - 1) else value
+    return int(value - (1 << bits) if signed and value >> (bits - 1) else value)
 
 
 def cast(number: Number, type: Type) -> Number:

@@ -192,7 +192,7 @@ def _prepare(
         frame.names[text_of(declared_name(pack.declarator) or pack.type)] = Pack([])
         frame.names[text_of(pack.type)] = AUTO
         parameters += [pack] * (len(arguments) - len(parameters))
-    machine.spend(5 + 3 * len(parameters))
+    machine.spend(10 + 3 * len(parameters) + 15 * bool(function.template))
     if len(arguments) > len(parameters) or not all(item.default for item in parameters[len(arguments) :]):
         return None
 
@@ -288,6 +288,7 @@ def run_body(machine: Machine, function: Function, frame: Scope) -> Any:
         )
     machine.depth += 1
     try:
+        function.context.source.require(function.node)
         function.context.source.require(function.body)
         return machine.execute(function.body, frame)
     finally:

@@ -160,7 +160,7 @@ def initial_arguments(machine: Machine, node: Node, scope: Scope) -> Arguments:
     """What stands in the parentheses or braces after a variable's name."""
     if node.type == "argument_list":
         return arguments_of(machine, node, scope)
-    return machine.evaluate(node, scope)  # type: ignore[no-any-return]
+    return machine.evaluate(node, scope)
 
 
 def directly_initialised(machine: Machine, type: Type, is_reference: bool, arguments: Arguments) -> Reference:
@@ -183,7 +183,7 @@ def overrider(instance: Instance, method: Overloads, through_this: bool) -> Over
         return method
     functions = [function.prototype or function for found in declarations for function in found.functions]
     if len(functions) == len(declarations) and has_keyword(functions[-1].node, b"virtual"):
-        return declarations[0]  # type: ignore[no-any-return]
+        return declarations[0]
     if through_this and not any(has_keyword(function.node, b"virtual") for function in functions):
         return method
     raise Refusal(f"opkit cannot tell which class's {method.name} this calls")

@@ -52,7 +52,7 @@ def _type_without_running(machine: Machine, node: Node, scope: Scope) -> Type:
             return _result_type(machine, field(node, "function"), scope)
         if kind == "subscript_expression":
             container = of("argument")
-            return container.arguments[container.kind == "map"] if container.kind in LISTS | {"map"} else VOID  # type: ignore[no-any-return]
+            return container.arguments[container.kind == "map"] if container.kind in LISTS | {"map"} else VOID
         if kind == "field_expression" and field(node, "argument").type in NAMES | {"this"}:
             return type_of(machine.evaluate(node, scope))
         if kind == "conditional_expression":

@@ -133,6 +133,8 @@ def convert(machine: Machine, value: Any, type: Type, is_explicit: bool = False)
     actual, kind = type_of(value), type.kind
     if actual.kind == "c_array" and kind in ("auto", "pointer"):
         return Pointer(value.items)
+    if actual.kind in ("text", "string"):
+        machine.steps += len(value) >> 9
     if actual is type or type is AUTO or actual == type:
         return copy(machine, value)
     if actual.kind in NUMBERS and kind in NUMBERS:
@@ -277,6 +279,8 @@ def _from_braces(machine: Machine, braces: Braces, type: Type) -> Any:
             or all(rank(machine, item, element) < IMPOSSIBLE for item in items)
         ):
             return _filled(machine, type, convert_all(machine, items, element))
+        if len(items) == 1 and type_of(items[0]).kind == "enum":
+            raise Refusal(f"opkit cannot convert {type_of(items[0])} to {element}")
         return construct(machine, type, items)
     return convert(machine, items[0], type) if len(items) == 1 else construct(machine, type, items)
 

@@ -247,11 +247,10 @@ def _declare_function(machine: Machine, name: str, function: Function) -> None:
     if isinstance(scope, Class) and name == scope.type.name:
         overloads = scope.constructors
     else:
-        overloads = scope.names.get(name)  # type: ignore[assignment]
-        if overloads.__class__ is Unreadable or (scope.__class__ is Block and overloads is None):
+        earlier = scope.names.get(name)
+        if isinstance(earlier, Unreadable) or scope.__class__ is Block:
             return
-        if overloads.__class__ is not Overloads:
-            overloads = scope.names[name] = Overloads(name, [])
+        overloads = earlier if isinstance(earlier, Overloads) else Overloads(name, [])
     types = _parameter_types(function) if overloads.functions or isinstance(scope, Class) else []
     if isinstance(scope, Class):
         copies = name in (scope.type.name, "operator=") and types in (
@@ -264,6 +263,8 @@ def _declare_function(machine: Machine, name: str, function: Function) -> None:
                 scope.names["special member"] = function
             return
     machine.spend(5 * len(overloads.functions))
+    if not (isinstance(scope, Class) and overloads is scope.constructors):
+        scope.names[name] = overloads
     same = [other for other in overloads.functions if other.body is None and _parameter_types(other) == types]
     if same and function.body:
         overloads.functions[overloads.functions.index(same[0])] = function._replace(prototype=same[0])

@@ -36,6 +36,8 @@ _EMPTY = Token(b"")
 class Macros:
     def __init__(self) -> None:
         self.defined: dict[bytes, Macro] = {}
+        self.expanded: set[bytes] = set()
+        """The macros that the last `expand_call` used."""
         self._budget = MAX_MACRO_TOKENS
 
     def define(self, definition: bytes) -> None:
@@ -55,6 +57,8 @@ class Macros:
     def expand_call(self, text: bytes, start: int, end: int) -> tuple[bytes, int]:
         """Expands the macro at `start`, and says where the text that it took ends."""
         position = start
+        self.expanded.clear()
+        self._spend(5)
 
         def following() -> Iterator[Token]:
             nonlocal position
@@ -96,6 +100,8 @@ class Macros:
                 arguments, closing = self._arguments(token, macro, pending, rest)
                 hidden &= closing.hidden
             hidden |= {token.text}
+            self.expanded.add(token.text)
+            self._spend(2)
             replacement = self._substitute(macro, arguments, depth)
             if replacement:
                 replacement[0] = replacement[0]._replace(is_spaced=token.is_spaced)

@@ -62,6 +62,7 @@ def resolve(machine: Machine, node: Node, scope: Scope, within: Scope | None = N
             return instantiate(machine, found, ())
         return found
     if kind == "qualified_identifier":
+        machine.steps += 1
         qualifier = node.child_by_field_name("scope")
         outer = (
             scope_of(machine, resolve(machine, qualifier, scope, within)) if qualifier else machine.globals
@@ -82,7 +83,7 @@ def scope_of(machine: Machine, entity: Any) -> Scope:
         raise Refusal("this is neither a namespace nor a type")
     if entity.kind == "class":
         return machine.complete(entity.origin)
-    return entity.origin if entity.kind == "enum" else members_of(entity)  # type: ignore[no-any-return]
+    return entity.origin if entity.kind == "enum" else members_of(entity)
 
 
 def template_arguments(machine: Machine, node: Node, scope: Scope) -> tuple[Any, ...]:
@@ -196,7 +197,7 @@ def resolve_type(machine: Machine, node: Node, scope: Scope) -> Type:
         entity = entity.instantiate(())
     if entity.__class__ is not Type:
         raise Refusal(f"{text_of(node)} is not a type that opkit can use here")
-    return entity  # type: ignore[no-any-return]
+    return entity
 
 
 def inner_declarator(node: Node) -> Node | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
-from opkit.model.limits import MAX_INCLUDES, MAX_NESTING, MAX_SOURCE_BYTES
+from opkit.model.limits import MAX_DOUBTFUL_CONDITIONS, MAX_INCLUDES, MAX_NESTING, MAX_SOURCE_BYTES
 from opkit.read.cpp.macros import Macros
 from opkit.read.cpp.source import LITERAL, WORD, Doubt, File, Source, Span
 from opkit.read.cpp.values import Refusal
@@ -62,7 +62,9 @@ class Preprocessor:
         """The project's headers that were not found."""
         self._once: set[str] = set()
         self._headers: dict[Path, tuple[File, bytes]] = {}
-        self._bytes = self._includes = 0
+        self._doubtful: dict[bytes, ReadError] = {}
+        """The macros that are defined under a condition whose value is not sure."""
+        self._bytes = self._includes = self._doubts = 0
         for definition in _PREDEFINED:
             self.macros.define(definition)
 
@@ -98,11 +100,17 @@ class Preprocessor:
             name, rest = match["name"], match["rest"].strip()
             try:
                 if name in (b"if", b"ifdef", b"ifndef"):
+                    if len(conditionals) >= MAX_NESTING:
+                        raise Refusal(f"#if is nested deeper than the limit of {MAX_NESTING}")
                     conditionals.append(_Conditional(start, output.size, is_active))
                 if name in (b"if", b"ifdef", b"ifndef", b"elif", b"else", b"endif"):
                     self._branch(name, rest, conditionals, file, text, output)
-                elif is_active:
-                    self._obey(name, rest, file, output, depth)
+                    continue
+                doubt = next((outer.doubt for outer in conditionals if outer.doubt), None)
+                if doubt and name in (b"define", b"undef"):
+                    self._doubtful.update(dict.fromkeys(WORD.findall(rest)[:1], doubt))
+                if is_active and not (doubt and name == b"error"):
+                    self._obey(name, rest, file, start, output, depth)
             except Refusal as refusal:
                 raise ReadError(locate(*file, start), refusal.message, refusal.hint) from None
         if conditionals:
@@ -122,6 +130,8 @@ class Preprocessor:
                         expansion, start = self.macros.expand_call(text, match.start(), end)
                     except Refusal as refusal:
                         raise ReadError(locate(*file, match.start()), refusal.message) from None
+                    for name in self.macros.expanded & self._doubtful.keys():
+                        output.doubts.append(Doubt(output.size + 1, output.size + 1, self._doubtful[name]))
                     output.add(expansion, file, match.start(), is_copy=False)
         output.add(text[start:end] + b"\n", file, start)
 
@@ -150,16 +160,30 @@ class Preprocessor:
         elif name in (b"ifdef", b"ifndef"):
             conditional.is_active = (rest in self.macros.defined) == (name == b"ifdef")
         else:
-            conditional.is_active = self._holds(rest, file)
+            try:
+                conditional.is_active = self._holds(rest, file)
+            except Refusal as refusal:
+                conditional.doubt = ReadError(locate(*file, conditional.offset), refusal.message)
         conditional.is_decided = conditional.is_active
-        if self.missing and not conditional.doubt:
+        if not conditional.doubt:
             conditional.doubt = self._doubt(name, rest, file, text, conditional.offset)
+        if conditional.doubt:
+            self._spend_doubt(conditional.doubt)
+
+    def _spend_doubt(self, doubt: ReadError) -> None:
+        self._doubts += 1
+        if self._doubts > MAX_DOUBTFUL_CONDITIONS:
+            raise doubt
 
     def _doubt(self, name: bytes, condition: bytes, file: File, text: bytes, offset: int) -> ReadError | None:
+        """Why the condition's value is not sure, if it is not."""
         words = WORD.findall(condition)
+        for word in self._doubtful.keys() & words:
+            return self._doubtful[word]
         unknown = [word for word in words if word != b"defined" and word not in self.macros.defined]
-        is_guard = name == b"ifndef" and text[offset : offset + 400].split()[2:4] == [b"#define", condition]
-        if not unknown or is_guard:
+        if not unknown or not self.missing:
+            return None
+        if name == b"ifndef" and text[offset : offset + 400].split()[2:4] == [b"#define", condition]:
             return None
         message = f"cannot tell whether {unknown[0].decode()} is defined: {self.missing[0]} was not found"
         return ReadError(locate(*file, offset), message, MISSING_HEADER_HINT)
@@ -182,9 +206,9 @@ class Preprocessor:
 
         return self.is_true(_WORD_OR_LITERAL.sub(widen, self.macros.expand_all(_TEST.sub(answer, condition))))
 
-    def _obey(self, name: bytes, rest: bytes, file: File, output: _Output, depth: int) -> None:
+    def _obey(self, name: bytes, rest: bytes, file: File, offset: int, output: _Output, depth: int) -> None:
         if name == b"include":
-            self._include(rest, file, output, depth)
+            self._include(rest, file, offset, output, depth)
         elif name == b"define":
             self.macros.define(rest)
         elif name == b"undef":
@@ -203,12 +227,12 @@ class Preprocessor:
         if not match:
             raise Refusal("#include needs a file name")
         header = os.fsdecode(match[1] or match[2])
-        for folder in (os.path.dirname(file.path), *self.include_folders)[match[1] is None :]:
+        for folder in [file.path.parent, *self.include_folders][match[1] is None :]:
             if os.path.isfile(path := os.path.join(folder, header)):
                 return header, Path(os.path.realpath(path))
         return header, None
 
-    def _include(self, operand: bytes, file: File, output: _Output, depth: int) -> None:
+    def _include(self, operand: bytes, file: File, offset: int, output: _Output, depth: int) -> None:
         self._includes += 1
         if self._includes > MAX_INCLUDES:
             raise Refusal(f"more than the limit of {MAX_INCLUDES} files are included")
@@ -218,7 +242,8 @@ class Preprocessor:
                 self.missing.append(header)
                 if output.parts:
                     # It may hold statements or list items, so the code around it is not known.
-                    error = ReadError(Location(file.path), f"{header} was not found", MISSING_HEADER_HINT)
+                    error = ReadError(locate(*file, offset), f"{header} was not found", MISSING_HEADER_HINT)
+                    self._spend_doubt(error)
                     output.doubts.append(Doubt(output.size - 1, output.size - 1, error))
             return
         if str(path) in self._once:

@@ -16,7 +16,7 @@ from opkit.read.cpp.library import GLOBALS, STANDARD
 from opkit.read.cpp.machine import Machine
 from opkit.read.cpp.names import declared_name
 from opkit.read.cpp.preprocess import MISSING_HEADER_HINT, Preprocessor
-from opkit.read.cpp.recovery import parse_source
+from opkit.read.cpp.recovery import Reader
 from opkit.read.cpp.scopes import Context, Scope, Unreadable, Variable
 from opkit.read.cpp.source import (
     LITERAL,
@@ -74,8 +74,19 @@ class Program:
         self.missing_headers = preprocessor.missing
         if self.missing_headers:
             self.machine.unknown_name_hint = f"{self.missing_headers[0]} was not found. {MISSING_HEADER_HINT}"
+        headers = Reader(library.constant_list)
         for source in sources:
-            self._declare_all(parse_source(source, self.library.constant_list), source, root, 0)
+            is_needed = source is sources[-1] or any(macro in source.text for macro in library.macros)
+            try:
+                tree = (Reader(library.constant_list) if source is sources[-1] else headers).parse(source)
+            except ReadError as error:
+                if is_needed:
+                    raise
+                self.machine.unknown_name_hint = (
+                    f"It may be in a header that opkit cannot read: {error.message}"
+                )
+                continue
+            self._declare_all(tree, source, root, 0)
             self._require_all_invocations(source)
         self._run_static_initialisers()
 

@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from time import thread_time
 from typing import TYPE_CHECKING
 
 from opkit.model.errors import ReadError
-from opkit.model.limits import MAX_UNPARSED_DECLARATIONS
-from opkit.read.cpp.source import LITERAL, Source, first_error, parse
+from opkit.model.limits import MAX_CODE_BYTES, MAX_PARSE_SECONDS
+from opkit.read.cpp.source import LITERAL, Source, first_error, parse, parses_before
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+_ALWAYS_QUICK_BYTES = 6000
 _PUNCTUATION = re.compile(LITERAL + rb"|[(){};]")
-_BRACED_DEFAULT = re.compile(
-    rb"(?<![=!<>])=\s{0,99}(\{(?:[^{};]|\{[^{};]{0,999}\}){0,999}\})(?=\s{0,99}[,)])"
-)
+_BRACED_DEFAULT = re.compile(rb"(?<![=!<>])=\s{0,99}(\{[^{};=]*(?:\{[^{};=]*\}[^{};=]*)*\})(?=\s{0,99}[,)])")
 _SPACE = re.compile(rb"\s*")
 _NAMESPACE = re.compile(rb'(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*"C(?:\+\+)?"\s*)\{')
 _MACRO_CALL = re.compile(rb"[A-Z][A-Z0-9_]*\s*\(")
@@ -31,48 +31,74 @@ _CLASS_NAME = re.compile(rb"(?:template\s*<[^{;]{0,500}>\s*)?(?:class|struct|enu
 _DECLARED_NAME = re.compile(rb"\b([A-Za-z_]\w*)\s*[(={\[;]")
 
 
-def parse_source(source: Source, constant_list: re.Pattern[bytes]) -> Node:
-    """A tree without errors. What had to be left out is in `source.broken`.
+class Reader:
+    """Parses sources within one allowance of size and time."""
 
-    Lists that match `constant_list` are empty in the tree. They are most of the text, and are read from it.
-    """
-    text = constant_list.sub(lambda match: b"{".ljust(len(match[0]) - 1) + b"}", source.text)
-    root = parse(text)
-    if not root.has_error:
+    def __init__(self, constant_list: re.Pattern[bytes]) -> None:
+        self._constant_list = constant_list
+        self._bytes = 0
+        self._deadline = thread_time() + MAX_PARSE_SECONDS
+
+    def parse(self, source: Source) -> Node:
+        """A tree without errors. What had to be left out is in `source.broken`.
+
+        Lists of constants are empty in the tree. They are most of the text, and are read from it.
+        """
+        text = self._constant_list.sub(lambda match: b"{".ljust(len(match[0]) - 1) + b"}", source.text)
+        size = len(text.translate(None, b" \t\n"))
+        if self._bytes + size > MAX_CODE_BYTES:
+            raise ReadError(
+                source.locate(0), f"there is more code than the limit of {MAX_CODE_BYTES >> 10} KiB"
+            )
+        self._bytes += size
+        root = self._parse(source, text)
+        if not root.has_error:
+            return root
+
+        def hide(default: re.Match[bytes]) -> bytes:
+            source.braced_defaults[default.start(1)] = default.end()
+            return default[0][: -len(default[1])] + b"0".ljust(len(default[1]))
+
+        repaired = bytearray(_BRACED_DEFAULT.sub(hide, text))
+        for start, end, bodies in _declarations(source):
+            if self._parse(source, repaired[start:end]).has_error:
+                self._repair(source, repaired, start, end, bodies)
+        root = self._parse(source, repaired)
+        if root.has_error:
+            raise source.syntax_error(first_error(root))
         return root
 
-    def hide(default: re.Match[bytes]) -> bytes:
-        source.braced_defaults[default.start(1)] = default.end()
-        return default[0][: -len(default[1])] + b"0".ljust(len(default[1]))
+    def _parse(self, source: Source, code: bytes | bytearray) -> Node:
+        text = bytes(code)
+        is_short = len(text) - text.count(b" ") < _ALWAYS_QUICK_BYTES
+        if thread_time() > self._deadline or not (is_short or parses_before(text, self._deadline)):
+            raise ReadError(
+                source.locate(0),
+                f"parsing takes longer than the limit of {MAX_PARSE_SECONDS} s",
+                "Look for syntax errors.",
+            )
+        return parse(text)
 
-    repaired = bytearray(_BRACED_DEFAULT.sub(hide, text))
-    for count, (start, end, bodies) in enumerate(_declarations(source)):
-        if count > MAX_UNPARSED_DECLARATIONS:
-            raise source.syntax_error(first_error(root))
-        if parse(bytes(repaired[start:end])).has_error:
-            _repair(source, repaired, start, end, bodies)
-    root = parse(bytes(repaired))
-    if root.has_error:
-        raise source.syntax_error(first_error(root))
-    return root
-
-
-def _repair(source: Source, text: bytearray, start: int, end: int, bodies: list[tuple[int, int]]) -> None:
-    prefix = b"void _()"
-    for body_start, body_end in bodies[:MAX_UNPARSED_DECLARATIONS]:
-        body = parse(prefix + text[body_start:body_end])
-        if body.has_error:
-            source.broken[body_start] = body_start + first_error(body) - len(prefix)
-            text[body_start:body_end] = b"{".ljust(body_end - body_start - 1) + b"}"
-    declaration = parse(bytes(text[start:end]))
-    if declaration.has_error:
-        source.broken[start] = start + first_error(declaration)
-        # A stand-in keeps the name declared, so that a use of it leads to the error.
-        name = _CLASS_NAME.match(source.text, start, end) or _DECLARED_NAME.search(source.text, start, end)
-        stand_in = b"_ %s;" % name[1] if name else b""
-        if len(stand_in) > end - start or parse(stand_in).has_error:
-            stand_in = b""
-        text[start:end] = stand_in.ljust(end - start)
+    def _repair(
+        self, source: Source, text: bytearray, start: int, end: int, bodies: list[tuple[int, int]]
+    ) -> None:
+        prefix = b"void _()"
+        for body_start, body_end in bodies:
+            body = self._parse(source, prefix + text[body_start:body_end])
+            if body.has_error:
+                source.broken[body_start] = body_start + first_error(body) - len(prefix)
+                text[body_start:body_end] = b"{".ljust(body_end - body_start - 1) + b"}"
+        declaration = self._parse(source, text[start:end])
+        if declaration.has_error:
+            source.broken[start] = start + first_error(declaration)
+            # A stand-in keeps the name declared, so that a use of it leads to the error.
+            name = _CLASS_NAME.match(source.text, start, end) or _DECLARED_NAME.search(
+                source.text, start, end
+            )
+            stand_in = b"_ %s;" % name[1] if name else b""
+            if len(stand_in) > end - start or parse(stand_in).has_error:
+                stand_in = b""
+            text[start:end] = stand_in.ljust(end - start)
 
 
 def _declarations(source: Source) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:

@@ -9,6 +9,7 @@ from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
+from time import thread_time
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
@@ -106,6 +107,16 @@ def _language() -> Language:
 
 def parse(text: bytes) -> Node:
     return Parser(_language()).parse(text).root_node
+
+
+def parses_before(text: bytes, deadline: float) -> bool:
+    """Tries a parse that is cut short when the thread's CPU time reaches the deadline."""
+
+    def read(offset: int, point: object) -> bytes:
+        return text[offset : offset + 64] if thread_time() < deadline else b""
+
+    Parser(_language()).parse(read)
+    return thread_time() < deadline
 
 
 def argument_list(statement: bytes) -> Node:

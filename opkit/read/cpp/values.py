@@ -125,7 +125,7 @@ def load(value: Any) -> Any:
 def type_of(value: Any) -> Type:
     if value.__class__ is Reference:
         value = value.peek()
-    return TEXT if value.__class__ is str else value.type  # type: ignore[no-any-return]
+    return TEXT if value.__class__ is str else value.type
 
 
 class Compound:
