@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -11,6 +12,9 @@ import typer
 
 from opkit.model.definition import Signature
 from opkit.model.errors import UsageError, did_you_mean
+from opkit.model.limits import MAX_TENSOR_BYTES
+
+_LONGEST_SHAPE = 80
 
 ShapesOption = Annotated[
     list[str] | None,
@@ -70,6 +74,11 @@ def _shape(text: str) -> tuple[int, ...]:
     dims = [dim for dim in re.split(r"[,x×*\s]+", text.strip("()[] ")) if dim]
     if not all(dim.isdecimal() for dim in dims):
         raise UsageError(f"{text!r} is not a shape", "Write it as 8,1024 or 8x1024.")
+    if len(text) > _LONGEST_SHAPE or 8 * math.prod(max(int(dim), 1) for dim in dims) > MAX_TENSOR_BYTES:
+        raise UsageError(
+            f"the shape {text[:_LONGEST_SHAPE]} is too large",
+            f"The limit is {MAX_TENSOR_BYTES // 8} elements.",
+        )
     return tuple(map(int, dims))
 
 

@@ -207,12 +207,13 @@ def cases(
     for name in itertools.chain(inputs or (), *(shape for shape in shapes if isinstance(shape, Mapping))):
         if name not in names:
             raise UsageError(f"{signature.op_type} has no input {name!r}", did_you_mean(name, names))
-    attribute_sets = [attrs or {}] if isinstance(attrs, Mapping) or not attrs else attrs
+    attribute_sets = [attrs] if isinstance(attrs, Mapping) else attrs or [{}]
     optional = tuple(port.name for port in signature.inputs if port.param_type == "optional")
+    settings: list[tuple[CaseShape, Mapping[str, Any], tuple[str, ...]]]
     settings = [(shape, values, ()) for shape in shapes for values in attribute_sets]
     if optional and settings:
         # Late shapes are the ragged ones, and the very last is the slow one.
-        settings += [(shapes[max(len(shapes) - 2, 0)], attribute_sets[0], optional)]  # type: ignore[list-item]
+        settings += [(shapes[max(len(shapes) - 2, 0)], attribute_sets[0], optional)]
     found = [
         Case(loaded, signature, row, shape, values, absent, inputs or {}, seed)
         for row in _rows(signature, dtypes)

@@ -17,6 +17,7 @@ from opkit.model.kernels import Kernel
 from opkit.model.keys import CallTensor, select_kernel
 from opkit.model.units import UNITS
 from opkit.runtime import launch
+from opkit.runtime.arena import Arena
 from opkit.runtime.backend import Outcome
 from opkit.runtime.binding import Array, Call, Shape, describe_combinations, numpy_dtype
 from opkit.runtime.findings import CallError
@@ -24,7 +25,7 @@ from opkit.runtime.host import HostRun, Shapes, Tiling
 from opkit.runtime.launch import Region, Role
 from opkit.runtime.programs import Program
 from opkit.runtime.settings import Settings
-from opkit.runtime.worker import Arena, Reply, open_arena
+from opkit.runtime.worker import Reply
 
 _SHAPE_WORDS = 9
 """A kernel that decides an output's shape writes its rank and up to eight dimensions."""
@@ -50,37 +51,40 @@ class CpuBackend:
     def run(self, call: Call) -> CpuOutcome:
         program, signature = self.program, call.signature
         unit = UNITS[program.operator.unit]
-        with open_arena() as arena:
-            offsets = [[arena.add(array) for array in arrays] for arrays in call.inputs]
-            host = HostRun(program.host(), unit, call, arena, offsets, self.settings)
-            row = host.choose_row()
-            shapes = host.infer_shapes(row)
-            variant = self._variant(call, row, shapes)
-            dtypes = [numpy_dtype(port.dtypes[row]) for port in signature.outputs]
-            sizes = [math.prod(shape) for tensors in shapes for shape in tensors]
-            if sizes and not any(sizes):
-                empty = [
-                    [np.empty(shape, dtype) for shape in own]
-                    for own, dtype in zip(shapes, dtypes, strict=True)
-                ]
-                return CpuOutcome(empty, host.findings, variant)
-
-            tiling = host.tile(row, shapes)
-            key = self._built_key(variant, tiling, host)
-            memory = _Memory(call, arena, offsets, shapes, dtypes)
-            tiling_data = Region(
-                "the tiling data", arena.add(np.frombuffer(tiling.data, "B")), len(tiling.data), Role.INPUT
-            )
-            arguments = [
-                *memory.arguments(),
-                launch.workspace(unit, tiling.workspace),
-                launch.tensor(tiling_data),
+        arena = Arena()
+        in_place = [port.name for port in signature.outputs]
+        numbers = [
+            [arena.add(array, read_only=port.name not in in_place) for array in arrays]
+            for port, arrays in zip(signature.inputs, call.inputs, strict=True)
+        ]
+        host = HostRun(program.host(), unit, call, arena, numbers, self.settings)
+        row = host.choose_row()
+        shapes = host.infer_shapes(row)
+        variant = self._variant(call, row, shapes)
+        dtypes = [numpy_dtype(port.dtypes[row]) for port in signature.outputs]
+        sizes = [math.prod(shape) for tensors in shapes for shape in tensors]
+        if sizes and not any(sizes):
+            empty = [
+                [np.empty(shape, dtype) for shape in own] for own, dtype in zip(shapes, dtypes, strict=True)
             ]
-            library = program.kernel(variant, key)
-            reply = launch.launch(
-                library, entry_symbol(key), unit, tiling.blocks, arguments, arena, self.settings
-            )
-            return CpuOutcome(memory.results(), [*host.findings, *reply.findings], variant, tiling, reply)
+            return CpuOutcome(empty, host.findings, variant)
+
+        tiling = host.tile(row, shapes)
+        key = self._built_key(variant, tiling, host)
+        memory = _Memory(call, arena, numbers, shapes, dtypes)
+        tiling_data = Region(
+            "the tiling data", arena.add(np.frombuffer(tiling.data, "B")), len(tiling.data), Role.INPUT
+        )
+        arguments = [
+            *memory.arguments(),
+            launch.workspace(unit, tiling.workspace),
+            launch.tensor(tiling_data),
+        ]
+        library = program.kernel(variant, key)
+        reply = launch.launch(
+            library, entry_symbol(key), unit, tiling.blocks, arguments, arena, self.settings
+        )
+        return CpuOutcome(memory.results(), [*host.findings, *reply.findings], variant, tiling, reply)
 
     def _variant(self, call: Call, row: int, shapes: Shapes) -> Kernel:
         operator, signature = self.program.operator, call.signature
@@ -117,7 +121,7 @@ class _Memory:
         self,
         call: Call,
         arena: Arena,
-        offsets: Sequence[Sequence[int]],
+        numbers: Sequence[Sequence[int]],
         shapes: Shapes,
         dtypes: Sequence[np.dtype[Any]],
     ) -> None:
@@ -131,14 +135,14 @@ class _Memory:
                 _region(
                     port,
                     index,
-                    offset,
+                    number,
                     array.shape,
                     array.dtype,
                     Role.IN_OUT if port.name in output_names else Role.INPUT,
                 )
-                for index, (array, offset) in enumerate(zip(arrays, own, strict=True))
+                for index, (array, number) in enumerate(zip(arrays, own, strict=True))
             ]
-            for port, arrays, own in zip(signature.inputs, call.inputs, offsets, strict=True)
+            for port, arrays, own in zip(signature.inputs, call.inputs, numbers, strict=True)
         ]
         self.input_index = {port.name: index for index, port in enumerate(signature.inputs)}
         self.outputs = [
@@ -148,7 +152,7 @@ class _Memory:
             for place, (port, own) in enumerate(zip(signature.outputs, shapes, strict=True))
         ]
         self.late = [place for place, port in enumerate(signature.outputs) if port.shape_depends_on_compute]
-        self.late_offset = arena.reserve(len(self.late) * _SHAPE_WORDS * 8)
+        self.late_number = arena.reserve(len(self.late) * _SHAPE_WORDS * 8)
 
     def arguments(self) -> list[launch.Argument]:
         signature = self.call.signature
@@ -163,16 +167,16 @@ class _Memory:
         if self.late:
             size = len(self.late) * _SHAPE_WORDS * 8
             arguments.append(
-                launch.tensor(Region("the output shapes", self.late_offset, size, Role.IN_OUT, 8))
+                launch.tensor(Region("the output shapes", self.late_number, size, Role.IN_OUT, 8))
             )
         return arguments
 
     def results(self) -> list[list[Array]]:
         outputs = [
-            [self.arena.read(region.offset, region.shape, dtype) for region in regions]
+            [self.arena.read(region.number, region.shape, dtype) for region in regions]
             for regions, dtype in zip(self.outputs, self.dtypes, strict=True)
         ]
-        written = self.arena.read(self.late_offset, (len(self.late), _SHAPE_WORDS), np.dtype("int64"))
+        written = self.arena.read(self.late_number, (len(self.late), _SHAPE_WORDS), np.dtype("int64"))
         for place, (rank, *dims) in zip(self.late, written.tolist(), strict=True):
             # The high bits of the first word only say that dimensions are 64 bits wide.
             shape = dims[: rank & 0x7F]
@@ -187,15 +191,15 @@ class _Memory:
             initial = np.full(shape, _initial_value(port, dtype), dtype)
         if initial is not None:
             return _region(port, index, self.arena.add(initial), shape, dtype, Role.IN_OUT)
-        offset = self.arena.reserve(math.prod(shape) * dtype.itemsize)
+        number = self.arena.reserve(math.prod(shape) * dtype.itemsize)
         return _region(
-            port, index, offset, shape, dtype, Role.IN_OUT if port.shape_depends_on_compute else Role.OUTPUT
+            port, index, number, shape, dtype, Role.IN_OUT if port.shape_depends_on_compute else Role.OUTPUT
         )
 
 
-def _region(port: Port, index: int, offset: int, shape: Shape, dtype: np.dtype[Any], role: Role) -> Region:
+def _region(port: Port, index: int, number: int, shape: Shape, dtype: np.dtype[Any], role: Role) -> Region:
     name = f"{port.name}[{index}]" if port.param_type == "dynamic" else port.name
-    return Region(name, offset, math.prod(shape) * dtype.itemsize, role, dtype.itemsize, shape)
+    return Region(name, number, math.prod(shape) * dtype.itemsize, role, dtype.itemsize, shape)
 
 
 def _argument(port: Port, regions: Sequence[Region]) -> launch.Argument:

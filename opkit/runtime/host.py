@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,11 +14,13 @@ from opkit.model.definition import Port
 from opkit.model.diagnostics import Severity
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
+from opkit.model.limits import MAX_TENSOR_BYTES
 from opkit.model.units import ComputeUnit
+from opkit.runtime.arena import Arena
 from opkit.runtime.binding import Call, Shape
 from opkit.runtime.findings import Finding, OperatorError
 from opkit.runtime.settings import Settings
-from opkit.runtime.worker import Arena, Library, Reply, run_worker
+from opkit.runtime.worker import Library, Reply, run_worker
 
 Shapes = tuple[tuple[Shape, ...], ...]
 """For each output, the shapes of its tensors."""
@@ -26,6 +29,7 @@ _DTYPE_NAMES = {dtype.code: dtype.name for dtype in DTYPES.values()}
 _PLAIN, _LIST, _LIST_OF_LISTS = range(3)
 _ITEM_CODES = {"int": "q", "float": "f", "bool": "?"}
 _MOST_BLOCKS = 65535
+_MOST_ELEMENTS = MAX_TENSOR_BYTES // 4
 _GIVE_OUT = "out= gives the output shapes, as the caller of an aclnn function does."
 
 
@@ -45,7 +49,7 @@ class HostRun:
     unit: ComputeUnit
     call: Call
     arena: Arena
-    offsets: Sequence[Sequence[int]]
+    numbers: Sequence[Sequence[int]]
     """Of the inputs' tensors in the arena."""
     settings: Settings
     findings: list[Finding] = field(default_factory=list)
@@ -98,6 +102,9 @@ class HostRun:
             message = f"tiling asks for {decision['blocks']} blocks; a launch has 1 to {_MOST_BLOCKS}"
             raise self.failure(self._at(reply, "tiling", "block-count", message))
         workspace = (decision["workspaces"] or [0])[0] % 2**64
+        if workspace > MAX_TENSOR_BYTES:
+            message = f"tiling asks for a workspace of {workspace} bytes; the limit is {MAX_TENSOR_BYTES}"
+            raise self.failure(self._at(reply, "tiling", "workspace-size", message))
         place = self._at(reply, "tiling", "", "")
         return Tiling(
             decision["key"] % 2**64, decision["blocks"], workspace, bytes.fromhex(decision["data"]), place
@@ -109,7 +116,9 @@ class HostRun:
     def _shapes_of(self, port: Port, inferred: Sequence[protocol.Record], reply: Reply) -> tuple[Shape, ...]:
         shapes = tuple(tuple(record["dims"]) for record in inferred)
         is_set = reply.first("InferShape") and not any(record["unset"] for record in inferred)
-        if is_set and all(dim >= 0 for shape in shapes for dim in shape):
+        if is_set and all(
+            min(shape, default=0) >= 0 and math.prod(shape) <= _MOST_ELEMENTS for shape in shapes
+        ):
             return shapes
         inputs = {
             item.name: arrays
@@ -120,7 +129,7 @@ class HostRun:
         if not reply.first("InferShape") or (is_set and port.shape_depends_on_compute):
             return self._shapes_like_inputs(port)
         if is_set:
-            message = f"InferShape gives {port.name} the shape {list(shapes[0])}, which is not a size"
+            message = f"InferShape gives {port.name} the shape {list(shapes[0])}, which no tensor can have"
         elif port.param_type == "optional":
             return ()
         else:
@@ -128,19 +137,29 @@ class HostRun:
         raise self.failure(self._at(reply, "InferShape", "infer-shape", message), hint=_GIVE_OUT)
 
     def _shapes_like_inputs(self, port: Port) -> tuple[Shape, ...]:
-        """Operators that are only called through aclnn often have no inference, and most are elementwise."""
-        all_shapes = [array.shape for arrays in self.call.inputs for array in arrays] or [()]
+        """Operators that are only called through aclnn often have no inference, and most are elementwise.
+
+        If one is not, its kernel writes too much or too little, which is an error. The exception is one
+        that rearranges its input, so a signature that could say how gets no shape from here.
+        """
+        signature = self.call.signature
         if port.param_type == "dynamic":
-            shapes = tuple(array.shape for array in self._first_list())
+            candidates = {tuple(array.shape for array in self._first_list())}
         else:
-            try:
-                shapes = (np.broadcast_shapes(*all_shapes),)
-            except ValueError:
-                shapes = (all_shapes[0],)
-        if not port.shape_depends_on_compute:
-            message = f"there is no InferShape, so {port.name} gets the shape of the inputs. {_GIVE_OUT}"
-            self.findings.append(Finding("infer-shape", Severity.WARNING, message))
-        return shapes
+            arrays = [array for arrays in self.call.inputs for array in arrays]
+            candidates = {
+                (array.shape,) for array in [array for array in arrays if array.size != 1] or arrays[:1]
+            }
+        rearranges = any(item.value_depend for item in signature.inputs)
+        rearranges |= any(item.type == "listInt" for item in signature.attributes)
+        if port.shape_depends_on_compute and candidates:
+            return max(candidates, key=lambda shapes: sum(map(math.prod, shapes)))
+        if len(candidates) != 1 or rearranges:
+            message = f"there is no InferShape to give the shape of {port.name}"
+            raise self.failure(Finding("infer-shape", Severity.ERROR, message), hint=_GIVE_OUT)
+        message = f"there is no InferShape, so {port.name} gets the shape of the inputs"
+        self.findings.append(Finding("infer-shape", Severity.WARNING, message))
+        return candidates.pop()
 
     def _first_list(self) -> Sequence[Any]:
         pairs = zip(self.call.signature.inputs, self.call.inputs, strict=True)
@@ -159,8 +178,8 @@ class HostRun:
         signature = self.call.signature
         request = protocol.host_request(self.unit, str(self.library.path), step, signature.op_type)
         inputs = [
-            [(array.shape, offset) for array, offset in zip(arrays, offsets, strict=True)]
-            for arrays, offsets in zip(self.call.inputs, self.offsets, strict=True)
+            [(array.shape, number) for array, number in zip(arrays, numbers, strict=True)]
+            for arrays, numbers in zip(self.call.inputs, self.numbers, strict=True)
         ]
         request += _ports(signature.inputs, row, inputs)
         request += _ports(signature.outputs, row, [[(shape, -1) for shape in tensors] for tensors in shapes])
@@ -199,8 +218,8 @@ def _ports(
     yield len(ports)
     for port, own in zip(ports, tensors, strict=True):
         yield from (port.name, bool(port.value_depend or port.scalar), len(own))
-        for shape, offset in own:
-            yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, offset)
+        for shape, number in own:
+            yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, number)
 
 
 def _attribute(kind: str, value: Any) -> list[protocol.Field]:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from opkit.build.cpu import protocol
 from opkit.model.units import ComputeUnit
+from opkit.runtime.arena import Arena
 from opkit.runtime.binding import Shape
 from opkit.runtime.settings import Settings
-from opkit.runtime.worker import Arena, Library, Reply, run_worker
+from opkit.runtime.worker import Library, Reply, run_worker
 
 Argument = Sequence[protocol.Field]
 """One parameter of the entry function."""
@@ -31,7 +32,7 @@ class Region(NamedTuple):
     """A tensor in the arena."""
 
     name: str
-    offset: int
+    number: int
     size: int
     role: Role
     element_size: int = 1
@@ -53,7 +54,7 @@ def tensor_list(name: str, regions: Sequence[Region]) -> Argument:
 
 def workspace(unit: ComputeUnit, size: int) -> Argument:
     """The kernel gets what follows the system's part, whether or not tiling has counted that in."""
-    return [_WORKSPACE, unit.system_workspace, min(max(size - unit.system_workspace, 0), 2**62)]
+    return [_WORKSPACE, unit.system_workspace, max(size - unit.system_workspace, 0)]
 
 
 def same_as(index: int) -> Argument:

@@ -49,7 +49,8 @@ def write_reference_test(
 def run_pytest(files: Sequence[Path], settings: Settings, options: Sequence[str]) -> bool:
     """True when tests ran and all passed."""
     # Operators in different categories may have test files of one name, which only this import mode allows.
-    defaults = ["--import-mode=importlib", "-p", "no:cacheprovider", "--tb=short", "--no-header", "-q"]
+    defaults = ["--import-mode=importlib", "-p", "no:cacheprovider", "--tb=short", "--no-header", "-q", "-rN"]
+    defaults += ["-p", "opkit.runtime.pytest_plugin"]
     command = [sys.executable, "-m", "pytest", *defaults, *options, *map(str, files)]
     sys.stdout.flush()
     return subprocess.run(command, env={**os.environ, **settings.to_environment()}).returncode == 0

@@ -2,72 +2,34 @@
 
 from __future__ import annotations
 
-import mmap
 import os
 import posixpath
 import re
 import signal
+import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from io import FileIO
 from pathlib import Path
 
-import numpy as np
-
 from opkit.build.cpu import protocol
 from opkit.build.cpu.compiler import RUNTIME_ROOT, Compiler, emulator
 from opkit.model.diagnostics import Severity
-from opkit.runtime.binding import Array
+from opkit.runtime.arena import Arena
 from opkit.runtime.findings import Finding
 from opkit.runtime.settings import Settings
 
-_SLACK = 1024
-"""As `kSlack` in worker.h."""
 _BASE_SECONDS = 10
+_MOST_SECONDS = 1e7
 _SECONDS_PER_BYTE = 0.5e-6
 _PRINTED_BYTES = 1024 * 1024
 
 
 def _memory_file() -> FileIO:
     return FileIO(os.memfd_create("opkit"), "r+")
-
-
-class Arena:
-    """The tensors of one call, in memory that its workers map."""
-
-    def __init__(self, file: FileIO) -> None:
-        self.file = file
-        self.size = 0
-
-    def reserve(self, size: int) -> int:
-        offset = self.size
-        self.size += -(-(size + _SLACK) // mmap.ALLOCATIONGRANULARITY) * mmap.ALLOCATIONGRANULARITY
-        self.file.truncate(self.size)
-        return offset
-
-    def add(self, array: Array) -> int:
-        offset = self.file.seek(self.reserve(array.nbytes))
-        rest = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
-        while rest:
-            rest = rest[self.file.write(rest) :]
-        return offset
-
-    def read(self, offset: int, shape: tuple[int, ...], dtype: np.dtype[np.generic]) -> Array:
-        array = np.empty(shape, dtype)
-        rest = array.reshape(-1).view(np.uint8).data
-        self.file.seek(offset)
-        while rest:
-            rest = rest[self.file.readinto(rest) :]
-        return array
-
-
-@contextmanager
-def open_arena() -> Iterator[Arena]:
-    with _memory_file() as file:
-        yield Arena(file)
 
 
 @dataclass(frozen=True)
@@ -103,30 +65,30 @@ def run_worker(
     library: Library, request: Iterable[protocol.Field], arena: Arena, settings: Settings
 ) -> Reply:
     slowdown = 5 if library.compiler.sanitize or emulator() else 1
-    seconds = settings.timeout or slowdown * (_BASE_SECONDS + arena.size * _SECONDS_PER_BYTE)
+    seconds = min(
+        settings.timeout or slowdown * (_BASE_SECONDS + arena.size * _SECONDS_PER_BYTE), _MOST_SECONDS
+    )
     with ExitStack() as stack:
         request_file, reply, out, err = (stack.enter_context(_memory_file()) for _ in range(4))
         request_file.write(protocol.encode(request))
-        shared = [file.fileno() for file in (request_file, reply, arena.file)]
-        command = [
-            *emulator(),
-            library.worker,
-            *(f"/dev/fd/{fd}" for fd in shared),
+        ours, theirs = map(stack.enter_context, socket.socketpair())
+        shared = [request_file.fileno(), reply.fileno(), theirs.fileno()]
+        arguments = [
+            f"/dev/fd/{shared[0]}",
+            f"/dev/fd/{shared[1]}",
+            str(shared[2]),
             str(int(seconds * 1000) + 1),
         ]
-        try:
-            # The worker limits its own CPU time. This limit is for one that sleeps.
-            status = subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                pass_fds=shared,
-                env=_environment(settings),
-                timeout=10 * seconds,
-            ).returncode
-        except subprocess.TimeoutExpired:
-            status = -signal.SIGPROF
+        process = subprocess.Popen(
+            [*emulator(), str(library.worker), *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=out,
+            stderr=err,
+            pass_fds=shared,
+            env=_environment(settings),
+        )
+        theirs.close()
+        status = _attend(process, ours, arena, seconds)
         records = protocol.decode(reply.readall())
         printed, complaints = (
             os.pread(file.fileno(), _PRINTED_BYTES, 0).decode(errors="replace") for file in (out, err)
@@ -140,6 +102,21 @@ def run_worker(
     else:
         result.findings.append(_death(result, status, seconds, complaints))
     return result
+
+
+def _attend(process: subprocess.Popen[bytes], channel: socket.socket, arena: Arena, seconds: float) -> int:
+    # The worker limits its own CPU time. This limit is for one that sleeps.
+    channel.settimeout(10 * seconds)
+    try:
+        with suppress(ConnectionError):
+            arena.serve(channel)
+        channel.close()
+        return process.wait()
+    except TimeoutError:
+        return -signal.SIGPROF
+    finally:
+        process.kill()
+        process.wait()
 
 
 def _environment(settings: Settings) -> dict[str, str]:

@@ -129,7 +129,7 @@ _MATH_EXPERIMENTAL = {
     "math/arg_max_with_value": Spec(shapes=MATRICES, attrs={"dimension": 1}, covers="axis reduction"),
     "math/arg_min_with_value": Spec(shapes=MATRICES, attrs={"dimension": 1}, covers="axis reduction"),
     "math/bias_add": Spec(shapes=MATRICES, covers="broadcast"),
-    "math/cast": Spec("x", attrs={"dst_type": 1}),
+    "math/cast": Spec("x", attrs={"dst_type": 0}),
     "math/cast_v2": Spec("x"),
     "math/complex_v3": Spec("real + 1j * imag"),
     "math/cross": Spec(shapes=((256, 3), (1, 3), (1003, 3))),

@@ -109,8 +109,8 @@ def try_operator(name, row, upstream):
         return {"status": "unbuilt", "problem": str(error)}
     if not spec.reference:
         return {"status": "built"}
-    if problem and compare(operator, spec, first, give_shapes=True):
-        return {"status": "differs", "problem": problem}
+    if problem and (remaining := compare(operator, spec, first, give_shapes=True)):
+        return {"status": "differs", "problem": remaining}
     result = {
         "status": "match-given-shapes" if problem else "match",
         "problem": problem,

@@ -25,7 +25,7 @@ def test_most_operators_build_and_match_numpy(upstream, shared_data):
 @pytest.mark.parametrize("repository", ["ops-nn", "ops-cv"])
 def test_fault_the_last_core_runs_past_its_tensors(upstream, repository):
     x = np.ones((1, 37, 3, 43), np.float32)
-    with pytest.warns(OperatorWarning, match="block 47.*past the end"):
+    with pytest.warns(OperatorWarning, match="gm-write-out-of-bounds.*block 47"):
         api.load(upstream / repository / "examples/add_example")(x, x)
 
 

@@ -47,6 +47,7 @@ def test_coverage_counts_the_code_of_other_tiling_keys_as_missed(opkit, tmp_path
         (["scale", "--reference", "x +"], 2, "not a Python expression"),
         (["scale", "--reference", "z"], 2, "It can use x, factor"),
         (["scale", "--reference", "x", "--shape", "3,a"], 2, "not a shape"),
+        (["scale", "--reference", "x", "--shape", "99999,99999"], 2, "too large"),
         (["scale", "--reference", "x", "--attr", "factor=two"], 2, "has the type int"),
     ],
 )

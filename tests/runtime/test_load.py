@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 
 import numpy as np
 import pytest
@@ -69,7 +70,8 @@ def test_only_what_a_call_needs_is_built(project, edit, scale, commands):
     operator(X)
     assert commands == []
 
-    edit(SCALE_KERNEL, "Add(tile, tile, tile", "Mul(tile, tile, tile")
+    # No cache of an earlier run holds this kernel.
+    edit(SCALE_KERNEL, "Add(tile, tile, tile", f"volatile auto mark = {time.time_ns()}; Mul(tile, tile, tile")
     np.testing.assert_array_equal(operator(X), X * X)
     assert [job.outputs[0] for job in commands] == ["kernel.i", "object.o", "library.so"]
 

@@ -106,7 +106,7 @@ def _describe(compiler: Compiler, operator: PlannedOperator, library: Action) ->
     }
     return Action(
         f"list the tiling classes of {operator.op_type}",
-        [*emulator(), "./worker", "request", "reply", "/dev/null", _DESCRIBE_MILLISECONDS],
+        [*emulator(), "./worker", "request", "reply", "-1", _DESCRIBE_MILLISECONDS],
         inputs,
         ["reply"],
         environment={"ASAN_OPTIONS": "detect_leaks=0", "GCOV_PREFIX": "."},

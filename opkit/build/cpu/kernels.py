@@ -26,6 +26,8 @@ from opkit.plan.records import KERNEL_ROOT, Plan, PlannedOperator
 _GLUE = '#include "opkit/glue/kernel_tiling.h"'
 _IN_GLUE = ("SoftMaxTiling", "UnPadTiling")
 _MOST_CALL_ARGUMENTS = 12
+# Older kernels hide their <<<...>>> launcher with this macro. Elsewhere it selects code for unit tests only.
+_GUARDED_LAUNCHER = re.compile(r"(?:ifndef\s+|!\s*defined\W+)__CCE_KT_TEST__[^#]*<<<")
 
 
 def entry_symbol(key: int) -> str:
@@ -119,6 +121,8 @@ class VariantSource:
         # Variants that differ only in macros which the kernel never reads then share their objects.
         text = "".join([*self._texts.values(), *self.operator.options.compile_options])
         pastes = re.search(r"(DTYPE|FORMAT|ORIG)_?\s*##", text)
+        if _GUARDED_LAUNCHER.search(text):
+            macros["__CCE_KT_TEST__"] = "1"
         return [f"#define {name} {value}" for name, value in macros.items() if pastes or name in text]
 
     def _entry(self, text: KernelText) -> Entry:
@@ -154,10 +158,8 @@ class ScannedVariant:
         name = source.operator.signature.op_interface
         instance = self.instances.get(key, Instance((), ""))
         declarations = self._tiling_struct(key, instance, classes)
-        if self.entry.is_template:
-            function = f"{name}<{', '.join(instance.arguments)}>"
-        else:
-            function = name
+        function = f"{name}<{', '.join(instance.arguments)}>" if instance.arguments else name
+        if not self.entry.is_template:
             declarations += _rename_entry(name, self.entry.parameter_count)
         arguments = ", ".join(f"opkit::glue::Argument{{at[{i}]}}" for i in range(self.entry.parameter_count))
         thunk = f'extern "C" void {entry_symbol(key)}(uint8_t** at) {{ {function}({arguments}); }}'

@@ -11,6 +11,7 @@ from opkit.model.definition import Signature
 from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.model.names import snake_case
 from opkit.model.units import DEFAULT_UNIT, UNITS, resolve_unit
+from opkit.runtime.arena import Arena
 from opkit.runtime.backend import Outcome
 from opkit.runtime.binding import Call
 from opkit.runtime.device import aclnn
@@ -21,7 +22,6 @@ from opkit.runtime.findings import CallError, Finding
 from opkit.runtime.host import HostRun, Shapes
 from opkit.runtime.programs import Program
 from opkit.runtime.settings import Settings
-from opkit.runtime.worker import open_arena
 from opkit.vendor.contents import is_vendor, read_ops_info
 from opkit.vendor.loader import SEARCH_PATH, activate
 
@@ -81,13 +81,13 @@ class SourceFolder:
         dtypes = {tuple(port.dtypes[row] for port in call.signature.outputs) for row in call.rows}
         if len(dtypes) == 1 and None not in call.outputs:
             return _as_given(call)
-        with open_arena() as arena:
-            offsets = [[arena.add(array) for array in arrays] for arrays in call.inputs]
-            host = HostRun(
-                self.program.host(), UNITS[self.program.operator.unit], call, arena, offsets, self.settings
-            )
-            row = host.choose_row()
-            return row, host.infer_shapes(row), host.findings
+        arena = Arena()
+        numbers = [[arena.add(array) for array in arrays] for arrays in call.inputs]
+        host = HostRun(
+            self.program.host(), UNITS[self.program.operator.unit], call, arena, numbers, self.settings
+        )
+        row = host.choose_row()
+        return row, host.infer_shapes(row), host.findings
 
 
 class VendorFolder:

@@ -7,6 +7,8 @@ from typing import Any
 
 from opkit.build.cpu.protocol import Field
 from opkit.model.diagnostics import Severity
+from opkit.runtime.arena import Arena
+from opkit.model.errors import OpkitError
 from opkit.runtime.direct.arguments import (
     Argument,
     BufferAddress,
@@ -19,7 +21,7 @@ from opkit.runtime.direct.building import Built
 from opkit.runtime.findings import CallError, Finding
 from opkit.runtime.launch import Role
 from opkit.runtime.settings import Settings
-from opkit.runtime.worker import Library, open_arena, run_worker
+from opkit.runtime.worker import Library, run_worker
 
 _VALUE, _HOST_POINTER, _ARRAY = range(3)
 
@@ -29,20 +31,22 @@ def call_on_cpu(built: Built, call: LauncherCall, settings: Settings) -> tuple[A
     assert built.cpu
     if call.takes_addresses:
         raise CallError("this kernel was built for the CPU, so its pointers take NumPy arrays")
+    if not (built.path.exists() and built.cpu.worker.exists()):
+        raise OpkitError("the kernel has been pruned from the cache", "Call opkit.jit again.")
     library = Library(built.path, built.cpu.worker, built.cpu.compiler, built.sources.paths)
-    with open_arena() as arena:
-        offsets = [arena.add(buffer.array) for buffer in call.buffers]
-        request: list[Field] = [str(built.path), call.launcher.symbol, len(call.buffers)]
-        for buffer, offset in zip(call.buffers, offsets, strict=True):
-            role = Role.IN_OUT if buffer.written else Role.INPUT
-            request += [buffer.name, offset, buffer.array.nbytes, role, buffer.array.itemsize]
-        request += [len(call.arguments), *(field for item in call.arguments for field in _fields(item))]
-        reply = run_worker(library, request, arena, settings)
-        if any(finding.severity is Severity.ERROR for finding in reply.findings):
-            return None, reply.findings
-        for buffer, offset in zip(call.buffers, offsets, strict=True):
-            if buffer.written:
-                buffer.array[...] = arena.read(offset, buffer.array.shape, buffer.array.dtype)
+    arena = Arena()
+    numbers = [arena.add(buffer.array) for buffer in call.buffers]
+    request: list[Field] = [str(built.path), call.launcher.symbol, len(call.buffers)]
+    for buffer, number in zip(call.buffers, numbers, strict=True):
+        role = Role.IN_OUT if buffer.written else Role.INPUT
+        request += [buffer.name, number, buffer.array.nbytes, role, buffer.array.itemsize]
+    request += [len(call.arguments), *(field for item in call.arguments for field in _fields(item))]
+    reply = run_worker(library, request, arena, settings)
+    if any(finding.severity is Severity.ERROR for finding in reply.findings):
+        return None, reply.findings
+    for buffer, number in zip(call.buffers, numbers, strict=True):
+        if buffer.written:
+            buffer.array[...] = arena.read(number, buffer.array.shape, buffer.array.dtype)
     return call.result(bytes.fromhex(reply.all("launch")[0]["result"])), reply.findings
 
 

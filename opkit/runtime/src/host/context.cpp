@@ -69,6 +69,9 @@ const void* Tensor::GetAddr(const char* file, int line) const {
                               std::string("host code reads the values of ") + name_ +
                                   ", which stay on the device unless the input has ValueDepend");
     }
+    if (data_ == nullptr) {
+        data_ = opkit::worker::Map(number_, GetSize());
+    }
     return data_;
 }
 

@@ -49,8 +49,7 @@ struct Call {
                     tensor.shape_.MutableOriginShape().AppendDim(dim);
                 }
                 tensor.shape_.MutableStorageShape() = tensor.GetOriginShape();
-                const int64_t offset = ReadInt();
-                tensor.data_ = offset < 0 ? nullptr : worker::Map(offset, tensor.GetSize());
+                tensor.number_ = ReadInt();
             }
         }
     }

@@ -16,12 +16,12 @@ Memory memory;
 
 uint8_t* ReadTensor(std::vector<int64_t>& shape) {
     const std::string name = ReadBytes();
-    const int64_t offset = ReadInt();
+    const int64_t number = ReadInt();
     const int64_t bytes = ReadInt();
     const auto role = static_cast<Role>(ReadInt());
     const int64_t elementBytes = ReadInt();
     shape = ReadInts();
-    return memory.Add(name, offset, bytes, role, elementBytes);
+    return memory.Add(name, number, bytes, role, elementBytes);
 }
 
 uint8_t* ReadList() {

@@ -20,7 +20,7 @@ namespace opkit::worker {
 namespace {
 
 int replyFile;
-int tensorFile;
+int arenaSocket;
 char libraryPath[4096];
 
 [[noreturn]] void Fail(const char* message) {
@@ -31,6 +31,43 @@ char libraryPath[4096];
 void Read(void* data, size_t bytes) {
     if (bytes > 0 && fread(data, bytes, 1, stdin) != 1) {
         Fail("the request is cut short");
+    }
+}
+
+enum class Message : int64_t { Fetch, Return };
+
+struct Tensor {
+    int64_t number;
+    uint8_t* data;
+    uint64_t bytes;
+};
+std::vector<Tensor> toReturn;
+
+template <typename Move>
+void Transfer(Move move, void* data, uint64_t bytes) {
+    for (uint64_t done = 0; done < bytes;) {
+        const ssize_t moved = move(arenaSocket, static_cast<char*>(data) + done, bytes - done);
+        if (moved <= 0) {
+            Fail("the caller has gone");
+        }
+        done += moved;
+    }
+}
+
+void Announce(Message message, int64_t number) {
+    int64_t words[] = {static_cast<int64_t>(message), number};
+    Transfer(write, words, sizeof words);
+}
+
+void Fetch(const Tensor& tensor) {
+    Announce(Message::Fetch, tensor.number);
+    struct {
+        int64_t hasContent, isWantedBack;
+    } answer;
+    Transfer(read, &answer, sizeof answer);
+    Transfer(read, tensor.data, answer.hasContent != 0 ? tensor.bytes : 0);
+    if (answer.isWantedBack != 0) {
+        toReturn.push_back(tensor);
     }
 }
 
@@ -108,19 +145,18 @@ void* LoadLibrary() {
     return library;
 }
 
-uint8_t* Map(int64_t offset, uint64_t bytes) {
+uint8_t* Map(int64_t number, uint64_t bytes) {
     constexpr uint64_t kGap = 64 << 20;
-    constexpr int kFresh = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-    void* zone = mmap(nullptr, bytes + 2 * kGap, PROT_NONE, kFresh, -1, 0);
-    const bool shared = offset >= 0;
-    void* data = zone == MAP_FAILED ? zone
-                                    : mmap(static_cast<char*>(zone) + kGap, bytes + kSlack, PROT_READ | PROT_WRITE,
-                                           MAP_FIXED | (shared ? MAP_SHARED : kFresh), shared ? tensorFile : -1,
-                                           shared ? offset : 0);
-    if (data == MAP_FAILED) {
+    void* zone = mmap(nullptr, bytes + 2 * kGap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t* data = static_cast<uint8_t*>(zone) + kGap;
+    if (zone == MAP_FAILED || mprotect(data, bytes + kSlack, PROT_READ | PROT_WRITE) != 0) {
         Fail(("no memory for " + std::to_string(bytes) + " bytes").c_str());
     }
-    return static_cast<uint8_t*>(data);
+    if (number >= 0) {
+        madvise(data, bytes, MADV_HUGEPAGE);
+        Fetch({number, data, bytes});
+    }
+    return data;
 }
 
 Record::Record(const char* kind) { Put("{\"kind\":\"%s\"", kind); }
@@ -189,12 +225,12 @@ void Report(const char* rule, const char* severity, const Position& position, co
 
 }  // namespace opkit::worker
 
-// Arguments: the paths of the request, the reply and the tensors, and the most CPU time in milliseconds.
+// Arguments: the paths of the request and the reply, the socket, and the most CPU time in milliseconds.
 int main(int, char** arguments) {
     using namespace opkit::worker;
     replyFile = open(arguments[2], O_WRONLY | O_CREAT | O_APPEND, 0600);
-    tensorFile = open(arguments[3], O_RDWR);
-    if (freopen(arguments[1], "rb", stdin) == nullptr || replyFile < 0 || tensorFile < 0) {
+    arenaSocket = atoi(arguments[3]);
+    if (freopen(arguments[1], "rb", stdin) == nullptr || replyFile < 0) {
         perror("cannot open the worker's files");
         return 1;
     }
@@ -211,6 +247,10 @@ int main(int, char** arguments) {
     const itimerval limit = {{0, 0}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
     setitimer(ITIMER_PROF, &limit, nullptr);
     Serve();
+    for (const Tensor& tensor : toReturn) {
+        Announce(Message::Return, tensor.number);
+        Transfer(write, tensor.data, tensor.bytes);
+    }
     Record("done");
     return 0;
 }

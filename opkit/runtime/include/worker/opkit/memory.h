@@ -23,8 +23,8 @@ inline uint64_t AllocatedBytes(const Region& region) { return RoundUp(region.byt
 
 class Memory {
 public:
-    uint8_t* Add(const std::string& name, int64_t offset, uint64_t bytes, Role role, uint32_t elementBytes) {
-        uint8_t* data = Map(offset, bytes);
+    uint8_t* Add(const std::string& name, int64_t number, uint64_t bytes, Role role, uint32_t elementBytes) {
+        uint8_t* data = Map(number, bytes);
         regions.push_back({names_.emplace_back(name).c_str(), data, bytes, role, elementBytes});
         Fence(regions.back());
         return data;

@@ -1,7 +1,7 @@
 // The process in which users' code runs, so that a crash or a hang costs one call and no more.
 //
-// opkit/runtime/worker.py starts it with three files: the request, the tensors, and the reply, which
-// gets one JSON object per line.
+// opkit/runtime/worker.py starts it with a file that holds the request, a file for the reply, which gets
+// one JSON object per line, and a socket through which tensors come and go.
 #pragma once
 
 #include <cstdint>
@@ -27,9 +27,10 @@ std::vector<int64_t> ReadInts();
 // Reads a path and loads that library. Functions are bound when they are first called.
 void* LoadLibrary();
 
-// Memory with kSlack spare bytes or more after it, and far from any other. Offset -1 gives fresh zeros.
+// A copy of the arena's tensor of this number, or zeros for -1. It has kSlack spare bytes or more
+// after it, and lies far from any other. It goes back to the arena when Serve returns.
 constexpr uint64_t kSlack = 1024;
-uint8_t* Map(int64_t offset, uint64_t bytes);
+uint8_t* Map(int64_t number, uint64_t bytes);
 
 // One line of the reply, sent when it goes out of scope. It allocates nothing.
 class Record {

@@ -106,7 +106,8 @@ public:
 private:
     friend struct opkit::host::Call;
     StorageShape shape_;
-    const void* data_ = nullptr;
+    int64_t number_ = -1;  // In the caller's arena, from where the values come when they are first read.
+    mutable const void* data_ = nullptr;
     const char* name_ = "";
     bool onHost_ = false;
 };
