@@ -8,11 +8,14 @@ from pathlib import Path
 
 from opkit.build.cann.toolchain import CannToolchain
 from opkit.build.report import print_progress
+from opkit.build.results import BuildError
 from opkit.build.runner import Builder
 from opkit.build.source import read_source_package
 from opkit.build.toolkit import find_toolkit
+from opkit.model.diagnostics import display_path
 from opkit.model.errors import OpkitError
-from opkit.vendor import installer
+from opkit.plan.records import HOST_ROOT
+from opkit.vendor import installer, layout
 from opkit.vendor.install import InstallOptions
 from opkit.vendor.package import Package, write_tree
 
@@ -28,10 +31,20 @@ def finish(source_tree: Path, work: Path, options: InstallOptions) -> Package:
     if not options.quiet:
         print(f"Building with {toolchain.description}", file=sys.stderr)
     with Builder(jobs=options.jobs or 0, on_progress=None if options.quiet else print_progress) as builder:
-        package = toolchain.assemble(builder.run(toolchain.targets))
+        try:
+            package = toolchain.assemble(builder.run(toolchain.targets))
+        except BuildError as error:
+            raise OpkitError(_as_in_the_project(error.message, source_tree, plan.vendor)) from None
         # Once the builder is closed, another build may prune the cache.
         write_tree(package.files, work)
     return Package(package.manifest, {name: work / name for name in package.files})
+
+
+def _as_in_the_project(log: str, source_tree: Path, vendor: str) -> str:
+    """The unpacked files are gone by the time that anyone reads of them."""
+    for folder in (layout.source_file(vendor, f"{HOST_ROOT}/"), layout.impl_folder(vendor)):
+        log = log.replace(f"{display_path(source_tree / folder)}/", "")
+    return log
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from opkit.build.actions import expand
 from opkit.build.cache import Blob, Cache, CancelledError, files_below
@@ -22,6 +22,10 @@ from opkit.build.tools import Tools
 
 _LOG_BYTES = 128 * 1024
 _LEAST_FREE_BYTES = 1024 * 1024
+# So that an interrupt also ends what a command has started. A session of its own would escape `nice`.
+_OWN_GROUP: dict[str, Any] = (
+    {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
+)
 
 
 class Job(NamedTuple):
@@ -105,7 +109,6 @@ class ThisMachine:
         environment = {**job.tools.process_environment(), "TMPDIR": outer, **declared}
         with open(f"{outer}/log", "wb") as log:
             try:
-                # In a group of its own, so that an interrupt also ends what the command has started.
                 process = subprocess.Popen(
                     command,
                     cwd=folder,
@@ -113,7 +116,7 @@ class ThisMachine:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    start_new_session=True,
+                    **_OWN_GROUP,
                 )
             except OSError as error:
                 return f"cannot start {command[0]}: {error.strerror}"

@@ -53,7 +53,7 @@ def test_an_unchanged_output_stops_the_rebuild_and_each_run_is_explained(tmp_pat
 
 
 def test_an_edit_that_keeps_size_and_time_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr("opkit.build.cache._SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr("opkit.build.cache.SETTLED_NANOSECONDS", 0)
     source = tmp_path / "large"
     for letter in b"ab":
         time.sleep(0.02)

@@ -76,6 +76,7 @@ def test_a_compile_failure_fails_the_install(double, project, package, install):
     write_tree(project, {"nn/shift/op_kernel/shift.cpp": kernel("shift", "#error no such luck")})
     done = install(package("--toolchain", "source", "--ops", "shift").path)
     assert done.returncode == 1 and "no such luck" in done.stderr and "SUCCESS" not in done.stdout
+    assert " ascendc/shift/shift.cpp:2:" in done.stderr
     assert not (install.home / "target").exists()
 
 
