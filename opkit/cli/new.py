@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from opkit.cli.options import DryRunOption, ProjectOption, UnitsOption, split_commas, unit_names, user_path
+from opkit.cli.scaffolding import OpTypeOption, carry_out
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import UsageError
 
@@ -62,9 +63,7 @@ def new(
             "--dtype", "--dtypes", metavar="A,B", help="For tensors that name none. Default: float16,float32."
         ),
     ] = None,
-    op_type: Annotated[
-        str, typer.Option(metavar="TYPE", show_default=False, help="Default: NAME in Pascal case.")
-    ] = "",
+    op_type: OpTypeOption = "",
     category: Annotated[
         str, typer.Option(metavar="FOLDER", show_default=False, help="Where it goes. Default: custom.")
     ] = "",
@@ -108,14 +107,7 @@ def new(
         request = ask(request)
     blueprints = request.read(user_path(source, directory)) if source else [request.blueprint()]
     created, changes = plan_operators(open_project(directory), blueprints, run_hooks=run_hooks)
-    if dry_run:
-        print(*changes.describe(), sep="\n")
-        return
-    changes.apply()
-    for operator in created:
-        print(f"Created {operator.summary} in {display_path(operator.folder)}")
-    for path in changes.edited:
-        print(f"Registered the category in {display_path(path)}")
-    for note in changes.notes:
-        print(f"note: {note}", file=sys.stderr)
-    print(f"Next: opkit test {' '.join(operator.blueprint.name for operator in created)}")
+    report = [f"Created {operator.summary} in {display_path(operator.folder)}" for operator in created]
+    report += (f"Registered the category in {display_path(path)}" for path in changes.edited)
+    report.append(f"Next: opkit test {' '.join(operator.blueprint.name for operator in created)}")
+    carry_out(changes, dry_run, report)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -28,6 +28,8 @@ class Changes:
     moved: dict[Path, Path] = field(default_factory=dict)
     """Files and folders, in the order in which they move."""
     notes: list[str] = field(default_factory=list)
+    confirm: Callable[[], None] = field(default=lambda: None)
+    """Looks at the changed tree, and raises to have the changes taken back."""
 
     def check(self) -> None:
         taken = [path for path in (*self.created, *self.moved.values()) if os.path.lexists(path)]
@@ -48,6 +50,7 @@ class Changes:
                 for old, new in self.moved.items():
                     os.rename(old, new)
                     undo.callback(os.rename, new, old)
+                self.confirm()
                 undo.pop_all()
         except OSError as error:
             place = display_path(Path(error.filename)) if error.filename else "a file"

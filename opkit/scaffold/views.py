@@ -17,6 +17,15 @@ from opkit.scaffold.naming import camel_case
 
 # Names that the templates use where tensors' names are in scope too.
 _CPP_LOCALS = frozenset({"op", "pipe", "tilingData", "half", "start", "left", "i"})
+DEFAULT_FLAGS = (
+    ".DynamicCompileStaticFlag(true)",
+    ".DynamicFormatFlag(true)",
+    ".DynamicRankSupportFlag(true)",
+    ".DynamicShapeSupportFlag(true)",
+    ".NeedCheckSupportFlag(false)",
+    ".PrecisionReduceFlag(true)",
+)
+"""What `AddConfig(unit)` sets, and an `OpAICoreConfig` of one's own does not."""
 _BYTE_VIEW = "uint8_t"
 
 _GET_LIST = "GetAttrPointer<gert::ContinuousVector>"
@@ -41,8 +50,9 @@ def port_declaration(port: Port, owner: str, *, is_input: bool, indent: str = " 
         f"{inner}.ParamType({'VIRTUAL' if port.virtual else port.param_type.upper()})",
         wrapped(f"{inner}.DataType({{", [f"ge::{DTYPES[name].enumerator}" for name in port.dtypes], "})"),
         wrapped(f"{inner}.Format({{", formats, "})"),
-        wrapped(f"{inner}.UnknownShapeFormat({{", formats, "})"),
     ]
+    if unknown := [f"ge::FORMAT_{name}" for name in port.unknown_shape_formats]:
+        lines.append(wrapped(f"{inner}.UnknownShapeFormat({{", unknown, "})"))
     return "\n".join(lines)
 
 
@@ -92,6 +102,8 @@ class AttributeView:
 
 
 class OperatorView:
+    default_flags = DEFAULT_FLAGS
+
     def __init__(self, blueprint: Blueprint, cmake_call: str = "{}", *, shares_folder: bool = False) -> None:
         self.signature = signature = blueprint.signature
         self.name, self.type, self.units = blueprint.name, signature.op_type, blueprint.units

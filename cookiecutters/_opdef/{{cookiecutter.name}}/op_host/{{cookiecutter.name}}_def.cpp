@@ -15,12 +15,7 @@ public:
 {% if op.is_named_apart %}
         // CANN would look for the kernel under the op type in snake case.
         OpAICoreConfig config;
-        config.DynamicCompileStaticFlag(true)
-            .DynamicFormatFlag(true)
-            .DynamicRankSupportFlag(true)
-            .DynamicShapeSupportFlag(true)
-            .NeedCheckSupportFlag(false)
-            .PrecisionReduceFlag(true)
+        config{{ op.default_flags|join("\n            ") }}
             .ExtendCfgInfo("opFile.value", "{{ op.name }}")
             .ExtendCfgInfo("opInterface.value", "{{ op.name }}");
 {% endif %}

@@ -1,0 +1,43 @@
+"""`opkit add-unit`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from opkit.cli.options import DryRunOption, ProjectOption, user_path
+from opkit.cli.scaffolding import OperatorArgument, carry_out
+from opkit.model.units import resolve_unit
+
+
+def add_unit(
+    target: OperatorArgument,
+    unit: Annotated[str, typer.Argument(metavar="UNIT", help="A compute unit or a chip name.")],
+    like: Annotated[
+        str,
+        typer.Option(metavar="UNIT", show_default=False, help="The unit to copy. Default: the nearest one."),
+    ] = "",
+    dry_run: DryRunOption = False,
+    directory: ProjectOption = None,
+) -> None:
+    """Declare an operator for one more compute unit.
+
+    It adds the AddConfig line and the unit's config folder.
+
+    Example: opkit add-unit my_op ascend310p
+    """
+    from opkit.read.project import open_project
+    from opkit.scaffold.add_unit import plan_unit
+    from opkit.scaffold.existing import find_operator
+
+    name = resolve_unit(unit).name
+    project = open_project(directory)
+    operator = find_operator(project, target, user_path(Path(target), directory))
+    changes = plan_unit(project, operator, name, like and resolve_unit(like).name)
+    carry_out(
+        changes,
+        dry_run,
+        [f"Added {name} to {operator.op_type}", f"Next: opkit test {operator.name} --compute-unit {name}"],
+    )
