@@ -1,0 +1,18 @@
+// What tiling decides on the host and the kernel reads on the device.
+#ifndef BLEND_TILING_DATA_H
+#define BLEND_TILING_DATA_H
+
+#include <cstdint>
+
+namespace NsBlend {
+constexpr uint32_t BUFFER_NUM = 2; // two, so that copies overlap the computation
+constexpr uint32_t WORK_TILES = 5; // tiles of scratch space in the type that the kernel computes in
+} // namespace NsBlend
+
+struct BlendTilingData {
+    uint64_t length;     // elements in each tensor
+    uint64_t coreLength; // elements for each core; the last core takes what is left
+    uint32_t tileLength; // elements in the Unified Buffer at a time
+};
+
+#endif // BLEND_TILING_DATA_H

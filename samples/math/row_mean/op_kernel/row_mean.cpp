@@ -1,0 +1,12 @@
+#include "row_mean.h"
+
+// Built once for each combination of dtypes, which arrive as the DTYPE_* macros.
+extern "C" __global__ __aicore__ void row_mean(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
+{
+    REGISTER_TILING_DEFAULT(RowMeanTilingData);
+    GET_TILING_DATA(tilingData, tiling);
+    AscendC::TPipe pipe;
+    NsRowMean::RowMeanKernel<DTYPE_X> op;
+    op.Init(x, y, &tilingData, &pipe);
+    op.Process();
+}

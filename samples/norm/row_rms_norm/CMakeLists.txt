@@ -1,0 +1,1 @@
+add_all_modules_sources(OPTYPE row_rms_norm ACLNNTYPE aclnn)
