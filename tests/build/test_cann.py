@@ -139,7 +139,7 @@ def test_hand_written_api_shared_code_and_a_definition_that_names_its_tiling(dou
         "math/inner/op_api/aclnn_inner.h": 'extern "C" [[gnu::visibility("default")]] int aclnnOuter();\n',
         "math/inner/op_api/aclnn_inner.cpp": '#include "aclnn_inner.h"\n#include "aclnnInner_inner.h"\n'
         '#include "shared.h"\nint aclnnOuter() { return aclnnInnerInner() + Shared(); }\n',
-        "math/inner/op_graph/inner_proto.h": '#include "cann.h"\nstatic Registration own("by hand\\n");\n',
+        "math/inner/op_graph/inner_proto.h": 'static Registration own("by hand\\n");\n',
         "common/inc/shared.h": "int Shared();\n",
         "common/src/shared.cpp": "int Shared() { return ANSWER; }\n",
         "opkit.yaml": "version: 1\nhost:\n  defines: [ANSWER=42]\n",

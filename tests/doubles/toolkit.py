@@ -39,6 +39,7 @@ def make_toolkit(folder, layout="8.5"):
             if old
             else "Version=8.5.0\n",
             f"{host}/ascend_toolkit_install.info": f"version={'8.1.RC1' if old else '8.5.0'}\n",
+            f"{host}/include/graph/operator_reg.h": '#include "cann.h"\n',
             f"{host}/include/cann.h": (PARTS / "cann.h").read_bytes(),
             **{f"{host}/include/register/{name}": '#include "cann.h"\n' for name in _HEADERS},
             f"{util}/ascendc_impl_build.py": (PARTS / "generator.py").read_text("utf-8")

@@ -22,6 +22,8 @@ _COMMON = (
 # Some distributions' compilers define _FORTIFY_SOURCE themselves.
 _RELEASE = ("-O2", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2")
 _DEBUG = ("-O0", "-g", f"-ffile-prefix-map={WORK}=.")
+# Upstream pastes hand-written prototypes into one file, so not all of them include what they use.
+_PROTOTYPE_PRELUDE = ("-include", "graph/operator_reg.h", "-include", "register/op_impl_registry.h")
 _HARDENING = "-Wl,-z,relro,-z,now,-z,noexecstack"
 _REGISTRY = ("exe_graph", "register", "tiling_api")
 # Newer toolkits split these out of the libraries above.
@@ -105,6 +107,7 @@ class HostCompiler:
             *(self.path, "-c", "-x", "c++", name, "-o", "object.o", *_COMMON),
             *(_DEBUG if self._options.debug else () if role is Role.DEFINITION else _RELEASE),
             *_ROLE_OPTIONS[role],
+            *_PROTOTYPE_PRELUDE * name.endswith(".h"),
             *(f"-D{define}" for define in self._plan.host.defines),
             *(f"-I{folder}" for folder in (*folders, *self._toolkit.include_folders)),
             *self._plan.host.options,
