@@ -77,7 +77,7 @@ class Checker:
                     hits += self._hits(BINARY, BinaryFile(file, document, self.key_mode(file, op_type)))
         except ReadError as error:
             errors = self.unless_ignored([error.diagnostic])
-        hits += self._hits(PLACEMENT, file)
+        hits += self._hits(PLACEMENT, file._replace(root=self.project.root))
         hits = [hit for hit in hits if not self.rules.ignores(hit.rule.name, file.path)]
         return FileReport(errors + [self._diagnose(hit, document) for hit in hits], hits, document)
 

@@ -36,6 +36,7 @@ class ConfigFile(NamedTuple):
     path: Path
     folder: Folder | None = None
     operator: Operator | None = None
+    root: Path | None = None
 
     @property
     def is_ini(self) -> bool:

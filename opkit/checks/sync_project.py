@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.checks.changes import Change
+from opkit.checks.former_units import is_outdated
 from opkit.checks.sync import sync_unit
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import ReadError, UsageError
-from opkit.model.project import Folder
+from opkit.model.project import Folder, Operator
 from opkit.read.parallel import map_jobs
 from opkit.read.project import Project
 
@@ -51,7 +52,7 @@ def _plan_folder(project: Project, folder: Folder, name: str, units: Sequence[st
     for operator in project.read(folder).operators:
         for unit in operator.definition.units if name in ("", operator.name) else ():
             try:
-                if units and unit not in units:
+                if not _is_wanted(project, operator, unit, units):
                     continue
                 if change := sync_unit(project, operator, unit, prune=prune):
                     changes.append(change)
@@ -60,3 +61,9 @@ def _plan_folder(project: Project, folder: Folder, name: str, units: Sequence[st
             except ReadError as error:
                 errors.append(error.diagnostic)
     return SyncPlan(changes, errors, up_to_date)
+
+
+def _is_wanted(project: Project, operator: Operator, unit: str, named: Sequence[str]) -> bool:
+    if named:
+        return unit in named
+    return not is_outdated(unit, project.root) or operator.binary_json(unit).exists()

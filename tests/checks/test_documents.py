@@ -20,29 +20,9 @@ from opkit.read.json_document import JsonDocument, containers
 from opkit.read.project import Project
 from tests.checks.cases import BINARY, Case
 
-WORDS = st.sampled_from(
-    [
-        "name",
-        "dtype",
-        "format",
-        "shape",
-        "value",
-        "value_list",
-        "index",
-        "paramType",
-        "simplified_key",
-        "attrs",
-    ]
-    + [
-        "dtypeForBinQuery",
-        "formatForBinQuery",
-        "dtype_match_mode",
-        "optional_input_mode",
-        "ND",
-        "int8",
-        "dynamic",
-    ]
-)
+FIELDS = ["name", "dtype", "format", "shape", "value", "value_list", "index", "paramType", "simplified_key"]
+RARE_FIELDS = ["attrs", "dtypeForBinQuery", "formatForBinQuery", "dtype_match_mode", "optional_input_mode"]
+WORDS = st.sampled_from([*FIELDS, *RARE_FIELDS, "ND", "int8", "dynamic"])
 SCALARS = (
     st.none()
     | st.booleans()

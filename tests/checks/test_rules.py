@@ -59,6 +59,11 @@ def swap_attributes(case):
         item["attrs"].reverse()
 
 
+def former_unit(case):
+    case.replace(DEFINITION, "ascend910b", "ascend910_95")
+    case.move(BINARY, f"{CONFIG}/ascend910_95/scale_binary.json")
+
+
 def without_definition(case):
     case.put(DEFINITION, None)
 
@@ -146,6 +151,7 @@ FAILING = [
     ("ignored-file-name warning", lambda c: c.move(BINARY, f"{CONFIG}/ascend910b/scale.json")),
     ("unknown-unit warning", lambda c: c.move(BINARY, f"{CONFIG}/Ascend910B3/scale_binary.json")),
     ("unknown-unit warning", lambda c: c.move(BINARY, f"{CONFIG}/ascend910_95/scale_binary.json")),
+    ("unknown-unit warning", former_unit),
     ("unknown-unit error", in_definition("ascend910b", "ascend901b")),
     ("unit-not-in-def warning", lambda c: c.put(f"{CONFIG}/ascend310p/scale_binary.json", c.text())),
     ("ini-ignored-location warning", lambda c: c.move(INI, f"{CONFIG}/scale_simplified_key.ini")),
@@ -232,6 +238,10 @@ PASSING = {
     "an ini with a BOM": [ini("\ufeff[Scale]\ndefault=0\n")],
     "an ini with GBK comments": [ini("; 说明\n[Scale]\ndefault=0\n".encode("gbk"))],
     "a unit line that repeats the default": [ini("[Scale]\ndefault=0\nascend910b=0\n[Other]\ndefault=1\n")],
+    "a former unit that the project lists": [
+        former_unit,
+        lambda c: c.put("opkit.yaml", "version: 1\ncompute_units: [ascend910_95]"),
+    ],
     "a tuning file": [
         lambda c: c.put(f"{CONFIG}/ascend910b/Scale_runtime_kb.json", '{"id": 1}\n{"id": 2}\n')
     ],

@@ -212,8 +212,8 @@ def _misread_tensor(
 ) -> tuple[Tensor, Tensor, Location] | None:
     """A tensor of the first entry, the same one of the later, and where the kernel depends on its dtype.
 
-    When one change of dtype between the entries reaches no macro, the kernel must tell such calls apart at
-    run time, and may well keep them from the macros that it does use.
+    When one change of dtype between the entries reaches no macro, the kernel must tell such calls apart
+    at run time, and may well keep them from the macros that it does use.
     """
     if not file.signature or not {*difference.collision[:2]} <= file.bound.keys():
         return None

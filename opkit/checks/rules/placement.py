@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from opkit.checks.former_units import RENAMED_UNITS, is_outdated
 from opkit.checks.registry import WARNING, Finding
 from opkit.checks.subjects import BINARY_SUFFIX, INI_SUFFIX, PLACEMENT, ConfigFile
 from opkit.model.diagnostics import Location
 from opkit.model.errors import UsageError, did_you_mean
 from opkit.model.units import UNITS, resolve_unit
-
-_RENAMED_UNITS = {"ascend910_95": "ascend950"}
 
 
 @PLACEMENT.rule(WARNING)
@@ -40,8 +39,8 @@ def unknown_unit(file: ConfigFile) -> Iterator[Finding]:
     """A binary JSON in a folder that is not named after a compute unit.
 
     No build reads it. The folder takes the unit's name in lower case (`ascend910b`), and not a chip's
-    (`Ascend910B3`). `ascend910_95` is now `ascend950`, and passes only where the definition still
-    declares it.
+    (`Ascend910B3`). `ascend910_95` is now `ascend950`, and passes only where the definition declares it
+    and the project's `opkit.yaml`, `CMakeLists.txt` or `CMakePresets.json` names it.
 
     A misspelt unit in a definition's `AddConfig` is an error: `op_build` writes ops-info under that
     name.
@@ -96,8 +95,12 @@ def _is_in_unit_folder(file: ConfigFile) -> bool:
 
 
 def _is_known_unit(file: ConfigFile) -> bool:
-    outdated = file.unit in _RENAMED_UNITS and file.operator and not file.signature
-    return file.unit in UNITS and not outdated
+    renamed_in_definition = file.unit in RENAMED_UNITS and file.operator and not file.signature
+    return (
+        file.unit in UNITS
+        and not renamed_in_definition
+        and not (file.root and is_outdated(file.unit, file.root))
+    )
 
 
 def _expected_name(file: ConfigFile) -> str:
@@ -108,7 +111,9 @@ def _expected_name(file: ConfigFile) -> str:
 
 
 def _unit_hint(folder: str) -> str:
+    if folder in RENAMED_UNITS:
+        return f"It is now {RENAMED_UNITS[folder]}. For CANN 8.5, list it under compute_units in opkit.yaml."
     try:
-        return f"Name the folder {_RENAMED_UNITS.get(folder) or resolve_unit(folder).name}."
+        return f"Name the folder {resolve_unit(folder).name}."
     except UsageError:
         return did_you_mean(folder, UNITS) or "Name the folder after a unit, such as ascend910b."
