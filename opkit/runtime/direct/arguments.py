@@ -113,7 +113,7 @@ def _dtype_of(parameter: Parameter) -> np.dtype[Any]:
 def _value(parameter: Parameter, value: Any) -> bytes:
     if not parameter.dtype:
         return _struct(parameter, value)
-    if isinstance(value, _KINDS_OF_NUMBER.get(parameter.kind, _KINDS_OF_NUMBER["f"])):
+    if issubclass(type(value), _KINDS_OF_NUMBER.get(parameter.kind, _KINDS_OF_NUMBER["f"])):
         dtype = _dtype_of(parameter)
         if dtype.kind not in "iu" or np.iinfo(dtype).min <= int(value) <= np.iinfo(dtype).max:
             return np.array(value, dtype).tobytes()

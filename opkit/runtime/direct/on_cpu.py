@@ -7,8 +7,8 @@ from typing import Any
 
 from opkit.build.cpu.protocol import Field
 from opkit.model.diagnostics import Severity
-from opkit.runtime.arena import Arena
 from opkit.model.errors import OpkitError
+from opkit.runtime.arena import Arena
 from opkit.runtime.direct.arguments import (
     Argument,
     BufferAddress,
