@@ -56,7 +56,7 @@ STAGED(formula, auto y = s.out(); y.SetSize(8); y = s.in() * s.in()[8])
 using Tensor = LocalTensor<float>;
 template <void (*function)(const Tensor&, const Tensor&, const float&, const int32_t&)>
 void with_three(Staged& s) { function(s.out(), s.in(), 3, 8); }
-STAGED(through_a_pointer, with_three<Muls>(s))
+STAGED(through_a_pointer, with_three<Muls<float, true>>(s))
 
 #define UNARY(name) STAGED(unary_##name, name(s.out(), s.in(), s.count()))
 UNARY(Abs) UNARY(Exp) UNARY(Ln) UNARY(Sqrt) UNARY(Rsqrt) UNARY(Reciprocal) UNARY(Relu) UNARY(Sin) UNARY(Cos) UNARY(Tan)

@@ -202,7 +202,7 @@ RULE(offset_in_elements) {
 RULE(and_of_32_bits) {
     const auto wide = a.ReinterpretCast<int32_t>();
     const auto narrow = a.ReinterpretCast<int16_t>();
-    faulty ? And(wide, wide, wide, 8) : And(narrow, narrow, narrow, 16);  // warning: bitwise-32-bit
+    faulty ? And(wide, wide, wide, 8) : And(narrow, narrow, narrow, 16);  // warning: bitwise-width
 }
 RULE(stretching_two_rows) {
     const uint32_t from[] = {1u + faulty, 8}, to[] = {4, 8};
@@ -270,7 +270,7 @@ RULE(wait_on_another_id) {
 }
 RULE(set_twice) {
     set_flag(PIPE_V, PIPE_S, EVENT_ID0);
-    SetFlag<HardEvent::V_S>(!faulty);  // error: flag-set-twice
+    SetFlag<HardEvent::V_S>(!faulty);  // warning: flag-set-twice
     WaitFlag<HardEvent::V_S>(0);
     WaitFlag<HardEvent::V_S>(!faulty);
 }

@@ -151,10 +151,10 @@ void copy_repeats(const Call& call, Local dst, Local src, Extent extent)
     }
 }
 
-void bitwise_halves(const Call& call, Op op, Local dst, Local a, Local b, int64_t count)
+void bitwise_as_16_bits(const Call& call, Op op, Local dst, Local a, Local b, int64_t count)
 {
-    report(Severity::Warning, "bitwise-32-bit", call.site,
-           "%s on a 32-bit dtype counts 16-bit elements, so it covers half of `count`; reinterpret the tensors as int16_t", call.api);
+    report(Severity::Warning, "bitwise-width", call.site,
+           "%s counts 16-bit elements, although this dtype has %u bits; reinterpret the tensors as int16_t", call.api, dst.bits);
     dst.type = a.type = b.type = Type::U16;
     dst.bits = a.bits = b.bits = 16;
     elementwise(call, op, dst, {&a}, {&b}, Extent(count));

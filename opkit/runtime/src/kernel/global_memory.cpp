@@ -19,7 +19,7 @@ struct Granule {
 };
 
 constexpr uint64_t allocator_rounding = 512, page_bytes = 2 << 20, cache_line = 64;
-constexpr uint32_t listed_runs = 64, reads_before_yield = 1 << 12;
+constexpr uint32_t listed_runs = 64, reads_before_yield = 1 << 14;
 
 struct Tracked : Region {
     Granule* granules;
@@ -43,6 +43,7 @@ struct Tracked : Region {
 
 std::vector<Tracked> regions;
 std::vector<UnwrittenRun> unwritten;
+uint32_t reads_since_write;
 
 Tracked* nearest_region(const uint8_t* address)
 {
@@ -179,22 +180,11 @@ Tracked* write(const Call& call, const Global& tensor, uint8_t* address, const u
     if (region->role == Role::Input) {
         report(Severity::Warning, "gm-write-to-input", call.site, "%s writes to the input '%s'", call.api, region->name);
     }
+    reads_since_write = 0;
     region->last_write = call.site;
     region->last_writer = core->block;
     (atomic ? accumulate : store)(call, *region, inside.offset, from + inside.skipped, inside.bytes);
     return region;
-}
-
-// A block that reads the same address again and again is waiting for another block to change it.
-void yield_when_polling(const Call& call, const uint8_t* address)
-{
-    static const uint8_t* polled;
-    static uint32_t reads;
-    reads = address == polled ? reads + 1 : 0;
-    polled = address;
-    if (reads < reads_before_yield) return;
-    reads = 0;
-    wait_until(call, [](const void*) { return true; }, nullptr);
 }
 
 uint8_t* address_of(const Global& tensor, uint64_t offset)
@@ -242,6 +232,7 @@ void open_regions()
 {
     regions.clear();
     unwritten.clear();
+    reads_since_write = 0;
     for (uint32_t i = 0; i < request->region_count; ++i) {
         const Region& region = request->regions[i];
         if (region.role == Role::Output || region.role == Role::Workspace) poison(region.data, region.bytes);
@@ -263,10 +254,18 @@ void close_regions(Report& result)
     result.unwritten_count = unwritten.size();
 }
 
+// A block that keeps reading and never writes may be waiting for another block, so the others get a turn.
+void poll(const Call& call)
+{
+    if (++reads_since_write < reads_before_yield || request->blocks > request->unit.cores) return;
+    reads_since_write = 0;
+    wait_until(call, [](const void*) { return true; }, nullptr);
+}
+
 void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_t* to, uint64_t bytes)
 {
     const uint8_t* const address = address_of(tensor, offset);
-    yield_when_polling(call, address);
+    poll(call);
     const Tracked* const region = region_for(call, tensor, address);
     if (!region) return void(std::memcpy(to, address, bytes));
     const auto [inside, slack] = clip(call, *region, address, bytes, Access::Read);
@@ -285,7 +284,7 @@ void* global_element(const Global& tensor, uint64_t index, Site site)
     const Call call{"GetValue", site};
     const uint64_t bytes = (tensor.bits + 7) / 8;
     uint8_t* const address = address_of(tensor, tensor.bits == 4 ? index / 2 : index * bytes);
-    yield_when_polling(call, address);
+    poll(call);
     const Tracked* const region = region_for(call, tensor, address);
     if (!region || part_within(region->offset_of(address), bytes, region->bytes).bytes == bytes) return address;
     alignas(block_bytes) static uint8_t outside[UINT16_MAX / 8 + 1];
@@ -293,12 +292,12 @@ void* global_element(const Global& tensor, uint64_t index, Site site)
     return outside;
 }
 
-void set_global_element(const Global& tensor, uint64_t index, const void* value, Site site)
+void set_global_element(const Global& tensor, uint64_t index, const void* value, bool cached, Site site)
 {
     const uint64_t bytes = (tensor.bits + 7) / 8;
     uint8_t* const address = address_of(tensor, index * bytes);
     Tracked* const region = write({"SetValue", site}, tensor, address, static_cast<const uint8_t*>(value), bytes, false);
-    if (!region || region->distance_to(address) > 0) return;
+    if (!cached || !region || region->distance_to(address) > 0) return;
 
     Granule& line = region->granules[region->offset_of(address) / cache_line * (cache_line / block_bytes)];
     const uint16_t writer = core->block + 1, epoch = core->epoch;

@@ -146,12 +146,13 @@ void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Sour
                      uint32_t mask_pitch)
 {
     const Grid choices(call, "mask", mask, {shape.rows, shape.columns, mask_pitch}, Access::Read);
-    const Grid from(call, "src", where_zero.tensor ? *where_zero.tensor : *elsewhere.tensor, shape, Access::Read);
-    const Grid to(call, "dst", dst, shape, Access::Write);
+    const auto checked = [&](Source source) { return Grid(call, "src", source.tensor ? *source.tensor : dst, shape, Access::Read); };
+    const Grid from[] = {checked(where_zero), checked(elsewhere)}, to(call, "dst", dst, shape, Access::Write);
     for (uint32_t row = 0; row < shape.rows; ++row) {
         for (uint32_t column = 0; column < shape.columns; ++column) {
-            const Source chosen = choices.get(row, column) == 0 ? where_zero : elsewhere;
-            std::memmove(to.at(row, column), chosen.tensor ? from.at(row, column) : chosen.scalar, dst.bits / 8);
+            const bool set = choices.get(row, column) != 0;
+            const void* const scalar = (set ? elsewhere : where_zero).scalar;
+            std::memmove(to.at(row, column), scalar ? scalar : from[set].at(row, column), dst.bits / 8);
         }
     }
 }

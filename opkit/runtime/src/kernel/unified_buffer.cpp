@@ -58,7 +58,9 @@ Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, S
 void open_pipe(void* pipe, Pool& pool, Site site)
 {
     if (core->pipe && core->pipe != pipe) {
-        report(Severity::Error, "second-pipe", site, "a TPipe is created while another is alive; call Destroy on the first");
+        // Operators that ship with CANN keep an idle pipe alive, so only one that has buffers is an error.
+        report(core->pool->used > 0 ? Severity::Error : Severity::Warning, "second-pipe", site,
+               "a TPipe is created while another is alive; call Destroy on the first");
     }
     core->pipe = pipe;
     core->pool = &pool;

@@ -82,7 +82,8 @@ AscendC::ShapeInfo& shape_of(const void* data);
 
 void* local_element(const Local& tensor, uint32_t index, bool write, Site site);
 void* global_element(const Global& tensor, uint64_t index, Site site);
-void set_global_element(const Global& tensor, uint64_t index, const void* value, Site site);
+void set_global_element(const Global& tensor, uint64_t index, const void* value, bool cached, Site site);
+void poll(const Call& call);
 
 // Vector arithmetic
 
@@ -134,7 +135,7 @@ void set_mask(Mask mask);
 void set_mask_mode(AscendC::MaskMode mode);
 void elementwise(const Call& call, Op op, const Local& dst, Source a, Source b, const Extent& extent);
 void copy_repeats(const Call& call, Local dst, Local src, Extent extent);
-void bitwise_halves(const Call& call, Op op, Local dst, Local a, Local b, int64_t count);
+void bitwise_as_16_bits(const Call& call, Op op, Local dst, Local a, Local b, int64_t count);
 void sequence(const Call& call, const Local& dst, const void* first, const void* step, const Extent& extent);
 // A library function over the first `count` elements. Without `scratch` it takes what is left of the Unified Buffer.
 void library(const Call& call, Op op, const Local& dst, Source a, Source b, const Local* scratch, int64_t count);

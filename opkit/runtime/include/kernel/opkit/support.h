@@ -41,8 +41,8 @@ constexpr Types add_relu = floats | when(!is_310b, i16) | when(is_950, int64s);
 constexpr Types multiply_add = floats | when(is_950, bf16 | int64s);
 constexpr Types bitwise = int16s | when(is_950, integers);
 constexpr Types invert = bitwise | when(is_950, floats);
-// The count form of And and Or also compiles for 32-bit types, and then counts 16-bit elements.
-constexpr Types bitwise_count = bitwise | when(is_910b, int32s);
+// The count form of And and Or also compiles for other widths, and then counts 16-bit elements.
+constexpr Types bitwise_count = bitwise | when(is_910b, int8s | int32s);
 constexpr Types shift = when(!is_910 && !is_310p, int16s | int32s) | when(is_950, integers);
 
 constexpr Types compare = floats | when(is_910b || is_kirin, i32) | when(is_950, numbers | types<double>);

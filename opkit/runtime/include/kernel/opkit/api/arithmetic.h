@@ -79,7 +79,7 @@ OPKIT_BINARY(FusedMulAddRelu, DstMulAddRelu, multiply_add)
         using namespace opkit::kernel;                                                                              \
         OPKIT_REQUIRE(name, T, bitwise_count);                                                                      \
         if constexpr ((support::bitwise & types<T>) == 0) {                                                         \
-            bitwise_halves({#name, site}, Op::name, dst.view, src0.view, src1.view, count);                         \
+            bitwise_as_16_bits({#name, site}, Op::name, dst.view, src0.view, src1.view, count);                         \
         } else {                                                                                                    \
             elementwise({#name, site}, Op::name, dst.view, {&src0.view}, {&src1.view}, Extent(count));              \
         }                                                                                                           \

@@ -48,3 +48,8 @@ constexpr uint32_t ONE_BLOCK_SIZE = 32;
 constexpr size_t RESERVED_WORKSPACE = (opkit::kernel::support::is_early ? 2 : 16) * 1024 * 1024;
 
 }  // namespace AscendC
+
+// CANN's headers leak these into the global namespace, and kernels rely on it.
+#if __NPU_ARCH__ != 1001 && __NPU_ARCH__ != 3002
+constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9, SIXTEEN = 16;
+#endif

@@ -60,6 +60,40 @@ OPKIT_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 OPKIT_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 #undef OPKIT_DATA_COPY_PAD
 
+template <class T>
+T ReadGmByPassDCache(T* address, OPKIT_SITE) { return opkit::kernel::global_at(address).GetValue(0, site); }
+
+template <class T>
+void WriteGmByPassDCache(T* address, T value, OPKIT_SITE)
+{
+    opkit::kernel::set_global_element(opkit::kernel::global_at(address).view, 0, &value, false, site);
+}
+
+#if __NPU_ARCH__ == 3510
+// Each returns the old value. They write in place, since blocks that share an address here do not race.
+#define OPKIT_SCALAR_ATOMIC(name, result)                    \
+    template <class T>                                       \
+    T name(T* address, T value, OPKIT_SITE)                  \
+    {                                                        \
+        T& element = opkit::kernel::global_at(address)({0, site}); \
+        const T old = element;                               \
+        element = result;                                    \
+        return old;                                          \
+    }
+OPKIT_SCALAR_ATOMIC(AtomicAdd, old + value)
+OPKIT_SCALAR_ATOMIC(AtomicMax, old < value ? value : old)
+OPKIT_SCALAR_ATOMIC(AtomicMin, value < old ? value : old)
+OPKIT_SCALAR_ATOMIC(AtomicExch, value)
+#undef OPKIT_SCALAR_ATOMIC
+
+template <class T>
+T AtomicCas(T* address, T expected, T value, OPKIT_SITE)
+{
+    const T old = ReadGmByPassDCache(address, site);
+    return old == expected ? AtomicExch(address, value, site) : old;
+}
+#endif
+
 // Internal functions of CANN's headers, which some operators call with raw pointers.
 
 template <class T>

@@ -18,6 +18,10 @@ namespace opkit::kernel {
 template <class T> Source source(const AscendC::LocalTensor<T>& tensor) { return {&tensor.view, nullptr}; }
 template <class T> Source source(const T& scalar) { return {nullptr, &scalar}; }
 
+// A tensor of T as it is, or any scalar as a T.
+template <class T> const AscendC::LocalTensor<T>& operand(const AscendC::LocalTensor<T>& tensor) { return tensor; }
+template <class T, class Number> T operand(const Number& scalar) { return static_cast<T>(scalar); }
+
 }  // namespace opkit::kernel
 
 namespace AscendC {
@@ -191,6 +195,26 @@ OPKIT_NEWER_BINARY(LogicalXor, LogicalXor, newer_truth)
 OPKIT_NEWER_BINARY(BitwiseAnd, And, newer_integers)
 OPKIT_NEWER_BINARY(BitwiseOr, Or, newer_integers)
 OPKIT_NEWER_BINARY(BitwiseXor, Xor, newer_integers)
+
+// Each limit is a tensor or a scalar.
+template <const auto&..., class T, class Low, class High>
+void Clamp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Low& low, const High& high, OPKIT_COUNT_AND_SITE)
+{
+    using namespace opkit::kernel;
+    OPKIT_REQUIRE(Clamp, T, newer_numbers);
+    elementwise({"Clamp", site}, Op::Max, dst.view, source(src), source(operand<T>(low)), Extent(count));
+    elementwise({"Clamp", site}, Op::Min, dst.view, source(dst), source(operand<T>(high)), Extent(count));
+}
+
+template <class T, class First, class Second, class Truth>
+void Where(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<Truth>& condition,
+           OPKIT_COUNT_AND_SITE)
+{
+    using namespace opkit::kernel;
+    OPKIT_REQUIRE(Where, T, newer_truth);
+    select_by_bytes({"Where", site}, dst.view, source(operand<T>(src1)), source(operand<T>(src0)), condition.view,
+                    {1, count, count}, count);
+}
 #endif
 
 }  // namespace AscendC

@@ -1,4 +1,4 @@
-// Cube, MicroAPI and SIMT, and the library functions that the CPU runtime lacks.
+// Cube, MicroAPI and SIMT, and the other APIs that the CPU runtime lacks.
 // They are declared, so that code which mentions them compiles; a call that can run is one error that names the API.
 #pragma once
 
@@ -30,10 +30,14 @@ struct Anything {
 
 namespace AscendC {
 
-#define OPKIT_LIBRARY(...) OPKIT_REFUSE_8("the library function ", __VA_ARGS__)
+#define OPKIT_LIBRARY(...) OPKIT_REFUSE_8("the API ", __VA_ARGS__)
 OPKIT_LIBRARY(LayerNorm, LayerNormGrad, LayerNormGradBeta, RmsNorm, BatchNorm, GroupNorm, DeepNorm, Normalize)
 OPKIT_LIBRARY(WelfordUpdate, WelfordFinalize, LogSoftMax, SoftmaxFlash, SoftmaxFlashV2, AdjustSoftMaxRes, TopK, DropOut)
 OPKIT_LIBRARY(AscendDequant, AscendAntiQuant, ConfusionTranspose, Pad, ProposalConcat, ProposalExtract, RpSort16, MrgSort4)
+OPKIT_LIBRARY(CastDequant, CastDeq, AddDeqRelu, BilinearInterpolation, VectorPadding, ReduceXorSum, SoftmaxFlashV3, TransData)
+#if __NPU_ARCH__ > 3002
+OPKIT_LIBRARY(Interleave, DeInterleave, SetCtrlSpr, GetCtrlSpr, SetLoopModePara, GetBroadcastTilingInfo, PhiloxRandom, SinCos)
+#endif
 
 // Cube
 

@@ -5,11 +5,13 @@
 
 // The APIs have an extra parameter for the site, so they never match such a pointer. This overload does, and it
 // matches no call: only a function type deduces `Second` as a reference. Findings name the call before it.
-#define OPKIT_ADDRESSABLE(name)                                                                            \
-    template <class T, class Second, class... Rest, std::enable_if_t<std::is_reference_v<Second>, int> = 0> \
-    void name(const LocalTensor<T>& dst, Second second, Rest... rest)                                      \
-    {                                                                                                      \
-        name(dst, second, rest..., opkit::kernel::progress().site);                                        \
+#define OPKIT_ADDRESSABLE(name)                                                              \
+    template <class T, bool option = true, class Second, class... Rest,                      \
+              std::enable_if_t<std::is_reference_v<Second>, int> = 0>                        \
+    void name(const LocalTensor<T>& dst, Second second, Rest... rest)                        \
+    {                                                                                        \
+        if constexpr (option) name(dst, second, rest..., opkit::kernel::progress().site);    \
+        else name<T, option>(dst, second, rest..., opkit::kernel::progress().site);          \
     }
 #define OPKIT_ADDRESSABLE_8(a, b, c, d, e, f, g, h)                                       \
     OPKIT_ADDRESSABLE(a) OPKIT_ADDRESSABLE(b) OPKIT_ADDRESSABLE(c) OPKIT_ADDRESSABLE(d)   \

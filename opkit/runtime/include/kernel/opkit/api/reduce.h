@@ -66,16 +66,16 @@ void GetReduceRepeatMaxMinSpr(T& value) { opkit::kernel::last_reduction(&value, 
 template <class T, class... Index>
 void GetReduceMaxMinCount(T& value, Index&... index) { GetReduceRepeatMaxMinSpr(value, index...); }
 
-template <class T>
+template <class T = int64_t>
 T GetReduceRepeatSumSpr()
 {
     T value;
     GetReduceRepeatMaxMinSpr(value);
     return value;
 }
-template <class T>
+template <class T = int64_t>
 T GetAccVal() { return GetReduceRepeatSumSpr<T>(); }
 
 }  // namespace AscendC
 
-inline int64_t get_acc_val() { return AscendC::GetAccVal<int64_t>(); }
+inline int64_t get_acc_val() { return AscendC::GetAccVal(); }

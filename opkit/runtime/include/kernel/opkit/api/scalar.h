@@ -90,7 +90,4 @@ To GetScalarBitcodeValue(From value)
     return result;
 }
 
-template <class T> T ReadGmByPassDCache(T* address) { return *address; }
-template <class T> void WriteGmByPassDCache(T* address, T value) { *address = value; }
-
 }  // namespace AscendC

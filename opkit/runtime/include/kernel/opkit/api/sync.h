@@ -34,6 +34,7 @@ inline int64_t GetTaskRation() { return 1; }
 inline int64_t GetSystemCycle() { return opkit::kernel::cycles(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
+inline uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
 constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }
 inline void InitSocState() {}
 
@@ -77,13 +78,30 @@ void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t b
     opkit::kernel::wait_block_flag({"IBWait", site}, block, id);
 }
 
+// Blocks that take turns in order, for a deterministic sum.
+inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&) {}
+
+inline void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&)
+{
+    opkit::kernel::set_block_flag(GetBlockIdx(), -1);
+}
+
+inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, OPKIT_SITE)
+{
+    if (GetBlockIdx() > 0) opkit::kernel::wait_block_flag({"WaitPreBlock", site}, GetBlockIdx() - 1, -1);
+}
+
+// A launch has no neighbours to overlap with.
+template <auto...> void SetNextTaskStart() {}
+template <auto...> void WaitPreTaskEnd() {}
+
 template <uint8_t mode, pipe_t>
 void CrossCoreSetFlag(uint16_t id, OPKIT_SITE) { opkit::kernel::set_cross_core_flag(mode, id, site); }
 template <uint8_t = 0, pipe_t = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id, OPKIT_SITE) { opkit::kernel::wait_cross_core_flag(id, site); }
 
 template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL, class Tensor>
-void DataCacheCleanAndInvalid(const Tensor&) {}
+void DataCacheCleanAndInvalid(const Tensor&, OPKIT_SITE) { opkit::kernel::poll({"DataCacheCleanAndInvalid", site}); }
 template <class Tensor, class Offset>
 void DataCachePreload(const Tensor&, Offset) {}
 inline void ICachePreLoad(int64_t) {}

@@ -184,7 +184,10 @@ public:
         return *static_cast<T*>(opkit::kernel::global_element(view, index, site));
     }
 
-    void SetValue(uint64_t index, T value, OPKIT_SITE) { opkit::kernel::set_global_element(view, index, &value, site); }
+    void SetValue(uint64_t index, T value, OPKIT_SITE)
+    {
+        opkit::kernel::set_global_element(view, index, &value, true, site);
+    }
 
     T& operator()(opkit::kernel::Index index) const
     {
@@ -233,11 +236,26 @@ public:
 class ListTensorDesc {
     const uint64_t* words_ = nullptr;
 
+    static const uint64_t* after(const uint64_t* entry)
+    {
+        const uint32_t rank = *entry;
+        return entry + 1 + (rank > 0 ? rank : 1);
+    }
+
 public:
     ListTensorDesc() = default;
     ListTensorDesc(void* data, uint32_t = ~0u, uint32_t = ~0u) { Init(data); }
     void Init(void* data, uint32_t = ~0u, uint32_t = ~0u) { words_ = static_cast<const uint64_t*>(data); }
-    uint32_t GetSize() const { return words_[0] > sizeof(uint64_t) ? words_[1] >> 32 : 0; }
+
+    // The high half of the first entry is the count, or 0 where each entry holds its own index there.
+    uint32_t GetSize() const
+    {
+        const uint64_t* const end = words_ + words_[0] / sizeof(uint64_t);
+        if (words_ + 1 < end && words_[1] >> 32 != 0) return words_[1] >> 32;
+        uint32_t count = 0;
+        for (const uint64_t* entry = words_ + 1; entry < end; entry = after(entry)) ++count;
+        return count;
+    }
 
     template <class T>
     T* GetDataPtr(uint32_t index, OPKIT_SITE) const
@@ -251,7 +269,7 @@ public:
     {
         desc.data_ = GetDataPtr<T>(index, site);
         const uint64_t* entry = words_ + 1;
-        for (uint32_t skipped = 0; skipped < index; ++skipped) entry += 1 + static_cast<uint32_t>(*entry);
+        for (uint32_t skipped = 0; skipped < index; ++skipped) entry = after(entry);
         desc.rank_ = static_cast<uint32_t>(*entry);
         desc.index_ = index;
         for (uint64_t axis = 0; axis < desc.rank_; ++axis) desc.shape_[axis] = entry[1 + axis];

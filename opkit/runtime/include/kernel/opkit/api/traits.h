@@ -31,7 +31,8 @@ using std::add_const, std::add_const_t, std::add_pointer, std::add_pointer_t, st
     std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_same, std::is_same_v, std::is_signed,
     std::is_signed_v, std::is_unsigned, std::is_unsigned_v, std::is_void, std::is_void_v, std::make_index_sequence,
     std::move, std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_pointer,
-    std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::true_type;
+    std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile,
+    std::remove_volatile_t, std::true_type;
 
 template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
 template <class T, class... U> inline constexpr bool is_one_of_v = (is_same_v<T, U> || ...);
