@@ -4,6 +4,7 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
 """A definition, a CMake file, or YAML: text that is parsed into a tree."""
 MAX_NESTING = 64
+MAX_JSON_VALUES = 1_000_000
 MAX_YAML_VALUES = 100_000
 MAX_CMAKE_EXPANSION = 8 * 1024 * 1024
 """Characters that the variables of one CMake file may expand to."""
@@ -13,7 +14,7 @@ MAX_VECTOR_ITEMS = 65_536
 """Of a container or a string in a definition."""
 MAX_CODE_BYTES = 256 * 1024
 """Of a definition after preprocessing, less white space and lists of enumerators. Its headers get as much."""
-MAX_PARSE_SECONDS = 0.7
+MAX_PARSE_SECONDS = 0.5
 """Of CPU time. The parser's recovery from some syntax errors takes quadratic time."""
 MAX_MACRO_TOKENS = 300_000
 MAX_INCLUDES = 4096

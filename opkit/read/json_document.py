@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
-from opkit.model.limits import MAX_NESTING
+from opkit.model.limits import MAX_JSON_VALUES, MAX_NESTING
 from opkit.read.text import locate
 
 Keys = tuple[str | int, ...]
@@ -41,6 +41,7 @@ class JsonDocument:
         self.path = path
         self.content = content
         self._members: dict[int, list[Member]] = {}
+        self._last_line = (0, 1)
         self._with_repeats: list[dict[str, Any]] = []
         try:
             self.text = content.decode("utf-8-sig")
@@ -72,8 +73,11 @@ class JsonDocument:
         return self.location_at(self.find(*keys).start)
 
     def location_at(self, offset: int) -> Location:
-        line_start = self.text.rfind("\n", 0, offset) + 1
-        return Location(self.path, self.text.count("\n", 0, offset) + 1, offset - line_start + 1)
+        # Findings mostly come in the file's order, so lines are counted on from the last one.
+        counted, line = self._last_line if self._last_line[0] <= offset else (0, 1)
+        line += self.text.count("\n", counted, offset)
+        self._last_line = (offset, line)
+        return Location(self.path, line, offset - self.text.rfind("\n", 0, offset))
 
     def repeated_keys(self) -> Iterator[tuple[Keys, Member]]:
         """Each member that a later one with the same key overrides, with the way to its object."""
@@ -85,8 +89,13 @@ class JsonDocument:
                 yield from ((keys, member) for member in members if last[member.key] is not member)
 
     def _parse(self) -> Any:
+        brackets = self.content.translate(None, _NOT_BRACKETS)
+        if len(brackets) // 2 + self.content.count(b",") > MAX_JSON_VALUES:
+            raise ReadError(
+                Location(self.path), f"the file has more values than the limit of {MAX_JSON_VALUES:,}"
+            )
         # Brackets inside strings can mislead this quick count, so the slow one has the last word.
-        steps = map(_DEPTH_STEP.__getitem__, self.content.translate(None, _NOT_BRACKETS))
+        steps = map(_DEPTH_STEP.__getitem__, brackets)
         if any(map(MAX_NESTING.__lt__, accumulate(steps))):
             self._check_tokens()
         try:

@@ -72,6 +72,7 @@ def mutate(data, document):
         ('{"a": 1}'.encode("utf-16"), 1, 1, "not UTF-8"),
         ('{"a": 1}'.encode("utf-16-le"), 1, 2, "not UTF-8"),
         ("[" * 100_000, 1, 65, "limit of 64"),
+        ("[" + "[]," * 600_000, 1, 1, "more values than the limit"),
         ('["]",' * 5000, 1, 321, "limit of 64"),
     ],
     ids=lambda value: str(value)[:12],

@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
+from operator import methodcaller
 
-from opkit.checks.registry import ERROR, WARNING, Finding
+from opkit.checks.registry import ERROR, WARNING, Finding, JsonFix
 from opkit.checks.subjects import BINARY, BinaryFile
-
-if TYPE_CHECKING:
-    from opkit.checks.editing import JsonDraft
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _MAX_NAME = 200 - len("_high_performance")
@@ -42,6 +38,7 @@ def bin_filename_chars(file: BinaryFile) -> Iterator[Finding]:
     It becomes the name of the kernel's function. The kernel compiler refuses any other name, and one of
     over 200 characters once the build has appended `_high_performance`.
     """
+    taken = {kernel.name for kernel in file.kernels}
     for index, kernel in enumerate(file.kernels):
         keys = ("op_list", index, "bin_filename")
         if not _IDENTIFIER.fullmatch(kernel.name):
@@ -50,7 +47,7 @@ def bin_filename_chars(file: BinaryFile) -> Iterator[Finding]:
                 keys,
                 f"the kernel name {kernel.name!r} is not a C identifier, so the kernel compiler refuses it",
                 "Use only letters, digits and underscores.",
-                fix=partial(_rename, index, name) if _IDENTIFIER.fullmatch(name) else None,
+                fix=_rename(index, name, taken) if _IDENTIFIER.fullmatch(name) else None,
             )
         elif len(kernel.name) > _MAX_NAME:
             message = f"the kernel name has {len(kernel.name)} characters, so the kernel compiler refuses it"
@@ -64,6 +61,7 @@ def duplicate_bin_filename(file: BinaryFile) -> Iterator[Finding]:
     Both kernels are written to the same files, so only one of them ships.
     """
     owners: dict[str, int] = {}
+    taken = {kernel.name for kernel in file.kernels}
     for index, kernel in enumerate(file.kernels):
         first = owners.setdefault(kernel.name, index)
         if first != index:
@@ -72,7 +70,7 @@ def duplicate_bin_filename(file: BinaryFile) -> Iterator[Finding]:
                 f"two kernels are named `{kernel.name}`, so one overwrites the other",
                 "Give each entry a name of its own.",
                 ((("op_list", first, "bin_filename"), "the first"),),
-                fix=partial(_rename, index, kernel.name),
+                fix=_rename(index, kernel.name, taken),
             )
 
 
@@ -85,6 +83,7 @@ def bin_filename_prefix(file: BinaryFile) -> Iterator[Finding]:
     an operator that has one this is an error.
     """
     op_type = file.operator.op_type if file.operator else file.op_type
+    taken = {kernel.name for kernel in file.kernels}
     for index, kernel in enumerate(file.kernels):
         prefix = kernel.name.partition("_")[0]
         if prefix in (op_type, file.op_type) or not _IDENTIFIER.fullmatch(kernel.name):
@@ -96,7 +95,7 @@ def bin_filename_prefix(file: BinaryFile) -> Iterator[Finding]:
             f"the kernel will be filed under the op type `{prefix}`, where no call of `{op_type}` looks",
             f"Start the name with `{op_type}_`." if can_start else "Choose an op type with no underscore.",
             severity=file.index_severity,
-            fix=partial(_rename, index, name) if can_start and len(name) < _MAX_NAME - 4 else None,
+            fix=_rename(index, name, taken) if can_start and len(name) < _MAX_NAME - 4 else None,
         )
 
 
@@ -111,6 +110,8 @@ def unused_name(name: str, taken: set[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def _rename(index: int, name: str, draft: JsonDraft) -> None:
-    entries = draft.data["op_list"]
-    entries[index]["bin_filename"] = unused_name(name, {entry["bin_filename"] for entry in entries})
+def _rename(index: int, name: str, taken: set[str]) -> JsonFix:
+    """A fix that gives an entry the name, with its position appended when the name is taken."""
+    name = unused_name(f"{name}_{index}" if name in taken else name, taken)
+    taken.add(name)
+    return methodcaller("set", ("op_list", index, "bin_filename"), name)
