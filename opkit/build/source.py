@@ -48,6 +48,8 @@ class SourceToolchain:
                 document.update(kernel.file_fields)
             name = f"{layout.SOURCE_FOLDER}/kernels/{operator.unit}/{operator.name}_binary.json"
             files[name] = json.dumps(document).encode()
+        if plan.aicpu.operators:
+            files[layout.AICPU_CONFIG] = plan.aicpu.descriptions.encode()
         files[_PLAN] = plan.to_json().encode()
         files[_OPTIONS] = json.dumps(
             {name: getattr(self._options, name) for name in _PORTABLE_OPTIONS}

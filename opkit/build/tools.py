@@ -125,3 +125,9 @@ def compiler_tools(compiler: str) -> Tools:
         probes=((compiler, "--version"),),
         environment=environment,
     )
+
+
+def eigen_folders() -> tuple[str, ...]:
+    """Where Eigen is, if anywhere. Most AI CPU kernels use it, and CANN does not supply it."""
+    places = (os.environ.get("EIGEN3_INCLUDE_DIR", ""), "/usr/local/include/eigen3", "/usr/include/eigen3")
+    return tuple(map(os.path.abspath, filter(os.path.isdir, places)))[:1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import ReadError, did_you_mean
 from opkit.read.discovery import list_sources
@@ -31,6 +32,7 @@ def _unmatched(path: Path, message: str) -> Diagnostic:
 
 def check_settings(project: Project) -> None:
     """Options under a misspelt name would leave the operator to be built without them."""
+    _check_aicpu_libraries(project)
     unmatched = [name for name in project.config.operators if name not in project.folders_by_name]
     folders = project.folders if unmatched else ()
     names = [operator.name for folder in folders for operator in project.read(folder).operators]
@@ -38,3 +40,17 @@ def check_settings(project: Project) -> None:
         if name not in names and not project.read_errors(folders):
             location = project.config.locate("operators", name)
             raise ReadError(location, f"there is no operator {name!r}", did_you_mean(name, names))
+
+
+def _check_aicpu_libraries(project: Project) -> None:
+    if not project.config.aicpu_libraries:
+        return
+    folders = [folder for folder in project.folders if (folder.path / AICPU_FOLDER).is_dir()]
+    operators = (operator for folder in folders for operator in project.read(folder).aicpu_operators)
+    names = {operator.definition.aicpu["opInfo"]["kernelSo"] for operator in operators}
+    for name in project.config.aicpu_libraries:
+        if name not in names and not project.read_errors(folders):
+            location = project.config.locate("aicpu_libraries", name)
+            raise ReadError(
+                location, f"no AI CPU operator has the kernelSo {name!r}", did_you_mean(name, names)
+            )

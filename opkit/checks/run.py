@@ -13,6 +13,7 @@ from opkit.checks.checker import Checker
 from opkit.checks.config_files import config_files_in, config_files_of, describe_file, is_config_file
 from opkit.checks.configuration import check_settings, unused_extensions
 from opkit.checks.subjects import OPERATOR, PACKAGE, PLACEMENT, ConfigFile, OperatorUnits, Registration
+from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
 from opkit.model.errors import ReadError, UsageError
@@ -130,12 +131,17 @@ def _run(job: _Job, request: Request) -> Outcome:
         units = tuple(operator.definition.units)
         found += checker.check(OPERATOR, OperatorUnits(checker.project, operator, units, request.find_opp()))
         registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
+    for operator in contents.aicpu_operators:
+        units = tuple(operator.definition.units)
+        registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
     definitions = {item.location.path for item in registrations} | {item.location.path for item in found}
     files = config_files_of(folder, contents.operators)
     return _check_files(checker, files, request, Outcome(found, [], registrations, len(definitions)))
 
 
 def _concerns_whole_operator(path: Path, folder: Folder) -> bool:
+    if path.parent.name == AICPU_FOLDER:
+        return True
     return path.suffix.lower() not in (".json", ".ini") and not path.is_relative_to(
         folder.path / "op_host/config"
     )

@@ -25,6 +25,7 @@ from opkit.cli.options import (
 from opkit.cli.output import console, count, print_diagnostics, print_json
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.project import Folder
+from opkit.model.units import AICPU_UNIT
 from opkit.plan.selection import Selection
 from opkit.plan.survey import Entry, survey
 from opkit.read.project import Project, open_project
@@ -48,15 +49,22 @@ def list_operators(
     """
     project = open_project(directory, extensions=[user_path(path, directory) for path in extensions or ()])
     selection = Selection(
-        unit_names(units), split_commas(ops), split_commas(exclude), split_commas(categories), experimental
+        unit_names(units, aicpu=True),
+        split_commas(ops),
+        split_commas(exclude),
+        split_commas(categories),
+        experimental,
     )
     surveyed = survey(project, selection)
-    rows = [_row(project, entry) for entry in surveyed.entries]
-    rows += (_unreadable_row(*fault, unit) for unit in surveyed.units for fault in surveyed.unreadable)
+    rows = [_row(project, entry) for entry in surveyed.aicpu + surveyed.entries]
+    shown = [*surveyed.units, *[AICPU_UNIT] * bool(surveyed.aicpu or not surveyed.units)]
+    rows += (
+        _unreadable_row(*fault, unit) for unit in surveyed.units or shown for fault in surveyed.unreadable
+    )
     if output_format is Format.JSON:
         print_json(rows)
     else:
-        for unit in surveyed.units:
+        for unit in shown:
             _draw(unit, [row for row in rows if row["compute_unit"] == unit])
     errors = [error for _, error in surveyed.unreadable] + [
         entry.error for entry in surveyed.entries if entry.error
@@ -72,7 +80,7 @@ def _row(project: Project, entry: Entry) -> Row:
         "op_type": operator.op_type,
         "category": operator.folder.full_category,
         "compute_unit": entry.unit,
-        "kernels": len(entry.kernels),
+        "kernels": int(not entry.skipped) if entry.unit == AICPU_UNIT else len(entry.kernels),
         "extensions": [
             str(path.relative_to(project.root) if path.is_relative_to(project.root) else path)
             for path in operator.extensions

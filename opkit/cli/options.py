@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from opkit.model.units import UNITS, resolve_unit
+from opkit.model.units import UNITS, unit_name
 
 
 class Format(str, Enum):
@@ -78,8 +78,8 @@ def split_commas(values: Iterable[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, items)))
 
 
-def unit_names(values: Iterable[str] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(resolve_unit(value).name for value in split_commas(values)))
+def unit_names(values: Iterable[str] | None, *, aicpu: bool = False) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(unit_name(value, aicpu=aicpu) for value in split_commas(values)))
 
 
 def user_path(path: Path, directory: Path | None) -> Path:

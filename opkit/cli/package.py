@@ -134,7 +134,7 @@ def package(
     if kind is Kind.SOURCE and PackageFormat.WHEEL in formats:
         raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
     selection = Selection(
-        unit_names(units),
+        unit_names(units, aicpu=True),
         split_commas(ops),
         split_commas(exclude),
         split_commas(categories),

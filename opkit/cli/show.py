@@ -22,6 +22,7 @@ from opkit.model.definition import Definition, Signature
 from opkit.model.diagnostics import Severity, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.ops_info import ops_info
+from opkit.model.units import AICPU_UNIT
 from opkit.read.paths import definitions_at
 from opkit.read.project import Project, open_project
 
@@ -53,8 +54,13 @@ def show(
     paths = paths or [project.root]
     extension_folders = [user_path(path, directory) for path in extensions or ()]
     definitions, diagnostics = definitions_at(paths, directory, extension_folders)
-    wanted = unit_names(units)
+    wanted = unit_names(units, aicpu=True)
     failed = any(diagnostic.severity is Severity.ERROR for diagnostic in diagnostics)
+    if shapes or (wanted and AICPU_UNIT not in wanted):
+        # They have no tiling, and no unit of their own.
+        definitions = [item for item in definitions if not item.aicpu] or definitions
+        if shapes and any(item.aicpu for item in definitions):
+            raise UsageError("--shape shows tiling, which AI CPU operators do not have")
     if shapes and not failed:
         from opkit.cli.tiling import show_tiling
 
@@ -80,7 +86,7 @@ def _paths(project: Project, target: str, directory: Path | None) -> list[Path]:
         return [path]
     if not target.isidentifier():
         raise UsageError(f"there is no file or folder {target}")
-    return [operator.definition.location.path for operator in project.operators_named(target)]
+    return [operator.definition.location.path for operator in project.operators_named(target, aicpu=True)]
 
 
 def _signatures(definition: Definition, units: tuple[str, ...]) -> dict[str, Signature]:
@@ -91,7 +97,10 @@ def _document(definition: Definition, units: tuple[str, ...]) -> dict[str, objec
     return {
         "op_type": definition.op_type,
         "definition": display_path(definition.location.path),
-        "ops_info": {unit: ops_info(signature) for unit, signature in _signatures(definition, units).items()},
+        "ops_info": {
+            unit: definition.aicpu or ops_info(signature)
+            for unit, signature in _signatures(definition, units).items()
+        },
     }
 
 
@@ -105,6 +114,14 @@ def _draw(definition: Definition, units: tuple[str, ...]) -> None:
     for attribute in definition.base.attributes:
         default = "" if attribute.required else f" = {attribute.default!r}"
         out.print(f"attribute {attribute.name}: {attribute.type}{default}")
+    if definition.aicpu:
+        op_info = definition.aicpu["opInfo"]
+        out.print(Text(f"AI CPU: {op_info['functionName']} in {op_info['kernelSo']}", "cyan"))
+        for role, ports in (("input", definition.base.inputs), ("output", definition.base.outputs)):
+            for port in ports:
+                out.print(Text(f"{port.param_type} {role} {port.name}: {', '.join(port.dtypes)}"))
+        out.print()
+        return
     alike: dict[tuple[object, ...], list[str]] = {}
     for unit, signature in _signatures(definition, units).items():
         alike.setdefault((signature.ports, signature.op_file), []).append(unit)

@@ -16,6 +16,7 @@ from opkit.cli.output import count
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import FindingsError, OpkitError, UsageError
 from opkit.model.project import Operator
+from opkit.model.units import AICPU_UNIT
 from opkit.read.direct import direct_kernels
 from opkit.read.project import Project, open_project, project_of
 from opkit.runtime import suite
@@ -75,11 +76,15 @@ def test(
         pair for target in targets or () for pair in _named(project, target, directory, direct.get(target))
     ]
     direct_files = [file for files in direct.values() for file in files]
+    chosen_units = unit_names(units, aicpu=True)
+    found = _one_of_twins(project, found, chosen_units)
     if reference and len(found) != 1:
         raise UsageError(f"--reference takes one operator, and got {len(found)}")
-    found = found if targets else _all_tested(project, direct_files)
-    by_unit = _by_unit(project, found, unit_names(units), named=bool(targets)) if found else {}
-    direct_units = (unit_names(units) or project.config.compute_units) if direct_files else ()
+    found = found if targets else _one_of_twins(project, _all_tested(project, direct_files), chosen_units)
+    by_unit = _by_unit(project, found, chosen_units, named=bool(targets)) if found else {}
+    direct_units = [
+        unit for unit in chosen_units or project.config.compute_units if direct_files and unit != AICPU_UNIT
+    ]
     options = [*[f"-k={keyword}"] * bool(keyword), *["-x"] * exit_first]
     options += ["-Werror::opkit.runtime.findings.OperatorWarning"] * strict
     passed = True
@@ -124,7 +129,7 @@ def _named(project: Project, target: str, directory: Path | None, direct: list[P
     if direct and not (path.is_dir() and project.folders_under(path)):
         return []
     if target.isidentifier() and not (path.is_dir() and project.folders_under(path)):
-        operators = project.operators_named(target)
+        operators = project.operators_named(target, aicpu=True)
         return _with_files(
             project, [operator for operator in operators if not operator.folder.area] or operators
         )
@@ -135,7 +140,7 @@ def _named(project: Project, target: str, directory: Path | None, direct: list[P
     if errors := project.read_errors(folders):
         raise FindingsError(f"{target} cannot be read", errors)
     found = _with_files(
-        project, [operator for folder in folders for operator in project.read(folder).operators]
+        project, [operator for folder in folders for operator in project.read(folder).all_operators]
     )
     if not found:
         raise UsageError(f"there are no operators in {target}")
@@ -147,7 +152,7 @@ def _all_tested(project: Project, direct: list[Path]) -> list[_Tested]:
     if errors := project.read_errors(folders):
         raise FindingsError("some operators cannot be read", errors)
     found = _with_files(
-        project, [operator for folder in folders for operator in project.read(folder).operators]
+        project, [operator for folder in folders for operator in project.read(folder).all_operators]
     )
     if not found and not direct:
         hint = "`opkit new NAME` makes one, and `opkit test OP --reference EXPRESSION` needs no test file."
@@ -159,9 +164,21 @@ def _all_tested(project: Project, direct: list[Path]) -> list[_Tested]:
 
 def _with_files(project: Project, operators: Sequence[Operator]) -> list[_Tested]:
     return [
-        (operator, suite.files_of(operator, project.read(operator.folder).operators))
+        (operator, suite.files_of(operator, project.read(operator.folder).all_operators))
         for operator in operators
     ]
+
+
+def _one_of_twins(project: Project, found: list[_Tested], units: Sequence[str]) -> list[_Tested]:
+    """Of an operator with both an AI Core and an AI CPU kernel, the latter is tested only when asked for."""
+
+    def is_wanted(operator: Operator) -> bool:
+        if not operator.definition.aicpu:
+            return set(units) != {AICPU_UNIT}
+        others = project.read(operator.folder).operators
+        return AICPU_UNIT in units or all(other.op_type != operator.op_type for other in others)
+
+    return [pair for pair in found if is_wanted(pair[0])] or found
 
 
 def _by_unit(
@@ -173,7 +190,7 @@ def _by_unit(
         declared = list(pair[0].definition.units)
         own = [unit for unit in units or project.config.compute_units if unit in declared]
         problem = f"{pair[0].name} is not declared for {' or '.join(units) or 'any compute unit'}"
-        own = own if units else own or declared[:1]
+        own = own if units and not pair[0].definition.aicpu else own or declared[:1]
         if not own and named:
             raise OpkitError(problem, "`opkit add-unit` adds one.")
         if not own:

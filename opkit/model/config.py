@@ -26,6 +26,13 @@ class HostOptions:
 
 
 @dataclass(frozen=True)
+class AicpuOptions(HostOptions):
+    """How one AI CPU library is compiled."""
+
+    cxx11_abi: bool = True
+
+
+@dataclass(frozen=True)
 class RuleSelection:
     select: tuple[str, ...] = ()
     """Rules to turn on beside the default ones."""
@@ -45,6 +52,8 @@ class Config:
     kernel_folders: Mapping[str, Path] = field(default_factory=dict)
     """Folders of kernel headers, by the place beside the operators' folders where kernels expect them."""
     host: HostOptions = HostOptions()
+    aicpu_libraries: Mapping[str, AicpuOptions] = field(default_factory=dict)
+    """By the file name that descriptions give as `kernelSo`."""
     operators: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By operator name, options that win over what the operator's CMake files declare."""
     rules: RuleSelection = field(default_factory=RuleSelection)

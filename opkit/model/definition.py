@@ -75,6 +75,10 @@ class Signature:
         return self.inputs + self.outputs
 
     @property
+    def parameters(self) -> tuple[Port | Attribute, ...]:
+        return (*self.ports, *self.attributes)
+
+    @property
     def row_count(self) -> int:
         return max((len(port.dtypes) for port in self.ports), default=1)
 
@@ -107,3 +111,5 @@ class Definition:
     """By compute unit. Each is located at its `AddConfig`."""
     hooks: frozenset[str] = frozenset()
     """The functions that it names itself: `SetTiling`, `SetInferShape`, ..."""
+    aicpu: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The description of an AI CPU operator. Its one unit is `aicpu`, where ports have no rows."""

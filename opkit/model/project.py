@@ -87,3 +87,9 @@ class FolderContents:
     declaration: Declaration
     diagnostics: tuple[Diagnostic, ...] = ()
     """Files that cannot be read, and module extensions that have no effect."""
+    aicpu_operators: tuple[Operator, ...] = ()
+    """One may share its name and op type with an AI Core operator."""
+
+    @property
+    def all_operators(self) -> tuple[Operator, ...]:
+        return self.operators + self.aicpu_operators

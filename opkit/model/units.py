@@ -55,6 +55,8 @@ UNITS = {unit.name: unit for unit in (
 # fmt: on
 
 DEFAULT_UNIT = "ascend910b"
+AICPU_UNIT = "aicpu"
+"""Stands for the compute unit of an AI CPU operator, which serves every chip."""
 
 
 def resolve_unit(text: str) -> ComputeUnit:
@@ -68,3 +70,8 @@ def resolve_unit(text: str) -> ComputeUnit:
             return unit
     usual = ", ".join(unit.name for unit in UNITS.values() if unit.npu_arch)
     raise UsageError(f"unknown compute unit {text!r}", f"{did_you_mean(name, UNITS)} Units: {usual}.".strip())
+
+
+def unit_name(text: str, *, aicpu: bool) -> str:
+    """With `aicpu`, that word is a name too."""
+    return AICPU_UNIT if aicpu and text.strip().lower() == AICPU_UNIT else resolve_unit(text).name

@@ -31,7 +31,7 @@ class HostFiles:
         for_inference = tuple(path for path in search if path != self._root + TILING_HEADERS)
         inference = set(sources.inference).difference(sources.tiling)
         return merge(
-            [sources], lambda path: self._add_source(path, for_inference if path in inference else search)
+            [sources], lambda path: self.add_source(path, for_inference if path in inference else search)
         )
 
     def name(self, path: str) -> str:
@@ -41,7 +41,7 @@ class HostFiles:
         # Folders outside the project keep their places relative to one another.
         return "/".join([HOST_ROOT, f"_up{parts.count('..')}", *(part for part in parts if part != "..")])
 
-    def _add_source(self, source: str, search: tuple[str, ...]) -> str:
+    def add_source(self, source: str, search: tuple[str, ...]) -> str:
         name = self._table.add(self.name(source), source)
         if name not in self.include_folders:
             resolved = self._resolved.setdefault(search, {})

@@ -44,7 +44,7 @@ def folder_sources(contents: FolderContents, unit: str, host_folder: Path | None
     }
     declared = contents.declaration.tiling_folders
     # A folder that says nothing about tiling folders gets the unit's own, unless that has definitions too.
-    tiling_folder = declared.get(unit, "" if declared else UNITS[unit].arch_folder)
+    tiling_folder = declared.get(unit, "" if declared or unit not in UNITS else UNITS[unit].arch_folder)
     further = list_sources(f"{host}/{tiling_folder}") if tiling_folder else []
     found = list_sources(host) + (further if definitions.isdisjoint(further) else [])
     roles: dict[str, list[str]] = {"api": [], "inference": [], "tiling": []}

@@ -11,11 +11,13 @@ from pathlib import Path
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import FindingsError, OpkitError, UsageError, did_you_mean
 from opkit.model.project import Folder, Operator
+from opkit.model.units import AICPU_UNIT
+from opkit.plan.aicpu import plan_aicpu
 from opkit.plan.files import FileTable
 from opkit.plan.host_files import HostFiles
 from opkit.plan.host_sources import folder_sources, merge, operator_sources, shared_sources
 from opkit.plan.kernel_files import KernelFiles
-from opkit.plan.records import HostSources, Plan, PlannedOperator, SkippedOperator
+from opkit.plan.records import AicpuPlan, HostSources, Plan, PlannedOperator, SkippedOperator
 from opkit.plan.selection import Selection, dependency_folders
 from opkit.plan.survey import Entry, Survey, serves, survey, survey_operator
 from opkit.read.kernel_settings import kernel_entry, kernel_options
@@ -30,22 +32,25 @@ def make_plan(project: Project, selection: Selection) -> Plan:
 def split_by_category(project: Project, selection: Selection) -> list[Plan]:
     """One plan for each category, under its own vendor: packages of one vendor replace each other."""
     surveyed = _checked_survey(project, selection)
-    built = [entry.operator for entry in surveyed.entries if not entry.skipped]
+    built = [entry.operator for entry in surveyed.entries + surveyed.aicpu if not entry.skipped]
     plans: dict[str, Plan] = {}
     for category in dict.fromkeys(operator.folder.category for operator in built):
         own = [operator for operator in built if operator.folder.category == category]
         needed = {folder for operator in own for folder in dependency_folders(project, operator)}
-        entries = tuple(
-            entry
-            for entry in surveyed.entries
-            if entry.operator.folder.category == category or entry.operator.folder in needed
+        entries, aicpu = (
+            tuple(
+                entry
+                for entry in group
+                if entry.operator.folder.category == category or entry.operator.folder in needed
+            )
+            for group in (surveyed.entries, surveyed.aicpu)
         )
         vendor = re.sub(r"[^A-Za-z0-9_-]", "_", f"{_vendor(project, selection)}_{category}").rstrip("_")
         if vendor in plans:
             raise OpkitError(
                 f"two categories would both get the vendor {vendor}", f"Rename the folder {category}."
             )
-        part = replace(surveyed, entries=entries, warnings=() if plans else surveyed.warnings)
+        part = replace(surveyed, entries=entries, aicpu=aicpu, warnings=() if plans else surveyed.warnings)
         plans[vendor] = _Assembler(project).plan(vendor, part)
     return list(plans.values())
 
@@ -61,8 +66,11 @@ def plan_folder(path: Path, unit: str, op: str = "") -> Plan:
         operator
         for folder in likely
         for operator in project.read(folder).operators
-        if serves(project, operator, unit)
+        if unit != AICPU_UNIT and serves(project, operator, unit)
     ]
+    aicpu = [operator for folder in likely for operator in project.read(folder).aicpu_operators]
+    if unit == AICPU_UNIT or not any(op in ("", operator.name, operator.op_type) for operator in operators):
+        operators = aicpu + operators * (unit != AICPU_UNIT)
     matching = [operator for operator in operators if op in ("", operator.name, operator.op_type)]
     matching = [operator for operator in matching if op and not operator.folder.area] or matching
     if errors := project.read_errors([matching[0].folder] if len(matching) == 1 else likely):
@@ -71,6 +79,9 @@ def plan_folder(path: Path, unit: str, op: str = "") -> Plan:
         names = [operator.name for operator in matching or operators]
         hint = did_you_mean(op, names) or f"Name one of {', '.join(names[:20])}." * bool(names)
         raise UsageError(f"{path} has {len(matching) or 'no'} operators" + f" named {op}" * bool(op), hint)
+    if matching[0].definition.aicpu:
+        only = Survey((), (), (), (), (Entry(matching[0], AICPU_UNIT),))
+        return _Assembler(project).plan(project.config.vendor, only)
     entry = survey_operator(matching[0], unit)
     if entry.error:
         raise FindingsError(f"{entry.operator.name} cannot be built", [entry.error])
@@ -98,12 +109,19 @@ def _checked_survey(project: Project, selection: Selection) -> Survey:
     if errors := errors or [entry.error for entry in entries if entry.error]:
         hint = "Mend them, or leave their operators out with --exclude."
         raise FindingsError("the selected operators have errors, so nothing was built", errors, hint)
+    for entry in surveyed.aicpu:
+        if entry.named and entry.skipped:
+            raise OpkitError(f"{entry.operator.name} cannot be built: {entry.skipped}")
+    has_aicpu = any(not entry.skipped for entry in surveyed.aicpu)
+    if not surveyed.units and not has_aicpu:
+        raise OpkitError("no AI CPU operator can be built", "`opkit list` gives the reasons.")
     built = {entry.operator.name for entry in entries}
     for entry in surveyed.entries:
         if entry.named and entry.operator.name not in built:
             raise OpkitError(f"{entry.operator.name} cannot be built: {entry.skipped}")
     # Of the project's default units, a selection need not serve every one.
-    for unit in selection.units if entries else surveyed.units:
+    needed = surveyed.units if selection.units or not (entries or has_aicpu) else ()
+    for unit in needed if surveyed.entries or not has_aicpu else ():
         if not any(entry.unit == unit for entry in entries):
             reasons = [
                 f"{entry.operator.name}: {entry.skipped}" for entry in surveyed.entries if entry.unit == unit
@@ -131,10 +149,12 @@ class _Assembler:
         operators = tuple(self._operator(entry) for entry in surveyed.entries if not entry.skipped)
         skipped = tuple(
             SkippedOperator(op.name, op.op_type, op.folder.full_category, entry.unit, entry.skipped)
-            for entry in surveyed.entries
+            for entry in surveyed.entries + surveyed.aicpu
             if entry.skipped
             for op in [entry.operator]
         )
+        on_aicpu = [entry.operator for entry in surveyed.aicpu if not entry.skipped]
+        aicpu = plan_aicpu(self._project, on_aicpu, self._host, self._shared) if on_aicpu else AicpuPlan()
         return Plan(
             vendor=vendor,
             units=tuple(
@@ -145,6 +165,7 @@ class _Assembler:
             includes={name: tuple(sorted(edges)) for name, edges in sorted(self._table.edges.items())},
             include_folders=self._host.include_folders,
             host=self._project.config.host,
+            aicpu=aicpu,
             files={name: Path(path) for name, path in self._table.paths.items()},
             warnings=tuple(dict.fromkeys([*surveyed.warnings, *self._warnings, *self._kernels.warnings])),
         )

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from opkit.model.config import HostOptions
+from opkit.model.config import AicpuOptions, HostOptions
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import OpkitError
@@ -78,6 +78,24 @@ class PlannedOperator:
 
 
 @dataclass(frozen=True)
+class AicpuLibrary:
+    name: str
+    sources: tuple[str, ...]
+    entries: tuple[str, ...]
+    """The functions through which the device enters it."""
+    options: AicpuOptions
+
+
+@dataclass(frozen=True)
+class AicpuPlan:
+    operators: tuple[PlannedOperator, ...] = ()
+    """With their host sources. Their kernels are in the libraries."""
+    libraries: tuple[AicpuLibrary, ...] = ()
+    descriptions: str = ""
+    """The text of `cust_aicpu_kernel.json`."""
+
+
+@dataclass(frozen=True)
 class SkippedOperator:
     name: str
     op_type: str
@@ -110,6 +128,7 @@ class Plan:
     include_folders: Mapping[str, tuple[str, ...]]
     """For each host source, the `-I` folders through which it finds its headers, in order."""
     host: HostOptions
+    aicpu: AicpuPlan = AicpuPlan()
     files: Mapping[str, Path] = field(default_factory=dict, compare=False)
     """Where each file is on this machine."""
     warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)
@@ -142,6 +161,9 @@ class Plan:
 _RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (
+        AicpuLibrary,
+        AicpuOptions,
+        AicpuPlan,
         Attribute,
         HostOptions,
         HostSources,

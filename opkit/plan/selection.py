@@ -49,7 +49,7 @@ def choose(project: Project, selection: Selection) -> Choice:
     folders: dict[Folder, None] = {}
     if selection.categories or not selection.ops:
         for contents in project.read_all(_in_categories(project, selection.categories)):
-            folder, operators = contents.folder, contents.operators
+            folder, operators = contents.folder, contents.all_operators
             reason = _area_reason(folder, selection)
             if not reason and folder.path.name not in unreadable:
                 folders[folder] = None
@@ -66,7 +66,7 @@ def choose(project: Project, selection: Selection) -> Choice:
     for candidate in [candidate for candidate in candidates.values() if not candidate.left_out]:
         for folder in dependency_folders(project, candidate.operator):
             folders[folder] = None
-            for needed in project.read(folder).operators:
+            for needed in project.read(folder).all_operators:
                 if id(needed) in excluded:
                     message = f"{needed.name} is excluded, but {candidate.operator.name} depends on it"
                     raise UsageError(message, "Exclude both, or neither.")
@@ -77,9 +77,11 @@ def choose(project: Project, selection: Selection) -> Choice:
 
 def _to_exclude(project: Project, name: str, unreadable: set[str]) -> Sequence[Operator]:
     if name not in unreadable:
-        return project.operators_named(name)
+        return project.operators_named(name, aicpu=True)
     return [
-        operator for folder in project.folders_by_name[name] for operator in project.read(folder).operators
+        operator
+        for folder in project.folders_by_name[name]
+        for operator in project.read(folder).all_operators
     ]
 
 
@@ -125,7 +127,7 @@ def _dependency(project: Project, name: str, dependent: Folder, origin: Folder) 
 def _named(
     project: Project, name: str, selection: Selection, in_categories: dict[int, Candidate]
 ) -> list[Operator]:
-    operators = list(project.operators_named(name))
+    operators = list(project.operators_named(name, aicpu=True))
     if selection.categories:
         operators = [operator for operator in operators if id(operator) in in_categories]
         if not operators:

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opkit.checks.configuration import check_settings, unused_extensions
+from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.kernels import Kernel, derive_kernels
 from opkit.model.project import Folder, Operator
-from opkit.model.units import UNITS
+from opkit.model.units import AICPU_UNIT, UNITS
 from opkit.plan.selection import Candidate, Selection, choose
+from opkit.read.aicpu import kernel_sources
 from opkit.read.binary_json import read_kernels
 from opkit.read.discovery import list_sources
 from opkit.read.kernel_settings import kernel_entry
@@ -36,6 +38,8 @@ class Survey:
     entries: tuple[Entry, ...]
     unreadable: tuple[tuple[Folder, Diagnostic], ...]
     warnings: tuple[Diagnostic, ...]
+    aicpu: tuple[Entry, ...] = ()
+    """AI CPU operators, which serve every unit."""
 
 
 def survey(project: Project, selection: Selection) -> Survey:
@@ -43,9 +47,11 @@ def survey(project: Project, selection: Selection) -> Survey:
         if not folder.is_dir():
             raise UsageError(f"the module extension {folder} is not a folder")
     check_settings(project)
-    units = selection.units or project.config.compute_units
+    units = tuple(unit for unit in selection.units or project.config.compute_units if unit != AICPU_UNIT)
     choice = choose(project, selection)
     candidates = sorted(choice.candidates, key=_listing_order)
+    aicpu = tuple(_survey_aicpu(item) for item in candidates if item.operator.definition.aicpu)
+    candidates = [item for item in candidates if not item.operator.definition.aicpu]
     found = [(folder, item) for folder in choice.folders for item in project.read(folder).diagnostics]
     warnings = [item for _, item in found if item.severity is not Severity.ERROR]
     return Survey(
@@ -53,7 +59,16 @@ def survey(project: Project, selection: Selection) -> Survey:
         tuple(entry for unit in units for entry in _entries(project, candidates, unit)),
         tuple((folder, item) for folder, item in found if item.severity is Severity.ERROR),
         (*warnings, *unused_extensions(project)),
+        aicpu,
     )
+
+
+def _survey_aicpu(candidate: Candidate) -> Entry:
+    operator = candidate.operator
+    reason = candidate.left_out or (
+        "" if kernel_sources(operator.folder) else f"no sources in {AICPU_FOLDER}"
+    )
+    return Entry(operator, AICPU_UNIT, skipped=reason, named=candidate.named)
 
 
 def survey_operator(operator: Operator, unit: str, *, named: bool = False) -> Entry:

@@ -6,11 +6,10 @@ import glob
 import os
 from pathlib import Path
 
-from opkit.model.config import CONFIG_VERSION, Config, HostOptions, RuleSelection
+from opkit.model.config import CONFIG_VERSION, AicpuOptions, Config, HostOptions, RuleSelection
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.units import resolve_unit
 from opkit.read.documents import YamlDocument, check_schema, parse_yaml
-
 
 _DEFAULTS = Config()
 
@@ -35,6 +34,10 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
             for place, folder in data.get("kernel_folders", {}).items()
         },
         host=HostOptions(**{key: tuple(values) for key, values in host.items()}),
+        aicpu_libraries={
+            name: AicpuOptions(**{key: tuple(v) if isinstance(v, list) else v for key, v in options.items()})
+            for name, options in data.get("aicpu_libraries", {}).items()
+        },
         operators=data.get("operators", {}),
         rules=RuleSelection(
             select=tuple(rules.get("select", ())),

@@ -72,7 +72,7 @@ class Rows:
     def as_written(self) -> Ports:
         """The ports without rows, for a base that only the units' overrides complete."""
         inputs, outputs = (
-            tuple(self._port(port, port.dtypes, port.formats) for port in ports.values())
+            tuple(written_port(port, self.locate(port.site)) for port in ports.values())
             for ports in (self.operator.inputs, self.operator.outputs)
         )
         return inputs, outputs
@@ -112,29 +112,35 @@ class Rows:
             if not column.values:
                 raise _missing(ports[number // 2], "Format" if number % 2 else "DataType", where)
         result = [
-            self._port(port, *columns[2 * number : 2 * number + 2]) for number, port in enumerate(ports)
+            _port(port, self.locate(port.site), *columns[2 * number : 2 * number + 2])
+            for number, port in enumerate(ports)
         ]
         return tuple(result[: len(inputs)]), tuple(result[len(inputs) :])
 
-    def _port(self, port: PortBuilder, dtypes: Column, formats: Column) -> Port:
-        is_virtual = port.param_type == "virtual"
-        return Port(
-            port.name,
-            "optional" if is_virtual else port.param_type,
-            dtypes.values,
-            formats.values,
-            unknown_shape_formats=port.unknown_shape_formats or (),
-            query_dtypes=dtypes.query,
-            query_formats=formats.query,
-            virtual=is_virtual,
-            value_depend=port.value_depend,
-            scalar=port.scalar,
-            init_value=_init_value(port),
-            shape_depends_on_compute=port.shape_depends_on_compute,
-            shape_follows=port.follows if port.follow_kind in ("all", "shape") else "",
-            version=port.version,
-            location=self.locate(port.site),
-        )
+
+def written_port(port: PortBuilder, location: Location) -> Port:
+    return _port(port, location, port.dtypes, port.formats)
+
+
+def _port(port: PortBuilder, location: Location, dtypes: Column, formats: Column) -> Port:
+    is_virtual = port.param_type == "virtual"
+    return Port(
+        port.name,
+        "optional" if is_virtual else port.param_type,
+        dtypes.values,
+        formats.values,
+        unknown_shape_formats=port.unknown_shape_formats or (),
+        query_dtypes=dtypes.query,
+        query_formats=formats.query,
+        virtual=is_virtual,
+        value_depend=port.value_depend,
+        scalar=port.scalar,
+        init_value=_init_value(port),
+        shape_depends_on_compute=port.shape_depends_on_compute,
+        shape_follows=port.follows if port.follow_kind in ("all", "shape") else "",
+        version=port.version,
+        location=location,
+    )
 
 
 def _merged(base: dict[str, PortBuilder], overrides: dict[str, PortBuilder]) -> dict[str, PortBuilder]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import Config
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic, Location
@@ -47,7 +48,12 @@ def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
         )
         own = replace(declaration, dependencies=dependencies, kernels=(*entry, *declaration.kernels))
         operators.append(Operator(name, folder, definition, own, aclnn_type, extensions))
-    return FolderContents(folder, tuple(operators), declaration, tuple(diagnostics))
+    aicpu_operators: tuple[Operator, ...] = ()
+    if (folder.path / AICPU_FOLDER).is_dir():
+        from opkit.read.aicpu import read_aicpu_operators
+
+        aicpu_operators = read_aicpu_operators(folder, root, config, diagnostics)
+    return FolderContents(folder, tuple(operators), declaration, tuple(diagnostics), aicpu_operators)
 
 
 def read_folder_definitions(

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.project import Folder
 from opkit.read.folder import read_folder_definitions
 from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
-
 
 Found = tuple[list[Definition], list[Diagnostic]]
 
@@ -34,5 +34,12 @@ def definitions_at(paths: Sequence[Path], directory: Path | None, extensions: Se
 
 def _read(project: Project, folder: Folder, only: Path | None) -> Found:
     diagnostics: list[Diagnostic] = []
+    definitions: list[Definition] = []
+    if only.parent.name == AICPU_FOLDER if only else (folder.path / AICPU_FOLDER).is_dir():
+        from opkit.read.aicpu import read_aicpu_definitions
+
+        definitions = read_aicpu_definitions(folder, project.root, project.config, diagnostics, only)
+        if only:
+            return definitions, diagnostics
     found = read_folder_definitions(folder, project.root, project.config, diagnostics, only)
-    return [definition for definition, _ in found], diagnostics
+    return definitions + [definition for definition, _ in found], diagnostics

@@ -78,11 +78,15 @@ class Project:
         self._contents.update(zip(unread, map_jobs(self.read, unread), strict=True))
         return [self._contents[folder] for folder in folders]
 
-    def operators_named(self, name: str) -> tuple[Operator, ...]:
-        """The operators with this name or op type, those of the main tree first."""
+    def operators_named(self, name: str, *, aicpu: bool = False) -> tuple[Operator, ...]:
+        """The operators with this name or op type, those of the main tree first. `aicpu` adds AI CPU ones."""
         likely = self._folders_by_plain_name.get(_plain(name), [])
         for folders in (likely, self.folders):
-            operators = [operator for contents in self.read_all(folders) for operator in contents.operators]
+            operators = [
+                operator
+                for contents in self.read_all(folders)
+                for operator in (contents.all_operators if aicpu else contents.operators)
+            ]
             named = [operator for operator in operators if operator.name == name]
             named = named or [operator for operator in operators if operator.op_type == name]
             if named:

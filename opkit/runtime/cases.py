@@ -182,7 +182,7 @@ def operator(
 @cache
 def _shared_operator(path: Path, op: str, unit: str | None, settings: Settings) -> Operator:
     project = project_of(path)
-    found = [item for folder in project.folders_under(path) for item in project.read(folder).operators]
+    found = [item for folder in project.folders_under(path) for item in project.read(folder).all_operators]
     named = [item for item in found if (op or path.stem.removeprefix("test_")) in (item.name, item.op_type)]
     units = [name for item in named or found for name in item.definition.units]
     default = DEFAULT_UNIT if DEFAULT_UNIT in units or not units else units[0]

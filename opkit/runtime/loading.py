@@ -11,7 +11,7 @@ from typing import Any
 from opkit.build.cpu.compiler import Compiler
 from opkit.build.tools import find_compiler
 from opkit.model.definition import Signature
-from opkit.model.units import DEFAULT_UNIT, resolve_unit
+from opkit.model.units import AICPU_UNIT, DEFAULT_UNIT, unit_name
 from opkit.runtime.backend import Backend, Outcome
 from opkit.runtime.binding import Call, bind, usage
 from opkit.runtime.cpu import CpuBackend
@@ -70,12 +70,17 @@ def load(
         from opkit.runtime.device.backend import npu_backend
 
         return Operator(npu_backend(Path(path), op, index, settings, open_program))
-    return Operator(CpuBackend(open_program(Path(path), op, settings), settings))
+    program = open_program(Path(path), op, settings)
+    if isinstance(program, SourceProgram) and program.operator.unit == AICPU_UNIT:
+        from opkit.runtime.aicpu import AicpuBackend
+
+        return Operator(AicpuBackend(program, settings))
+    return Operator(CpuBackend(program, settings))
 
 
 def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False) -> Program:
     path = Path(os.path.abspath(path))
-    unit = settings.compute_unit and resolve_unit(settings.compute_unit).name
+    unit = settings.compute_unit and unit_name(settings.compute_unit, aicpu=True)
     compiler = _compiler(find_compiler(), settings.sanitize, bool(settings.coverage_dir), debug)
     if path.suffix in (".run", ".whl") or (path / MANIFEST).exists():
         return PackageProgram(path, op, unit, compiler)

@@ -17,6 +17,7 @@ from opkit.build.cpu.kernels import ScannedVariant, VariantSource
 from opkit.build.cpu.steps import Steps, T, run_steps
 from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.model.kernels import Kernel
+from opkit.model.units import AICPU_UNIT
 from opkit.plan.records import Plan, PlannedOperator
 from opkit.runtime.settings import Settings
 from opkit.runtime.stamps import stamp_of
@@ -44,7 +45,7 @@ class SourceProgram:
         from opkit.plan.planner import plan_folder
 
         self.plan = plan_folder(path, unit, op)
-        self.operator = self.plan.operators[0]
+        self.operator = (self.plan.operators or self.plan.aicpu.operators)[0]
         self.compiler = compiler
         self.settings = settings
         self._origin = (path, op, unit)
@@ -57,7 +58,7 @@ class SourceProgram:
         watched = [*self.plan.files.values(), config, *config.glob("*")]
         self._stamps = {file: stamp_of(file) for file in watched}
 
-    def refreshed(self) -> Program:
+    def refreshed(self) -> SourceProgram:
         unchanged = all(stamp_of(file) == stamp for file, stamp in self._stamps.items())
         if unchanged and all(map(Path.exists, self._cached)):
             return self
@@ -81,6 +82,14 @@ class SourceProgram:
                 (variant.name, key), self._library(library, "kernel", others)
             )
         return self._kernels[variant.name, key]
+
+    def aicpu_kernel(self) -> Library:
+        from opkit.build.cpu.aicpu import build_aicpu_kernel
+
+        if (AICPU_UNIT, 0) not in self._kernels:
+            library = build_aicpu_kernel(self.compiler, self.plan, self.plan.aicpu.libraries[0])
+            self._kernels[AICPU_UNIT, 0] = self._run(AICPU_UNIT, self._library(library, AICPU_UNIT, []))
+        return self._kernels[AICPU_UNIT, 0]
 
     def _scan(self, variant: Kernel) -> ScannedVariant:
         if variant.name not in self._scans:

@@ -24,7 +24,7 @@ _RELEASE = ("-O2", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=2")
 _DEBUG = ("-O0", "-g", f"-ffile-prefix-map={WORK}=.")
 # Upstream pastes hand-written prototypes into one file, so not all of them include what they use.
 _PROTOTYPE_PRELUDE = ("-include", "graph/operator_reg.h", "-include", "register/op_impl_registry.h")
-_HARDENING = "-Wl,-z,relro,-z,now,-z,noexecstack"
+HARDENING = "-Wl,-z,relro,-z,now,-z,noexecstack"
 _REGISTRY = ("exe_graph", "register", "tiling_api")
 # Newer toolkits split these out of the libraries above.
 _WHERE_PRESENT = ("mmpa", "unified_dlog")
@@ -72,10 +72,8 @@ class HostCompiler:
         """The object of a source of the plan. `generated` holds headers that `op_build` writes for it."""
         if (name, role) not in self._objects:
             folders = [*self._plan.include_folders.get(name, ()), *["generated"] * bool(generated)]
-            inputs: dict[str, Input] = {file: self._plan.files[file] for file in self._plan.closure([name])}
+            inputs = source_inputs(self._plan, name, folders)
             inputs.update({f"generated/{header}": output for header, output in (generated or {}).items()})
-            # A path such as ../x.h resolves only through a folder that exists.
-            inputs.update({f"{folder}/.keep": b"" for folder in folders})
             self._objects[name, role] = self._compile(name, role, inputs, folders)
         return self._objects[name, role]
 
@@ -86,14 +84,14 @@ class HostCompiler:
 
     def archive(self, name: str, objects: Sequence[Action]) -> Action:
         """From an archive, a link takes only the objects that it needs."""
-        inputs = _numbered(objects)
+        inputs = numbered_objects(objects)
         command = [find_program("ar", hint="Install binutils."), "qcsD", name, *inputs]
         return Action(f"archive {name}{self._suffix}", command, inputs, [name], self.tools, cost=0.1)
 
     def link(self, label: str, file: str, role: Role, objects: Iterable[Action]) -> Action:
-        inputs = _numbered(objects)
+        inputs = numbered_objects(objects)
         command = [
-            *(self.path, "-shared", "-o", file, f"-Wl,-soname,{file}", _HARDENING),
+            *(self.path, "-shared", "-o", file, f"-Wl,-soname,{file}", HARDENING),
             *["-s"] * (not self._options.debug),
             *["-Wl,-Bsymbolic"] * (role in (Role.TILING, Role.API)),
             *inputs,
@@ -140,7 +138,17 @@ class HostCompiler:
         ]
 
 
-def _numbered(objects: Iterable[Action]) -> dict[str, Input]:
+def source_inputs(plan: Plan, name: str, folders: Sequence[str]) -> dict[str, Input]:
+    inputs: dict[str, Input] = {file: plan.files[file] for file in plan.closure([name])}
+    # A path such as ../x.h resolves only through a folder that exists.
+    return inputs | {f"{folder}/.keep": b"" for folder in folders}
+
+
+def build_type_flags(options: BuildOptions) -> tuple[str, ...]:
+    return _DEBUG if options.debug else _RELEASE
+
+
+def numbered_objects(objects: Iterable[Action]) -> dict[str, Input]:
     """The outputs under distinct names that still tell a linker's reader where each came from."""
     inputs: dict[str, Input] = {}
     for action in dict.fromkeys(objects):

@@ -121,7 +121,11 @@ class HostLibraries:
         return tuple(names)
 
     def _sources(self, role: Callable[[HostSources], Iterable[str]]) -> list[str]:
-        parts = (part for op in self._plan.operators for part in (op.sources, op.support))
+        parts = (
+            part
+            for op in self._plan.operators + self._plan.aicpu.operators
+            for part in (op.sources, op.support)
+        )
         return sorted({name for part in parts for name in role(part)})
 
     def _generated(self, operator: PlannedOperator) -> Generated:
@@ -142,6 +146,8 @@ class HostLibraries:
         names = self._sources(lambda part: part.inference + part.graph)
         names = [name for name in names if not _is_fusion_pass(name)]
         objects = []
+        for operator in self._plan.aicpu.operators:
+            names += operator.sources.graph_headers
         for operator in self._by_type.values():
             # A prototype written by hand replaces the generated one, as upstream.
             names += operator.sources.graph_headers
@@ -178,7 +184,11 @@ class HostLibraries:
         return [self.compiler.archive("libshared.a", objects)] if objects else []
 
     def _headers(self) -> dict[str, Input]:
-        headers: dict[str, Input] = {}
+        headers: dict[str, Input] = {
+            f"{layout.PROTO_HEADERS}/{posixpath.basename(name)}": self._plan.files[name]
+            for operator in self._plan.aicpu.operators
+            for name in operator.sources.graph_headers
+        }
         for operator in self._by_type.values():
             generated, own = self._generated(operator), operator.sources
             public = generated.api if operator.aclnn_type == "aclnn" else {}

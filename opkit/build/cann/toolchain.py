@@ -7,6 +7,7 @@ from posixpath import basename
 
 from opkit.build.actions import Action, Input, Output
 from opkit.build.cann.adapter import adapter
+from opkit.build.cann.aicpu import aicpu_tree
 from opkit.build.cann.grouping import grouped
 from opkit.build.cann.kernels import compiled_kernels, kernel_actions
 from opkit.build.cann.libraries import HostLibraries
@@ -33,6 +34,7 @@ class CannToolchain:
         host = HostLibraries(plan, self._toolkit, options)
         self._architecture = host.compiler.architecture
         self._tree = host.tree() | ({} if options.binary_only else self._graph_mode_sources())
+        self._tree |= aicpu_tree(plan, self._toolkit, options)
         self._kernels = [
             (operator, action)
             for operator in plan.operators

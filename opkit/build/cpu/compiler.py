@@ -24,6 +24,7 @@ _COMMON = ("-std=c++17", "-fPIC", "-pipe", "-fno-strict-aliasing", "-ffp-contrac
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all")
 _WORKER_SOURCES = {
     "host": ("src/worker/worker.cpp", "src/host/*.cpp"),
+    "aicpu": ("src/worker/worker.cpp", "src/aicpu/*.cpp"),
     "kernel": ("src/worker/worker.cpp", "src/worker/kernel_worker.cpp", "src/kernel/*.cpp"),
 }
 

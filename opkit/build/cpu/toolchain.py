@@ -50,12 +50,16 @@ class CpuToolchain:
     def __init__(self, plan: Plan, options: BuildOptions) -> None:
         if options.architecture not in ("", host_architecture()):
             raise UsageError("the cpu toolchain builds only for this machine's architecture")
+        if not plan.operators:
+            raise UsageError("the cpu toolchain packages no AI CPU operators", "`opkit test` runs them here.")
         self.plan = plan
         self.options = options
         self.compiler = Compiler(
             find_compiler(options.compiler), options.sanitize, debug=options.debug, launcher=options.launcher
         )
         self.description = f"{self.compiler.path} and opkit's CPU runtime"
+        if names := [operator.name for operator in plan.aicpu.operators]:
+            self.description += f"\nAI CPU operators are left out: {', '.join(names)}"
         self._built: list[_Built] = []
         self._steps = together(map(self._build_operator, plan.operators))
         self.targets = next(self._steps)

@@ -36,6 +36,17 @@ for _rule in (
         __name__,
     ),
     Rule(
+        "aicpu-unreachable",
+        WARNING,
+        """An AI CPU kernel that the device would not find.
+
+        The kernel has no description, or registers another name than the description's op type or
+        `functionName`, or the description leaves `opKernelLib` at the value for CANN's own kernels.
+        All of these build without a message, and fail only when a graph runs the operator.
+        """,
+        __name__,
+    ),
+    Rule(
         "unknown-dependency",
         WARNING,
         """An operator depends on one that is not in the project.

@@ -10,7 +10,7 @@ from typing import Protocol
 from opkit.model.definition import Signature
 from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.model.names import snake_case
-from opkit.model.units import DEFAULT_UNIT, UNITS, resolve_unit
+from opkit.model.units import AICPU_UNIT, DEFAULT_UNIT, UNITS, resolve_unit
 from opkit.runtime.arena import Arena
 from opkit.runtime.backend import Outcome
 from opkit.runtime.binding import Call
@@ -138,7 +138,11 @@ def npu_backend(
     if is_vendor(path) and not (path / "op_host").exists():
         unit = settings.compute_unit and resolve_unit(settings.compute_unit).name
         return NpuBackend(VendorFolder(Path(os.path.realpath(path)), op, unit), index)
-    return NpuBackend(SourceFolder(open_program(path, op, settings), settings), index)
+    program = open_program(path, op, settings)
+    if program.operator.unit == AICPU_UNIT:
+        message = f"{program.operator.op_type} is an AI CPU operator, which has no aclnn functions"
+        raise UsageError(message, "On a device, only a graph can run it.")
+    return NpuBackend(SourceFolder(program, settings), index)
 
 
 def _as_given(call: Call) -> Inferred:

@@ -1,0 +1,1 @@
+{{ op.cmake_call|replace("ACLNNTYPE aclnn)", "ACLNNTYPE aclnn_exclude)") }}

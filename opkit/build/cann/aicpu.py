@@ -1,0 +1,132 @@
+"""The AI CPU libraries of a package, cross-compiled for the device's aarch64 cores."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+
+from opkit.build.actions import Action, Input
+from opkit.build.cann.compiler import HARDENING, build_type_flags, numbered_objects, source_inputs
+from opkit.build.toolchain import BuildOptions
+from opkit.build.toolkit import Toolkit
+from opkit.build.tools import Tools, compiler_tools, eigen_folders
+from opkit.model.aicpu import FRAMEWORK_ENTRY
+from opkit.model.errors import OpkitError
+from opkit.plan.records import HOST_ROOT, AicpuLibrary, Plan
+from opkit.vendor import layout
+from opkit.vendor.manifest import host_architecture
+
+_COMMON = ("-std=c++17", "-fPIC", "-fno-common", "-fstack-protector-all")
+# CANN's archives hold protobuf and Eigen under names of their own.
+_FRAMEWORK = (
+    *(
+        "-fvisibility=hidden",
+        "-fvisibility-inlines-hidden",
+        "-DDISABLE_COMPILE_V1",
+        "-Dgoogle=ascend_private",
+    ),
+    *(
+        "-DEigen=ascend_Eigen",
+        "-DEIGEN_MPL2_ONLY",
+        "-DEIGEN_NO_DEBUG",
+        "-DEIGEN_HAS_CXX11_MATH",
+        "-DEIGEN_OS_GNULINUX",
+    ),
+)
+_ARCHIVES = ("libaicpu_context.a", "libbase_ascend_protobuf.a")
+_FRAMEWORK_HEADERS = [
+    f"{base}/aicpu_common/context/{part}"
+    for base in ("pkg_inc", "include")
+    for part in ("", "common", "cpu_proto", "utils", "cust_op")
+]
+
+
+def aicpu_tree(plan: Plan, toolkit: Toolkit, options: BuildOptions) -> dict[str, Input]:
+    """By name in the vendor tree."""
+    if not plan.aicpu.libraries:
+        return {}
+    compiler = _Compiler(plan, toolkit, options)
+    return {
+        layout.AICPU_CONFIG: plan.aicpu.descriptions.encode(),
+        **{
+            f"{layout.AICPU_LIBRARIES}/{item.name}": compiler.link(item).output()
+            for item in plan.aicpu.libraries
+        },
+    }
+
+
+class _Compiler:
+    def __init__(self, plan: Plan, toolkit: Toolkit, options: BuildOptions) -> None:
+        self._plan, self._toolkit, self._options = plan, toolkit, options
+        path = toolkit.program("aarch64-target-linux-gnu-g++") or toolkit.program("aarch64-linux-gnu-g++")
+        if path is None:
+            hint = "Install the whole toolkit or aarch64-linux-gnu-g++, or use --exclude."
+            raise OpkitError(f"{toolkit.describe()} has no compiler for AI CPU operators", hint)
+        self._path = str(path)
+        self._bases = (toolkit.root, toolkit.root / f"{host_architecture()}-linux")
+        framework = (base / name for name in _FRAMEWORK_HEADERS for base in self._bases)
+        self._include_folders = [
+            *filter(os.path.isdir, framework),
+            *toolkit.include_folders,
+            *eigen_folders(),
+        ]
+        self._tools = compiler_tools(self._path) + toolkit.tools + Tools(folders=eigen_folders())
+
+    def link(self, library: AicpuLibrary) -> Action:
+        inputs = numbered_objects(self._compile(library, name) for name in library.sources)
+        archives = [self._archive(name) for name in _ARCHIVES] if FRAMEWORK_ENTRY in library.entries else []
+        command = [
+            *(
+                self._path,
+                "-shared",
+                "-o",
+                library.name,
+                f"-Wl,-soname,{library.name}",
+                HARDENING,
+                "-Wl,-Bsymbolic",
+            ),
+            *["-s"] * (not self._options.debug),
+            *inputs,
+            *(
+                "-Wl,--whole-archive",
+                *archives,
+                "-Wl,--no-whole-archive",
+                f"-Wl,--exclude-libs={_ARCHIVES[1]}",
+            ),
+            # The device finds out that an entry point is missing only when the operator runs.
+            *(f"-Wl,--require-defined={entry}" for entry in library.entries),
+            *(f"-L{folder}" for folder in self._toolkit.library_folders("aarch64")),
+            *(f"-l{name}" for name in library.options.libraries),
+        ]
+        linked = (self._toolkit.library(name, "aarch64") for name in library.options.libraries)
+        tools = self._tools + Tools(files=(*archives, *(str(path) for path in linked if path)))
+        return Action(f"link {library.name} (AI CPU)", command, inputs, [library.name], tools)
+
+    def _compile(self, library: AicpuLibrary, name: str) -> Action:
+        folders: Sequence[str] = self._plan.include_folders.get(name, ())
+        command = [
+            *(self._path, "-c", name, "-o", "object.o", *_COMMON, *build_type_flags(self._options)),
+            *["-DNDEBUG"] * (not self._options.debug),
+            *_FRAMEWORK * (FRAMEWORK_ENTRY in library.entries),
+            f"-D_GLIBCXX_USE_CXX11_ABI={int(library.options.cxx11_abi)}",
+            *(f"-D{define}" for define in library.options.defines),
+            *(f"-I{folder}" for folder in (*folders, *self._include_folders)),
+            *library.options.options,
+        ]
+        return Action(
+            f"compile {name.removeprefix(f'{HOST_ROOT}/')} for {library.name}",
+            command,
+            source_inputs(self._plan, name, folders),
+            ["object.o"],
+            self._tools,
+            launcher=self._options.launcher,
+            cost=20,
+        )
+
+    def _archive(self, name: str) -> str:
+        """These are for the device, though they lie among the host's libraries."""
+        for folder in (*(base / "lib64" for base in self._bases), *self._toolkit.library_folders("aarch64")):
+            if (folder / name).is_file():
+                return str(folder / name)
+        hint = "It comes with CANN 8.5 and later. Or leave the AI CPU operators out with --exclude."
+        raise OpkitError(f"{self._toolkit.describe()} has no {name}", hint)
