@@ -40,7 +40,8 @@ def run_toolchains(toolchains: Sequence[Toolchain], builder: Builder) -> list[Re
             results.append(run_toolchain(toolchain, builder))
         except BuildError as error:
             if not builder.keep_going:
-                raise
+                # A toolchain may know a shorter way to say what went wrong.
+                raise getattr(toolchain, "explain_failure", lambda error: error)(error) from None
             failures += error.failures
     if failures:
         raise BuildError(failures, {})
