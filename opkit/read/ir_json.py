@@ -100,7 +100,11 @@ class _Reader:
         if not ports:
             raise ReadError(self._at(keys), "the operator has no tensors", "Add input_desc or output_desc.")
         # One word serves every combination, but a list of one is a list that someone forgot to extend.
-        listed = [port for port, (_, item) in zip(ports, inputs + outputs) if isinstance(item["type"], list)]
+        listed = [
+            port
+            for port, (_, item) in zip(ports, inputs + outputs, strict=True)
+            if isinstance(item["type"], list)
+        ]
         for port in listed:
             longest = max(ports, key=lambda other: len(other.dtypes))
             if len(port.dtypes) != len(longest.dtypes):

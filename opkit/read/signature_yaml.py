@@ -80,7 +80,7 @@ def _port(document: YamlDocument, item: Any, keys: Keys) -> Port:
 def _check_single_items(ports: list[Port], items: list[Any], dtypes: tuple[str, ...]) -> None:
     """One word serves every combination, but a list of one is a list that someone forgot to extend."""
     rows = [len(port.dtypes or dtypes) for port in ports]
-    for port, item in zip(ports, items):
+    for port, item in zip(ports, items, strict=True):
         if (
             isinstance(item, dict)
             and isinstance(item.get("dtypes"), list)

@@ -14,6 +14,7 @@ from opkit.read.signature import refusal
 
 _FLOATS = ("float16", "float32")
 _BYTES = ("int8", "uint8")
+_UNKEYED_FORMATS = frozenset(f"FRACTAL_NZ_C0_{size}" for size in (2, 4, 8))
 _TINY_FLOATS = tuple(name for name in DTYPES if name.startswith(("float8", "float4", "hifloat")))
 
 
@@ -86,6 +87,9 @@ def check_signature_runs(signature: Signature, units: Sequence[str]) -> None:
                 message = f"{port.name}: the kernel compiler has no type for {dtype}"
                 raise refusal(port.location, message, "Take the dtype out, or write an AI CPU operator.")
             require_dtype(units, dtype, port.location)
+        if unkeyed := sorted(_UNKEYED_FORMATS.intersection(port.formats)):
+            message = f"{port.name}: CANN has no key for {unkeyed[0]}, so no call could find the kernel"
+            raise refusal(port.location, message, "Declare the tensor as ND.")
         if port.param_type == "dynamic":
             require_feature(units, "tensor lists", f"take the dynamic tensor {port.name}", port.location)
 

@@ -200,7 +200,7 @@ def _config_files(
         draft = JsonDraft(document)
         draft.data["op_list"][:] = [
             entry
-            for entry, kernel in zip(draft.data["op_list"], document.kernels)
+            for entry, kernel in zip(draft.data["op_list"], document.kernels, strict=True)
             if not any(tensor and tensor.dtype in lacking for tensor in kernel.tensors)
         ]
         if draft.data["op_list"]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME, CONFIG_VERSION
 from opkit.model.definition import NOWHERE
 from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import OpkitError, UsageError
-from opkit.model.project import EXPERIMENTAL, Folder
+from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder
 from opkit.model.resources import data_folder
 from opkit.model.units import resolve_unit
 from opkit.read.discovery import (
@@ -102,20 +103,14 @@ class Destination:
             for parent in parents:
                 if not (parent / "CMakeLists.txt").exists():
                     changes.created[parent / "CMakeLists.txt"] = NewFile(_ADDS_EVERY_FOLDER)
-        if folder.area != "examples":
-            self._edit(changes, self.root / "cmake" / "variables.cmake", _with_category, category)
-            self._edit(
-                changes,
-                self.root / "CMakeLists.txt",
-                _with_subdirectory,
-                parents[-1 - bool(folder.area)].relative_to(self.root).as_posix(),
-            )
-
-    @staticmethod
-    def _edit(changes: Changes, path: Path, edit, name: str) -> None:
-        before = changes.edited.get(path) or _optional_bytes(path)
-        if (after := edit(before, name.encode())) != before:
-            changes.edited[path] = after
+        if folder.area == EXAMPLES:
+            return
+        # ops-math adds every listed category of its main tree, whether or not the folder is there.
+        if not folder.area or self.cmake_call == _NN_CALL:
+            _edit(changes, self.root / "cmake" / "variables.cmake", _with_category, category)
+        _edit(
+            changes, self.root / "CMakeLists.txt", _with_subdirectory, f"{folder.area}/{category}".lstrip("/")
+        )
 
     def start_project(self, units: tuple[str, ...], changes: Changes) -> None:
         variables = {"name": "project", "version": CONFIG_VERSION, "compute_units": units}
@@ -123,8 +118,7 @@ class Destination:
         for schema in ("binary", "opkit", "signature"):
             # A path into site-packages would not survive a clone.
             source = data_folder("schemas") / f"{schema}.schema.json"
-            if source.exists():
-                files[f".vscode/schemas/{source.name}"] = NewFile(source.read_bytes())
+            files[f".vscode/schemas/{source.name}"] = NewFile(source.read_bytes())
         for name, file in files.items():
             if os.path.lexists(self.root / name):
                 changes.notes.append(f"{name} exists, so it was left as it is.")
@@ -161,6 +155,12 @@ def check_name_is_free(
                 raise OpkitError(
                     f"{display_path(source)} defines the op type {op_type} already", "Choose another name."
                 )
+
+
+def _edit(changes: Changes, path: Path, edit: Callable[[bytes, bytes], bytes], name: str) -> None:
+    before = changes.edited.get(path) or _optional_bytes(path)
+    if (after := edit(before, name.encode())) != before:
+        changes.edited[path] = after
 
 
 def _with_category(text: bytes, category: bytes) -> bytes:

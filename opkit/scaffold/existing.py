@@ -11,7 +11,7 @@ from opkit.read.project import Project
 
 
 def find_operator(project: Project, target: str, path: Path) -> Operator:
-    """By name or op type, where the main tree wins, or by `path`, which is where `target` leads as a folder."""
+    """By name or op type, where the main tree wins, or by `path`: where `target` leads as a folder."""
     folders = project.folders_under(path) if path.is_dir() else ()
     if target.isidentifier() and [folder.path for folder in folders] != [path]:
         operators = list(project.operators_named(target))

@@ -14,14 +14,17 @@ def to_float32(value: float) -> float:
     return float(struct.unpack("f", struct.pack("f", value))[0])
 
 
+def _shortest(exact: float) -> float:
+    """The fewest digits that give the same float32. Rounding up could carry the largest ones out of range."""
+    candidates = (float(f"{exact:.{digits}g}") for digits in range(1, 10))
+    return next((near for near in candidates if abs(near) < 3.4e38 and to_float32(near) == exact), exact)
+
+
 def cpp_literal(value: Any) -> str:
     if isinstance(value, tuple):
         return "{" + ", ".join(map(cpp_literal, value)) + "}"
     if isinstance(value, float):
-        candidates = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-        exact = to_float32(value)
-        # Rounding may carry the largest values past what float holds.
-        return f"{next((near for near in candidates if abs(near) < 3.4e38 and to_float32(near) == exact), exact) if exact else exact!r}f"
+        return f"{_shortest(to_float32(value))!r}f"
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import keyword
 import re
+from collections import Counter
 
+from opkit.model.aclnn import aclnn_parameters
 from opkit.model.definition import NOWHERE, Attribute, Port, Signature
 from opkit.model.diagnostics import Location
 from opkit.model.limits import MAX_PARAMETERS
@@ -81,7 +83,7 @@ def check_operator_names(name: str, op_type: str, location: Location = NOWHERE) 
 
 
 def check_parameter_names(signature: Signature) -> None:
-    parameters: tuple[Port | Attribute, ...] = signature.ports + signature.attributes
+    parameters = signature.parameters
     if len(parameters) > MAX_PARAMETERS:
         raise refusal(signature.location, f"there are more parameters than the limit of {MAX_PARAMETERS}")
     for parameter in parameters:
@@ -91,16 +93,25 @@ def check_parameter_names(signature: Signature) -> None:
             hint = f"Rename it, for example to {f'{word}_{suffix}' if word[:1].isalpha() else suffix}."
             raise refusal(parameter.location, f"the name {parameter.name[:120]!r} {reason}", hint)
 
-    inputs = {port.name for port in signature.inputs}
+    inputs, outputs = ({port.name for port in ports} for ports in (signature.inputs, signature.outputs))
     in_place = {id(port) for port in signature.outputs if port.name in inputs}
-    seen = {"workspacesize": "the aclnn API's workspaceSize", "executor": "the aclnn API's executor"}
+    seen: dict[str, str] = {}
     for parameter in parameters:
-        # Kernel macros are upper case and aclnn parameters camel case, so neither case nor `_` tells names apart.
+        # Kernel macros are upper case and aclnn parameters camel case: neither case nor `_` counts.
         key = parameter.name.replace("_", "").lower() + "ref" * (id(parameter) in in_place)
         if key in seen:
             hint = "Rename one. Only an input and its in-place output may share a name."
             raise refusal(parameter.location, f"the name {parameter.name!r} clashes with {seen[key]}", hint)
         seen[key] = f"the earlier {parameter.name!r}"
+
+    declared = aclnn_parameters(signature)
+    counts = Counter(each.name for each in declared)
+    for each in declared:
+        if each.source and counts[each.name] > 1 and each.source.name not in inputs & outputs:
+            message = (
+                f"with {each.source.name!r}, the aclnn function would have two parameters named {each.name}"
+            )
+            raise refusal(each.source.location, message, "Rename it. A single output is always `out` there.")
 
 
 def _fault(parameter: Port | Attribute) -> str:

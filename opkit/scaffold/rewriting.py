@@ -84,7 +84,7 @@ class Rewriter:
             self._files_by_name.setdefault(path.name, []).append(path)
         signatures = (operator.definition.base, *operator.definition.units.values())
         self._kernel_names = {name for each in signatures for name in (each.op_file, each.op_interface)}
-        self._parameters = {item.name for each in signatures for item in (*each.ports, *each.attributes)}
+        self._parameters = {item.name for each in signatures for item in each.parameters}
         self._parameters |= {str(attribute.default) for attribute in operator.definition.base.attributes}
         self._registered = re.compile(rf"{renaming.old_type}(_\d+)?")
         self._api = re.compile(
@@ -160,11 +160,9 @@ class Rewriter:
             return bool(
                 is_declared
                 or is_distinct
-                or re.match(r"\s*<", after)
-                and before.endswith("::")
+                or (re.match(r"\s*<", after) and before.endswith("::"))
                 or re.match(r"\s*<<<", after)
-                or is_argument
-                and "tests" in path.parts
+                or (is_argument and "tests" in path.parts)
             )
         return is_own and word in self._symbols
 
@@ -179,7 +177,7 @@ class Rewriter:
             fits = named in (list(target.parts[-len(named) :]), staged[-len(named) :])
             is_meant = is_own or self._shares_folder or folder.name in named[:-1]
             if target == beside or (fits and is_meant and not beside.is_file()):
-                renamed = dict(zip(target.parts, self._new_path(target).parts))
+                renamed = dict(zip(target.parts, self._new_path(target).parts, strict=True))
                 return "/".join(renamed.get(part, part) for part in parts)
         if (
             re.fullmatch(rf"aclnn(Inner)?_{snake_case(self.renaming.old_type)}\.h", parts[-1])

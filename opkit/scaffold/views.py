@@ -78,7 +78,7 @@ class TensorView:
 
     @property
     def combinations(self) -> str:
-        rows = zip(self.dtypes, self.port.formats)
+        rows = zip(self.dtypes, self.port.formats, strict=True)
         return ", ".join(dtype if layout == "ND" else f"{dtype} {layout}" for dtype, layout in rows)
 
 
@@ -114,7 +114,7 @@ class OperatorView:
         places += [(port, index, False) for index, port in enumerate(signature.outputs)]
         self.tensors = [
             TensorView(*place, place[0].name in both, f"DTYPE_{macro}")
-            for place, macro in zip(places, signature.macro_names)
+            for place, macro in zip(places, signature.macro_names, strict=True)
         ]
         self.inputs = self.tensors[: len(signature.inputs)]
         self.outputs = self.tensors[len(signature.inputs) :]
@@ -126,7 +126,7 @@ class OperatorView:
         aclnn_type = "aclnn" if self.has_aclnn else "aclnn_exclude"
         self.cmake_call = cmake_call.replace("{}", f"OPTYPE {self.name} ACLNNTYPE {aclnn_type}")
 
-        names = {parameter.name for parameter in (*signature.ports, *signature.attributes)}
+        names = {parameter.name for parameter in signature.parameters}
         self.numpy = unused_name("np", names)
         for tensor in self.tensors:
             if tensor.id in _CPP_LOCALS | {self.name}:
@@ -182,7 +182,7 @@ class OperatorView:
                 return [("", self._input_dtype(tensor))]
         for tensors in (*([tensor] for tensor in deciding), deciding):
             keys = [tuple(tensor.dtypes[row] for tensor in tensors) for row in range(len(output.dtypes))]
-            table = dict(zip(keys, output.dtypes))
+            table = dict(zip(keys, output.dtypes, strict=True))
             if [table[key] for key in keys] == list(output.dtypes):
                 usual = output.dtypes[0]
                 cases = [(self._test(tensors, key), dtype) for key, dtype in table.items() if dtype != usual]
@@ -190,7 +190,7 @@ class OperatorView:
         return []
 
     def _test(self, tensors: Iterable[TensorView], dtypes: Iterable[str]) -> str:
-        pairs = zip(map(self._input_dtype, tensors), dtypes)
+        pairs = zip(map(self._input_dtype, tensors), dtypes, strict=True)
         return " &&\n        ".join(f"{getter} == ge::{DTYPES[dtype].enumerator}" for getter, dtype in pairs)
 
     def _input_dtype(self, tensor: TensorView) -> str:

@@ -105,7 +105,10 @@ def _bounds(step: Step, operands: list[Range]) -> Range:
     # Each of the rest is monotonic in each operand on either side of zero.
     turning = [(low, high, 0) if low < 0 < high else (low, high) for low, high in operands]
     same = len(set(step.operands)) < len(step.operands)
-    values = [PRIMITIVES[operation](*corner) for corner in (zip(*turning) if same else product(*turning))]
+    values = [
+        PRIMITIVES[operation](*corner)
+        for corner in (zip(*turning, strict=True) if same else product(*turning))
+    ]
     return min(values), max(values)
 
 

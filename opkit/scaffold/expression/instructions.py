@@ -35,7 +35,7 @@ class Emitter:
         """`results` gives, for the tile of each output, the step that it must end up holding."""
         order = self.program.needed(list(results.values()))
         last_use = {operand: number for number in order for operand in self.program.steps[number].operands}
-        homes = {number: tile for tile, number in reversed(results.items())}
+        homes = {number: tile for tile, number in reversed(list(results.items()))}
         values: dict[int, Operand] = {}
         for number in order:
             step = self.program.steps[number]
@@ -81,7 +81,7 @@ class Emitter:
             return Operand(target, True)
 
         tiles = [operand.text if operand.is_tile else self._broadcast(operand) for operand in operands]
-        dead = dead + [tile for tile, operand in zip(tiles, operands) if not operand.is_tile]
+        dead = dead + [tile for tile, operand in zip(tiles, operands, strict=True) if not operand.is_tile]
         # Library functions, and the two-step absolute value, must not write over what they read.
         in_place = operation not in LIBRARY and not (operation == "abs" and self.integers)
         self._release(dead if in_place else [])

@@ -141,7 +141,9 @@ class Program:
             return self._select(*node.args)
         operands = [self._lower(argument, arguments) for argument in node.args]
         if expansion := FUNCTIONS[name].expansion:
-            return self._lower(ast.parse(expansion, mode="eval").body, dict(zip(parameters, operands)))
+            return self._lower(
+                ast.parse(expansion, mode="eval").body, dict(zip(parameters, operands, strict=True))
+            )
         return self._apply(name, *operands)
 
     def _select(self, test: ast.expr, yes: ast.expr, no: ast.expr) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from opkit.scaffold.expression.functions import FUNCTIONS
 from opkit.scaffold.expression.program import Program, function_name
@@ -48,14 +49,16 @@ class Reference(ast.NodeTransformer):
         first = self._condition if name == "where" else self.visit
         arguments = [first(node.args[0]), *map(self.visit, node.args[1:])]
         if not function.is_helper:
-            return self._template(function.numpy, dict(zip(function.parameters.split(), arguments)))
+            return self._template(
+                function.numpy, dict(zip(function.parameters.split(), arguments, strict=True))
+            )
         name = unused_name(name, self._names)
         body = ast.unparse(self._template(function.numpy, {"a": ast.Name("x")}))
         self.helpers[name] = f"def {name}(x):\n    return {body}"
         return ast.Call(ast.Name(name), arguments, [])
 
     def _condition(self, node: ast.expr) -> ast.expr:
-        return self.generic_visit(node) if isinstance(node, ast.Compare) else self.visit(node)  # type: ignore[no-any-return, return-value]
+        return cast(ast.expr, self.generic_visit(node) if isinstance(node, ast.Compare) else self.visit(node))
 
     def _template(self, text: str, arguments: Mapping[str, ast.expr]) -> ast.expr:
         filled: ast.expr = _Substitution({"np": ast.Name(self._numpy), **arguments}).visit(_parse(text))

@@ -31,6 +31,10 @@ SCALAR_NAMES = (
 _BYTES = ("int8", "uint8")
 _INTEGER_OPERATIONS = frozenset({"name", "constant", "add", "sub", "mul", "min", "max", "abs"})
 _GRANULE = 256
+_NO_RANGE = (
+    "The expression has a pole, or overflows, on every range of inputs that opkit tried. "
+    "If its test fails, give it `inputs=`."
+)
 
 
 def complete(blueprint: Blueprint) -> Blueprint:
@@ -49,7 +53,7 @@ def complete(blueprint: Blueprint) -> Blueprint:
 
     program = Program(blueprint.expression, blueprint.expression_location)
     at = program.location
-    declared = {parameter.name for parameter in (*signature.inputs, *signature.attributes)}
+    declared = set(_arguments(signature))
     new = [name for name in program.free_names if name not in declared]
     scalars = tuple(
         Attribute(name, "float", False, 1e-6 if name.startswith("eps") else 1.0, location=at)
@@ -93,7 +97,7 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
     )
     names = {tensor.name: Operand(f"{tensor.id}Wide", True) for tensor in op.inputs}
     names |= {attr.name: Operand(f"{attr.id}Attr_", False) for attr in op.attributes}
-    emitter.emit(names, {f"{tensor.id}Wide": root for tensor, root in zip(op.outputs, roots)})
+    emitter.emit(names, {f"{tensor.id}Wide": root for tensor, root in zip(op.outputs, roots, strict=True)})
     statements = [
         f"{name or op.outputs[0].name} = {ast.unparse(value)}" for name, value in program.statements
     ]
@@ -114,6 +118,10 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
     }
 
 
+def _arguments(signature: Signature) -> list[str]:
+    return [port.name for port in signature.inputs] + [attr.name for attr in signature.attributes]
+
+
 def _roots(program: Program, signature: Signature) -> list[int]:
     """The step of each output, once the names on both sides are known to fit the signature."""
     outputs = [port.name for port in signature.outputs]
@@ -124,9 +132,9 @@ def _roots(program: Program, signature: Signature) -> list[int]:
     for name in program.unread:
         if name and name not in outputs:
             raise program.refusal(f"{name} is neither an output nor used", did_you_mean(name, outputs))
-    for parameter in (*signature.inputs, *signature.attributes):
-        if parameter.name not in program.free_names:
-            raise program.refusal(f"{parameter.name} is declared but never used", "Use it, or take it out.")
+    for name in _arguments(signature):
+        if name not in program.free_names:
+            raise program.refusal(f"{name} is declared but never used", "Use it, or take it out.")
     for attribute in signature.attributes:
         if attribute.type not in ("int", "float"):
             message = f"an expression cannot use the {attribute.type} attribute {attribute.name}"
@@ -141,9 +149,9 @@ def _check_dtypes(
 ) -> set[str]:
     """Return the dtypes of the rows that compute in integers."""
     integers = set()
-    for row in zip(*(port.dtypes for port in signature.ports)):
+    for row in zip(*(port.dtypes for port in signature.ports), strict=True):
         outputs = row[len(signature.inputs) :]
-        for port, dtype in zip(signature.ports, row):
+        for port, dtype in zip(signature.ports, row, strict=True):
             require_dtype(units, dtype, port.location, computes=True)
         if set(outputs) <= set(FLOATS) and set(row) <= {*FLOATS, *_BYTES}:
             continue
@@ -206,7 +214,7 @@ def _test(op: OperatorView, program: Program, roots: list[int], dtypes: set[str]
     outputs = [tensor.name for tensor in op.outputs]
     scalars = [
         name
-        for name, root in zip(outputs, roots)
+        for name, root in zip(outputs, roots, strict=True)
         if not any(program.steps[number].name in tensors for number in program.needed([root]))
     ]
     op.numpy = unused_name(op.numpy, {*program.assigned, *program.free_names})
@@ -221,9 +229,5 @@ def _test(op: OperatorView, program: Program, roots: list[int], dtypes: set[str]
         "uses_numpy": f"{op.numpy}." in source or not dtypes <= set(FLOATS),
         "ranges": python_literal(found.ranges) if found and not is_default else "",
         "atol": f"1e{math.ceil(math.log10(2 * found.error))}" if found and found.error > 5e-6 else "",
-        "notes": []
-        if found
-        else [
-            "The expression has a pole or overflows on every range of inputs that opkit tried. Choose `inputs=` in its test."
-        ],
+        "notes": [] if found else [_NO_RANGE],
     }

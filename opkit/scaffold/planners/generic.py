@@ -8,7 +8,6 @@ from typing import Any
 from opkit.model.definition import Port
 from opkit.model.dtypes import DTYPES
 from opkit.read.signature import Blueprint, refusal
-from opkit.scaffold.literals import python_literal
 from opkit.scaffold.planners.shared import refuse_option
 from opkit.scaffold.views import OperatorView, TensorView
 
@@ -28,13 +27,14 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
         message = "every tensor is optional, so nothing tells CANN which kernel a call needs"
         raise refusal(blueprint.signature.location, message, "Make one of them required.")
     sources = [(output, _shape_source(output, op)) for output in op.outputs]
+    rows = zip(*(tensor.dtypes for tensor in op.tensors), strict=True)
     types = {attr.type for attr in op.attributes}
     texts = [attr.value.encode() for attr in op.attributes if attr.type == "string"]
     tables = [attr.value for attr in op.attributes if attr.type == "list_list_int"]
     lists = [attr.value for attr in op.attributes if attr.type.startswith("list")]
     lists += [row for table in tables for row in table]
     return {
-        "summary": "Fills its outputs with zeros. The computation goes where the kernel and the test say TODO.",
+        "summary": "Fills its outputs with zeros until the TODO in its kernel and test is done.",
         "attributes": op.attributes,
         "attribute_types": types,
         "has_list_attributes": any(name.startswith("list") for name in types),
@@ -52,7 +52,7 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
         "input_shape": lambda tensor, item: _input(tensor, "Shape", item, op),
         "length": lambda tensor, item: _length(tensor, item, op),
         "zeros": [_zeros(output, source, op) for output, source in sources],
-        "tested_dtypes": _tested_dtypes(op),
+        "is_testable": any(all(DTYPES[dtype].numpy for dtype in row) for row in rows),
     }
 
 
@@ -65,7 +65,7 @@ def _shape_source(output: TensorView, op: OperatorView) -> TensorView | None:
 
 
 def _input(tensor: TensorView, what: str, item: object, op: OperatorView) -> str:
-    """An absent or dynamic input shifts the positions after it, so those are found by their place in the OpDef."""
+    """An absent or dynamic input shifts those after it, which are then found by their place in the OpDef."""
     if tensor.kind == "dynamic":
         return f"context->GetDynamicInput{what}({tensor.index}, {item})"
     shifts = any(other.kind != "required" for other in op.inputs[: tensor.index + 1])
@@ -95,11 +95,3 @@ def _zeros(output: TensorView, source: TensorView | None, op: OperatorView) -> s
 
 def _capacity(usual: int, defaults: list[Any]) -> int:
     return max([usual, *(len(default) // 8 * 8 + 8 for default in defaults)])
-
-
-def _tested_dtypes(op: OperatorView) -> str:
-    """Empty when every row can be tested."""
-    rows = list(zip(*(tensor.dtypes for tensor in op.tensors)))
-    untestable = {row[0] for row in rows if not all(DTYPES[dtype].numpy for dtype in row)}
-    tested = list(dict.fromkeys(row[0] for row in rows if row[0] not in untestable))
-    return python_literal(tested) if untestable else ""

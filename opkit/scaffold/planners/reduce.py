@@ -47,7 +47,7 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
             )
             raise refusal(attribute.location, message, USE_GENERIC)
     for port in signature.ports:
-        for dtype, layout in zip(port.dtypes, port.formats):
+        for dtype, layout in zip(port.dtypes, port.formats, strict=True):
             if dtype not in FLOATS or "0" in layout or "FRACTAL" in layout:
                 message = (
                     f"the reduce template takes floats in plain formats, but {port.name} is {dtype} {layout}"
@@ -59,7 +59,7 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
     op.example = aclnn_example(signature, drops_last_axis=True)
     call, fold = REDUCTIONS[blueprint.reduction]
     return {
-        "summary": f"The {blueprint.reduction} of `{op.inputs[0].name}` over its last axis, which may have any length.",
+        "summary": f"The {blueprint.reduction} of `{op.inputs[0].name}` over its last axis.",
         "reduction": blueprint.reduction,
         "call": call,
         "fold": fold,

@@ -1,0 +1,150 @@
+"""`opkit add-unit` and `opkit rename`."""
+
+import os
+import re
+
+import pytest
+
+from tests.trees import definition, operator_files, write_tree
+
+
+def contents(root):
+    return {
+        path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()
+    }
+
+
+def units(opkit):
+    (shown,) = opkit("show", ".", "--format", "json").json
+    return shown["ops_info"]
+
+
+def test_add_unit_gives_what_new_would_have(opkit, tmp_path):
+    for name, listed in (("added", "ascend910b"), ("whole", "ascend910b,ascend310p")):
+        (tmp_path / name).mkdir()
+        opkit("new", "-C", name, "top_k_v2", "--op-type", "TopKV2", "-u", listed)
+    opkit("add-unit", "-C", "added", "TopKV2", "Ascend310P3")
+    assert contents(tmp_path / "added/custom") == contents(tmp_path / "whole/custom")
+    assert "already" in opkit("add-unit", "-C", "added", "top_k_v2", "ascend310p", status=1).err
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        'this->AICore().AddConfig("ascend910b", config); // 配置',
+        'AICore()\n.SetTiling(Tile)\n.AddConfig("ascend910b", config);',
+        'for (auto unit : {"ascend910b"}) {\nthis->AICore().AddConfig(unit, config);\n}',
+    ],
+)
+def test_add_unit_repeats_the_nearest_units_configuration_and_only_adds(opkit, tmp_path, statement):
+    extra = f'OpAICoreConfig config;\nconfig.ExtendCfgInfo("opFile.value", "other");\n{statement}'
+    before = definition("MyOp", ["ascend950"], extra).replace("\n", "\r\n").encode("utf-8-sig")
+    write_tree(tmp_path, {"math/my_op/op_host/my_op_def.cpp": before})
+    opkit("add-unit", "my_op", "ascend910_93")
+    after = (tmp_path / "math/my_op/op_host/my_op_def.cpp").read_bytes()
+    assert re.sub(rb"\r\n.*ascend910_93.*;", b"", after) == before
+    assert units(opkit)["ascend910_93"] == units(opkit)["ascend910b"]
+
+
+def test_add_unit_leaves_out_the_dtypes_that_the_unit_lacks(opkit):
+    opkit("new", "my_op", "--dtype", "bf16,fp16")
+    assert "no bfloat16" in opkit("add-unit", "my_op", "ascend310p").err
+    assert units(opkit)["ascend310p"]["input0"]["dtype"] == "float16"
+    opkit("validate", "--strict")
+    opkit("new", "brain", "--dtype", "bf16")
+    assert "every combination" in opkit("add-unit", "brain", "ascend310p", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("old", "arguments"),
+    [
+        ("my_op", ""),
+        ("add", ""),
+        ("copy", "-t generic"),
+        ("reduce_sum", "-t reduce"),
+        ("sigmoid", "--expr y=sigmoid(x)"),
+    ],
+)
+def test_rename_gives_what_new_would_have(opkit, tmp_path, old, arguments):
+    for folder, name in (("renamed", old), ("fresh", "other_name")):
+        (tmp_path / folder).mkdir()
+        opkit("new", "-C", folder, name, *arguments.split())
+    opkit("rename", "-C", "renamed", old, "other_name")
+    renamed, fresh = contents(tmp_path / "renamed"), contents(tmp_path / "fresh")
+    assert renamed.keys() == fresh.keys()
+    for name, content in fresh.items():
+        # Lines wrap at other places, a kernel's name ends in a hash, and a comment may use the word.
+        words = [re.sub(rb"_[0-9a-f]{32}|//.*", b"", text).split() for text in (content, renamed[name])]
+        assert words[0] == words[1] or name.endswith(".md"), name
+
+
+def test_rename_follows_references_and_spares_namesakes(opkit, tmp_path):
+    kernel = (
+        '#include "log.h"\n#include "log/log.h"\nvoid log(GM_ADDR x) { Log(x); log(2.0); KernelLog k; }\n'
+    )
+    files = {
+        **operator_files("math/log", kernel=kernel),
+        **operator_files(
+            "math/log_sum", cmake="DEPENDENCIES log", kernel='#include "../log/log.h"\nLogShared s;\n'
+        ),
+        **operator_files("experimental/math/log"),
+        "math/log/op_kernel/log.h": "class KernelLog {};\nstruct LogShared {}; // 中文\n".encode("gbk"),
+        "more/math/log/op_host/log_950_def.cpp": (
+            'ops::OpAICoreConfig Make() { return ops::OpAICoreConfig("ascend950"); }\n'
+            "REGISTER_OP_AICORE_CONFIG(Log, ascend950, Make);"
+        ),
+        "opkit.yaml": "version: 1\nmodule_extensions: [more]\noperators:\n  log: {auto_sync: false}\n",
+    }
+    write_tree(tmp_path, files)
+    twin = contents(tmp_path / "experimental")
+    opkit("rename", "log", "my_log")
+    after = contents(tmp_path)
+    assert after["math/my_log/op_kernel/my_log.cpp"].startswith(
+        b'#include "my_log.h"\n#include "log/log.h"\n'
+        b"void my_log(GM_ADDR x) { Log(x); log(2.0); KernelMyLog k; }"
+    )
+    assert (
+        after["math/my_log/op_kernel/my_log.h"].decode("gbk")
+        == "class KernelMyLog {};\nstruct LogShared {}; // 中文\n"
+    )
+    assert after["math/log_sum/op_kernel/log_sum.cpp"].startswith(
+        b'#include "../my_log/my_log.h"\nLogShared s;'
+    )
+    assert b"OPTYPE log_sum ACLNNTYPE aclnn DEPENDENCIES my_log)" in after["math/log_sum/CMakeLists.txt"]
+    assert b"(MyLog, ascend950" in after["more/math/my_log/op_host/my_log_950_def.cpp"]
+    assert b"  my_log: {" in after["opkit.yaml"]
+    assert contents(tmp_path / "experimental") == twin
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ("rename my_op mine --dry-run", 0, "+OP_ADD(Mine);"),
+        ("add-unit my_op ascend950 --dry-run", 0, '+        this->AICore().AddConfig("ascend950");'),
+        ("rename my_op taken", 1, "already"),
+        ("rename my_op class", 2, "reserved"),
+        ("rename my_op conv_3d", 2, "conv3d.cpp"),
+        ("rename my_po mine", 2, "Did you mean my_op"),
+        ("add-unit my_op ascend999", 2, "unknown compute unit"),
+    ],
+)
+def test_dry_runs_and_refusals_change_nothing(opkit, tmp_path, arguments, status, said):
+    write_tree(tmp_path, operator_files("math/my_op") | operator_files("nn/taken"))
+    before = contents(tmp_path)
+    result = opkit(*arguments.split(), status=status)
+    assert said in result.out + result.err
+    assert contents(tmp_path) == before
+
+
+def test_a_rename_that_fails_at_its_last_step_is_taken_back(opkit, tmp_path, monkeypatch):
+    opkit("new", "my_op")
+    before, move = contents(tmp_path), os.rename
+
+    def refuse_the_folder(old, new):
+        if new.name == "mine":
+            raise PermissionError(13, "Permission denied", str(old))
+        move(old, new)
+
+    monkeypatch.setattr(os, "rename", refuse_the_folder)
+    assert "nothing was changed" in opkit("rename", "my_op", "mine", status=1).err
+    assert contents(tmp_path) == before
