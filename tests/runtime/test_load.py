@@ -8,7 +8,7 @@ import pytest
 import opkit as api
 from opkit.build.sandbox import ThisMachine
 from opkit.model.errors import OpkitError, UsageError
-from opkit.testing import CallError, OperatorError
+from opkit.testing import CallError, OperatorError, OperatorWarning
 from tests.runtime.conftest import OPERATORS
 from tests.trees import write_tree
 
@@ -84,7 +84,7 @@ def test_an_empty_call_compiles_no_kernel(project, edit):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Add(tile, tile, tile, count)", "Exp(tile, tile, count)", r"scale.cpp:24:\d+: Exp[^\n]*$"),
+        ("Add(tile, tile, tile, count)", "Exp(tile, tile, count)", r"scale.cpp:24:\d+: Exp[^\n]* \(int32\)$"),
         ("TPipe pipe;", "TPipe pipe; MicroAPI::Unheard();", r"scale.cpp:12:\d+: [^\n]*MicroAPI[^\n]*$"),
         ("GM_ADDR workspace, ", "", "scale.cpp:7:1: `scale` has 3 parameters, and is called with 4"),
         ("void scale(", "void other(", "no entry function `scale`"),
@@ -148,3 +148,30 @@ def test_other_compilers(monkeypatch, compiler, emulator):
     np.testing.assert_array_equal(api.load(OPERATORS / "math/gather_sum")([X], X, X)[0], 4 * X)
     with pytest.raises(OperatorError, match=r"faulty.cpp:22: error\[crash\]: block 2"):
         api.load(OPERATORS / "math/faulty")(X, fault="crash")
+
+
+def test_without_inference_only_an_elementwise_signature_gets_a_shape(project, edit):
+    edit("math/scale/op_host/scale_tiling.cpp", ".InferShape(Ops::Base::InferShape4Elewise)", "")
+    operator = api.load(project / "math/scale")
+    with pytest.warns(OperatorWarning, match="no InferShape"):
+        np.testing.assert_array_equal(operator(X), 2 * X)
+    edit("math/scale/op_host/scale_def.cpp", ".Int(2);", '.Int(2); Attr("perm").ListInt({0});')
+    with pytest.raises(OperatorError, match="out= gives the output shapes"):
+        operator(X)
+
+
+def test_an_initial_value_fills_what_the_kernel_leaves(project, edit):
+    edit(
+        "math/faulty/op_host/faulty_def.cpp",
+        'Output("y")',
+        'Output("y").InitValue({ScalarType::FLOAT32, 2.5})',
+    )
+    assert api.load(project / "math/faulty")(X, fault="unwritten").tolist() == [2.5, 1, 2, 3, 4]
+
+
+def test_sources_as_windows_saves_them(project):
+    for path in (project / "math/gather_sum").glob("op_*/*"):
+        path.write_bytes(
+            b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + "// 注释".encode("gbk")
+        )
+    np.testing.assert_array_equal(api.load(project / "math/gather_sum")([X], X, X)[0], 4 * X)

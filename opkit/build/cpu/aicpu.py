@@ -12,7 +12,8 @@ from opkit.model.formats import FORMATS
 from opkit.plan.records import AicpuLibrary, Plan
 
 _HEADERS = {
-    "opkit/aicpu/kernel.h": "cpu_*.h status.h utils/status.h",
+    "opkit/aicpu/kernel.h": "cpu_*.h",
+    "opkit/aicpu/status.h": "status.h utils/status.h",
     "opkit/aicpu/log.h": "log.h utils/log.h cust_cpu_utils.h",
     "opkit/aicpu/util.h": "kernel_util.h utils/kernel_util.h",
     "": "securec.h",
@@ -23,7 +24,7 @@ def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) ->
     host = compiler.host
     dialect = Dialect(
         [*host.flags, *include_flags("aicpu"), "-include", "enums.h"],
-        {**host.inputs, **runtime_files("include/aicpu/**/*.h"), "enums.h": _enums()},
+        {**host.inputs, **runtime_files("include/aicpu/**/*.h"), "enums.h": enums_header()},
     )
     objects = []
     for source in library.sources:
@@ -45,7 +46,7 @@ def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) ->
     return compiler.link(f"{library.name} for the CPU", objects)
 
 
-def _enums() -> bytes:
+def enums_header() -> bytes:
     """The AI CPU framework has enums of its own, with CANN's values and one other name."""
     names = {name: dtype.enumerator.replace("BF16", "BFLOAT16") for name, dtype in DTYPES.items()}
     dtypes = "".join(f"{names[name]} = {dtype.code}, " for name, dtype in DTYPES.items())

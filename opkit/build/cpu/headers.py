@@ -29,6 +29,8 @@ HOST = {
     "opkit/host/reduce_util.h": _opbase("infershape_reduce_util.h"),
     "opkit/host/tiling_util.h": _opbase("tiling_base_util.h"),
     "opkit/host/tiling_base.h": _opbase("tiling_base_class.h"),
+    "opkit/host/prototype.h": "graph/operator_reg.h",
+    "opkit/host/atvoss.h": "*atvoss/elewise/elewise_tiling.h *atvoss/broadcast/broadcast_tiling.h",
     "opkit/glue/library_structs.h": "kernel_tiling/kernel_tiling.h",
     "": "register/*.h exe_graph/runtime/*.h runtime/*.h graph/*.h platform/*.h tiling/platform/*.h securec.h"
     " utils/tiling/platform/*.h external/*.h aclnn/opdev/platform.h " + _opbase("util/opbase_export.h"),

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from opkit.build.actions import Action, Input
 from opkit.build.cpu import headers, protocol
 from opkit.build.cpu.compiler import STAND_INS, Compiler, emulator
 from opkit.build.cpu.steps import Steps, source_texts
-from opkit.model.units import UNITS
+from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
 
 _DEFINES = ("-DOP_TILING_LIB", "-DOP_PROTO_LIB", "-DLOG_CPP", "-DDISABLE_COMPILE_V1")
@@ -36,10 +36,11 @@ class HostBuild(NamedTuple):
 def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Steps[HostBuild]:
     """Compiles the operator's own sources, and those of its dependencies that it turns out to need."""
     own, support = operator.sources, operator.support
-    chosen = dict.fromkeys(own.tiling + own.inference)
+    chosen = dict.fromkeys(_for_this_unit(plan, operator, own.tiling + own.inference))
     definitions = source_texts(plan, own.definitions)
     chosen.update({name: None for name, text in definitions.items() if _REGISTERS_FUNCTIONS.search(text)})
-    spare = source_texts(plan, (name for name in support.tiling + support.inference if name not in chosen))
+    shared = _for_this_unit(plan, operator, support.tiling + support.inference)
+    spare = source_texts(plan, (name for name in shared if name not in chosen))
     registration = re.compile(rf"^[A-Z_]+\(\s*\"?{re.escape(operator.op_type)}\b", re.MULTILINE)
     wanted = [*chosen, *(name for name, text in spare.items() if registration.search(text))]
 
@@ -57,11 +58,25 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
         if not wanted:
             break
 
-    if not any("TILING_DATA_DEF" in text for text in source_texts(plan, plan.closure(objects)).values()):
+    if not _mentions(plan, objects, "TILING_DATA_DEF"):
         return HostBuild(library, TilingClasses({}, {}))
     description = _describe(compiler, operator, library)
     results = yield [description]
     return HostBuild(library, _tiling_classes(protocol.decode(results[description].path().read_bytes())))
+
+
+def _for_this_unit(plan: Plan, operator: PlannedOperator, sources: Iterable[str]) -> Iterator[str]:
+    """Upstream links the register-based units' tiling for all units. What is built on atvoss is left out."""
+    for name in sources:
+        is_foreign = UNITS.get(operator.unit, UNITS[DEFAULT_UNIT]).arch_folder != "arch35" and re.search(
+            "regbase|arch35", name
+        )
+        if not is_foreign or not _mentions(plan, [name], "atvoss/"):
+            yield name
+
+
+def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:
+    return any(word in text for text in source_texts(plan, plan.closure(sources)).values())
 
 
 def _compile(compiler: Compiler, plan: Plan, source: str) -> Action:

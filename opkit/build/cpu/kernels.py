@@ -24,7 +24,6 @@ from opkit.model.units import UNITS
 from opkit.plan.records import KERNEL_ROOT, Plan, PlannedOperator
 
 _GLUE = '#include "opkit/glue/kernel_tiling.h"'
-_IN_GLUE = ("SoftMaxTiling", "UnPadTiling")
 _MOST_CALL_ARGUMENTS = 12
 # Older kernels hide their <<<...>>> launcher with this macro. Elsewhere it selects code for unit tests only.
 _GUARDED_LAUNCHER = re.compile(r"(?:ifndef\s+|!\s*defined\W+)__CCE_KT_TEST__[^#]*<<<")
@@ -176,7 +175,7 @@ class ScannedVariant:
         lines = [
             struct
             for name, struct in classes.structs.items()
-            if name not in _IN_GLUE and not self.text.defines_type(name)
+            if "::" not in name and not self.text.defines_type(name)
         ]
         from_host = classes.registered.get(f"{op_type}_{key}") or classes.registered.get(op_type, "")
         missing = "opkit_needs_REGISTER_TILING_DEFAULT_or_REGISTER_TILING_DATA_CLASS"

@@ -11,6 +11,7 @@ from opkit.build.actions import Action
 from opkit.build.cpu.compiler import Compiler, runtime_digest
 from opkit.build.cpu.host import TilingClasses, build_host
 from opkit.build.cpu.kernels import VariantSource, entry_symbol
+from opkit.build.cpu.messages import explain_failure
 from opkit.build.cpu.steps import Steps, together
 from opkit.build.results import Results
 from opkit.build.toolchain import BuildOptions
@@ -47,6 +48,8 @@ class _Built(NamedTuple):
 
 
 class CpuToolchain:
+    explain_failure = staticmethod(explain_failure)
+
     def __init__(self, plan: Plan, options: BuildOptions) -> None:
         if options.architecture not in ("", host_architecture()):
             raise UsageError("the cpu toolchain builds only for this machine's architecture")

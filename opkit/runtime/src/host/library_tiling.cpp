@@ -99,7 +99,7 @@ void SoftMaxTilingFunc(const TensorShape& shape, uint32_t typeSize, uint32_t, ti
 void SoftMaxTilingFunc(const TensorShape& shape, uint32_t typeSize, uint32_t scratch, optiling::SoftMaxTiling& result) {
     tiling::SoftMaxTiling plain;
     SoftMaxTilingFunc(shape, typeSize, scratch, plain);
-#define OPKIT_COPY(name) result.set_##name(plain.name);
+#define OPKIT_COPY(type, name) result.set_##name(plain.name);
     OPKIT_SOFTMAX_FIELDS(OPKIT_COPY)
 }
 

@@ -6,11 +6,14 @@
 #include "opkit/host/tiling_def.h"
 
 namespace optiling {
-#define OPKIT_FIELD(name) TILING_DATA_FIELD_DEF(uint32_t, name)
-#define OPKIT_CLASS(name, FIELDS) BEGIN_TILING_DATA_DEF(name) FIELDS(OPKIT_FIELD) END_TILING_DATA_DEF
+// The qualified name tells the build that the kernel has this struct already.
+#define OPKIT_CLASS(name, FIELDS)                       \
+    struct name : TilingDef {                           \
+        name() : TilingDef("AscendC::tiling::" #name) {} \
+        FIELDS(TILING_DATA_FIELD_DEF)                   \
+    };
 OPKIT_LIBRARY_STRUCTS(OPKIT_CLASS)
 #undef OPKIT_CLASS
-#undef OPKIT_FIELD
 }  // namespace optiling
 
 namespace AscendC {
@@ -42,7 +45,7 @@ uint32_t GetConcatTmpSize(const Platform& platform, uint32_t elements, uint32_t 
 uint32_t GetSortTmpSize(const Platform& platform, uint32_t elements, uint32_t typeSize);
 
 // The rest are estimates from the size of the source. CANN's own figures depend on its algorithms.
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
 
 void GetReduceSumMaxMinTmpSize(const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, bool innerPad,
                                bool reuseSource, uint32_t& most, uint32_t& least);
@@ -59,6 +62,9 @@ uint32_t GetSoftMaxMaxTmpSize(const TensorShape& shape, uint32_t typeSize, bool 
 uint32_t GetSoftMaxMinTmpSize(const TensorShape& shape, uint32_t typeSize, bool reuseSource);
 uint32_t GetSoftMaxGradMaxTmpSize(const TensorShape& shape, uint32_t typeSize, bool isFront, bool reuseSource);
 uint32_t GetSoftMaxGradMinTmpSize(const TensorShape& shape, uint32_t typeSize, bool isFront, bool reuseSource);
+inline uint32_t GetSoftMaxFlashV2MinTmpSize(const TensorShape& shape, uint32_t typeSize, uint32_t, bool, bool = false) {
+    return GetSoftMaxMinTmpSize(shape, typeSize, false);
+}
 
 // On a CPU the library works on the whole tensor at once, so only the shape is filled in.
 void SoftMaxTilingFunc(const TensorShape& shape, uint32_t typeSize, uint32_t scratch, tiling::SoftMaxTiling& result);
@@ -68,5 +74,23 @@ template <typename Tiling>
 void SoftMaxGradTilingFunc(const TensorShape& shape, uint32_t typeSize, uint32_t scratch, Tiling& result, bool = false) {
     SoftMaxTilingFunc(shape, typeSize, scratch, result);
 }
+template <typename Tiling>
+void SoftMaxFlashV2TilingFunc(const TensorShape& shape, uint32_t typeSize, uint32_t, uint32_t scratch, Tiling& result,
+                              bool, bool = false) {
+    SoftMaxTilingFunc(shape, typeSize, scratch, result);
+}
+
+// Operators call these for other units. They compile, and a call that is reached fails by name.
+#define OPKIT_UNDEFINED(name)        \
+    template <typename... Arguments> \
+    uint32_t name(const Arguments&...);
+OPKIT_UNDEFINED(GetLayerNormMaxMinTmpSize)
+OPKIT_UNDEFINED(GetLayerNormNDTilingInfo)
+OPKIT_UNDEFINED(GetNormalizeMaxMinTmpSize)
+OPKIT_UNDEFINED(GetWelfordUpdateMaxMinTmpSize)
+OPKIT_UNDEFINED(GetWelfordFinalizeMaxMinTmpSize)
+OPKIT_UNDEFINED(GetSortMaxMinTmpSize)
+OPKIT_UNDEFINED(GetTopKMaxMinTmpSize)
+#undef OPKIT_UNDEFINED
 
 }  // namespace AscendC

@@ -29,7 +29,8 @@ void Log(int level, const char* file, int line, const char* format, ...);
 struct LogText {
     LogText(const char* value) : text(value == nullptr ? "" : value) {}
     LogText(const std::string& value) : text(value) {}
-    LogText(int64_t value) : text(std::to_string(value)) {}
+    template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
+    LogText(Number value) : text(std::to_string(value)) {}
     std::string text;
 };
 // Puts each text in place of the next {} of the pattern.
@@ -98,6 +99,9 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
 
 #define OP_LOGE_WITH_INVALID_INPUT(op, name) OPKIT_INVALID("{} is required", name)
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(op, ...) OPKIT_INVALID("{} is invalid. {}", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG(op, ...) OPKIT_INVALID("in {}, {} is {}; expected {}", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON(op, ...) OPKIT_INVALID("in {}, {} is {}. {}", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON
 #define OP_LOGE_WITH_INVALID_ATTR(op, ...) OPKIT_EXPECTED("value", __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_ATTR_SIZE(op, ...) OPKIT_EXPECTED("length", __VA_ARGS__)
 #define OP_LOGE_WITH_INVALID_INPUT_SHAPE(op, ...) OPKIT_EXPECTED("shape", __VA_ARGS__)

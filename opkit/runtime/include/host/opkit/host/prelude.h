@@ -25,4 +25,10 @@
 #include "opkit/host/securec.h"
 #include "opkit/host/tiling_def.h"
 
+// CANN's headers declare these too.
+namespace AscendC {}
+using std::map;
+using std::string;
+using std::vector;
+
 #endif

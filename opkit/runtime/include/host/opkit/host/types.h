@@ -102,6 +102,8 @@ class Operator {
 public:
     TensorDesc GetInputDesc(uint32_t index) const;
     TensorDesc GetOutputDesc(uint32_t index) const;
+    TensorDesc GetInputDesc(const std::string& name) const;
+    TensorDesc GetOutputDesc(const std::string& name) const;
     TensorDesc GetInputDescByName(const char* name) const;
     TensorDesc GetOutputDescByName(const char* name) const;
     TensorDesc GetDynamicInputDesc(const char* name, uint32_t index) const;

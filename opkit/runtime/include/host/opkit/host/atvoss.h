@@ -1,0 +1,12 @@
+// Operators declare their atvoss tiling for other units beside the one that runs here. These names
+// let such a declaration compile; atvoss itself is not part of the CPU runtime.
+#pragma once
+
+#include "opkit/host/platform_util.h"
+
+namespace Ops::Base {
+struct EleBaseTilingData;
+struct EleBaseTilingDataV2;
+struct EleBaseTilingData16B;
+struct EleBaseTilingData24B;
+}  // namespace Ops::Base
