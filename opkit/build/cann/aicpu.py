@@ -33,12 +33,18 @@ _FRAMEWORK = (
         "-DEIGEN_OS_GNULINUX",
     ),
 )
-_ARCHIVES = ("libaicpu_context.a", "libbase_ascend_protobuf.a")
+_OLD_PLACE = "opp/built-in/op_impl/aicpu/aicpu_kernel"
+# The framework and its protobuf. They are for the device, though newer toolkits keep them with the host's.
+_ARCHIVES = (
+    ("lib64/libaicpu_context.a", "lib64/libbase_ascend_protobuf.a"),
+    (f"{_OLD_PLACE}/lib/Ascend/libcpu_kernels_context.a", f"{_OLD_PLACE}/lib/Ascend/libascend_protobuf.a"),
+    (f"{_OLD_PLACE}/lib/libcpu_kernels_context.a", f"{_OLD_PLACE}/lib/Ascend/libascend_protobuf.a"),
+)
 _FRAMEWORK_HEADERS = [
     f"{base}/aicpu_common/context/{part}"
     for base in ("pkg_inc", "include")
     for part in ("", "common", "cpu_proto", "utils", "cust_op")
-]
+] + [f"{_OLD_PLACE}/inc"]
 
 
 def aicpu_tree(plan: Plan, toolkit: Toolkit, options: BuildOptions) -> dict[str, Input]:
@@ -74,7 +80,7 @@ class _Compiler:
 
     def link(self, library: AicpuLibrary) -> Action:
         inputs = numbered_objects(self._compile(library, name) for name in library.sources)
-        archives = [self._archive(name) for name in _ARCHIVES] if FRAMEWORK_ENTRY in library.entries else []
+        archives = self._archives() if FRAMEWORK_ENTRY in library.entries else []
         command = [
             *(
                 self._path,
@@ -87,12 +93,8 @@ class _Compiler:
             ),
             *["-s"] * (not self._options.debug),
             *inputs,
-            *(
-                "-Wl,--whole-archive",
-                *archives,
-                "-Wl,--no-whole-archive",
-                f"-Wl,--exclude-libs={_ARCHIVES[1]}",
-            ),
+            *("-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"),
+            *(f"-Wl,--exclude-libs={os.path.basename(protobuf)}" for protobuf in archives[1:]),
             # The device finds out that an entry point is missing only when the operator runs.
             *(f"-Wl,--require-defined={entry}" for entry in library.entries),
             *(f"-L{folder}" for folder in self._toolkit.library_folders("aarch64")),
@@ -123,10 +125,9 @@ class _Compiler:
             cost=20,
         )
 
-    def _archive(self, name: str) -> str:
-        """These are for the device, though they lie among the host's libraries."""
-        for folder in (*(base / "lib64" for base in self._bases), *self._toolkit.library_folders("aarch64")):
-            if (folder / name).is_file():
-                return str(folder / name)
-        hint = "It comes with CANN 8.5 and later. Or leave the AI CPU operators out with --exclude."
-        raise OpkitError(f"{self._toolkit.describe()} has no {name}", hint)
+    def _archives(self) -> list[str]:
+        for paths in ([str(base / name) for name in names] for names in _ARCHIVES for base in self._bases):
+            if all(map(os.path.isfile, paths)):
+                return paths
+        hint = "Install the whole toolkit, or leave the AI CPU operators out with --exclude."
+        raise OpkitError(f"{self._toolkit.describe()} lacks {' or '.join(_ARCHIVES[0])}", hint)

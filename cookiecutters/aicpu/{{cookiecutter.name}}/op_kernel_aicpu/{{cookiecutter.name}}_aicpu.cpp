@@ -1,12 +1,13 @@
 #include <cstdint>
 
 #include "cpu_kernel.h"
-#include "log.h"
-#include "status.h"
+#include "cust_cpu_utils.h"
 
 namespace aicpu {
 namespace {
 const char* const k{{ op.type }}OpType = "{{ op.type }}";
+constexpr uint32_t kSuccess = 0;
+constexpr uint32_t kInvalidParameter = 1;
 constexpr uint32_t kInputs = {{ op.inputs|length }};
 constexpr uint32_t kOutputs = {{ op.outputs|length }};
 
@@ -28,7 +29,7 @@ uint32_t Sum(CpuKernelContext& context)
             result[i] = sum;
         }
     }
-    return KERNEL_STATUS_OK;
+    return kSuccess;
 }
 
 bool IsLike(const Tensor* tensor, const Tensor* first)
@@ -45,8 +46,8 @@ public:
         const Tensor* first = context.Input(0);
         for (uint32_t k = 0; k < kInputs + kOutputs; ++k) {
             if (!IsLike(k < kInputs ? context.Input(k) : context.Output(k - kInputs), first)) {
-                KERNEL_LOG_ERROR("{{ op.type }} needs all its tensors, with one dtype and one shape");
-                return KERNEL_STATUS_PARAM_INVALID;
+                CUST_KERNEL_LOG_ERROR(context, "{{ op.type }} needs all its tensors, with one dtype and one shape");
+                return kInvalidParameter;
             }
         }
         switch (first->GetDataType()) {
@@ -55,8 +56,8 @@ public:
                 return Sum<{{ type }}>(context);
 {% endfor %}
             default:
-                KERNEL_LOG_ERROR("{{ op.type }} has no kernel for the dtype %d", static_cast<int>(first->GetDataType()));
-                return KERNEL_STATUS_PARAM_INVALID;
+                CUST_KERNEL_LOG_ERROR(context, "{{ op.type }} has no kernel for the dtype %d", first->GetDataType());
+                return kInvalidParameter;
         }
     }
 };

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "opkit/aicpu/log.h"
+#include "opkit/aicpu/status.h"
 #include "opkit/worker.h"
 
 namespace {

@@ -15,9 +15,6 @@ namespace aicpu {
 enum DataType : int;
 enum Format : int;
 
-using KernelStatus = uint32_t;
-constexpr uint32_t KERNEL_STATUS_OK = 0, KERNEL_STATUS_PARAM_INVALID = 1, KERNEL_STATUS_INNER_ERROR = 2;
-
 // The fields of these classes are for the worker, which fills them in.
 class TensorShape {
 public:

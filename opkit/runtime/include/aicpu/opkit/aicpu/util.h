@@ -6,6 +6,7 @@
 #include <complex>
 
 #include "opkit/aicpu/log.h"
+#include "opkit/aicpu/status.h"
 
 // CANN's header brings Eigen with it, and kernels rely on that.
 #if __has_include(<unsupported/Eigen/CXX11/Tensor>)
