@@ -101,7 +101,7 @@ def _from_op_def(program: Program) -> Iterator[Definition]:
         )
         attributes = tuple(attributes_of(operator, lambda site: site.location))
         description = _described(operator)
-        _check_op_info(description, lambda *keys, at=location: at)  # type: ignore[misc]
+        _check_op_info(description, lambda *keys, at=location: at)
         yield _definition(operator.op_type, location, description, inputs, outputs, attributes)
 
 

@@ -35,7 +35,10 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
         },
         host=HostOptions(**{key: tuple(values) for key, values in host.items()}),
         aicpu_libraries={
-            name: AicpuOptions(**{key: tuple(v) if isinstance(v, list) else v for key, v in options.items()})
+            name: AicpuOptions(
+                cxx11_abi=options.get("cxx11_abi", True),
+                **{key: tuple(values) for key, values in options.items() if key != "cxx11_abi"},
+            )
             for name, options in data.get("aicpu_libraries", {}).items()
         },
         operators=data.get("operators", {}),

@@ -177,7 +177,7 @@ class CpuConfig(Settings):
 def known_unit(unit: str) -> str:
     if unit not in UNITS:
         hint = did_you_mean(unit, UNITS) or f"The units are {', '.join(UNITS)}."
-        raise Refusal(f"{unit!r} is not a compute unit, so CANN would never build it", hint, "unknown-unit")
+        raise mistake(f"{unit!r} is not a compute unit, so CANN would never build it", hint)
     return unit
 
 

@@ -83,7 +83,7 @@ def assert_refused(folder, marked, message):
 @pytest.mark.parametrize("body", MISTAKES, ids=MISTAKES.values())
 def test_a_mistake_that_cann_lets_pass(tmp_path, body):
     diagnostic = assert_refused(tmp_path, source(body + UNIT), MISTAKES[body])
-    assert diagnostic.rule in ("invalid-definition", "unknown-unit")
+    assert diagnostic.rule == "invalid-definition"
 
 
 @pytest.mark.parametrize("body", UNKNOWN, ids=UNKNOWN.values())

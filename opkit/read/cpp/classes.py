@@ -160,7 +160,8 @@ def initial_arguments(machine: Machine, node: Node, scope: Scope) -> Arguments:
     """What stands in the parentheses or braces after a variable's name."""
     if node.type == "argument_list":
         return arguments_of(machine, node, scope)
-    return machine.evaluate(node, scope)
+    braces: Braces = machine.evaluate(node, scope)
+    return braces
 
 
 def directly_initialised(machine: Machine, type: Type, is_reference: bool, arguments: Arguments) -> Reference:
