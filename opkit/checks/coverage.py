@@ -47,10 +47,10 @@ def match_rows(signature: Signature, kernels: Sequence[Kernel]) -> Coverage:
     for row, entries in enumerate(coverage.entries_of_row):
         dtypes = coverage.dtypes_of_row(signature, row)
         for by_width, by_dtypes in served.items():
-            wanted = tuple(
-                dtype_of_width(name) if fold else name for name, fold in zip(dtypes, by_width, strict=False)
+            folded = (
+                dtype_of_width(name) if fold else name for name, fold in zip(dtypes, by_width, strict=True)
             )
-            entries += by_dtypes.get(wanted, ())
+            entries += by_dtypes.get(tuple(folded) if any(by_width) else dtypes, ())
     return coverage
 
 

@@ -151,6 +151,8 @@ class BinaryFile:
 
     @cached_property
     def collisions(self) -> list[Collision]:
+        if len(self.kernels) < 2:
+            return []
         owners: dict[str, int] = {}
         found: dict[tuple[int, int], Collision] = {}
         for index, (kernel, scheme) in enumerate(zip(self.kernels, self.schemes, strict=False)):

@@ -151,7 +151,7 @@ def query_lengths(kernel: Kernel) -> set[int]:
     return {
         len(tensor.fields[field])
         for tensor in kernel.tensors
-        if tensor
+        if tensor and ("dtypeForBinQuery" in tensor.fields or "formatForBinQuery" in tensor.fields)
         for field, mode in _QUERY_LISTS.items()
         if tensor.fields.get(field) and not tensor.fields.get(mode)
     }

@@ -167,6 +167,8 @@ def _explain(error: json.JSONDecodeError) -> tuple[str, str]:
         return "a merge conflict is unresolved", "Resolve it."
     if (before.endswith(",") and rest.startswith(("]", "}"))) or "trailing comma" in error.msg:
         return "a comma stands before a closing bracket", "Remove the comma."
+    if error.msg.startswith("Invalid control") and rest.startswith(("\r", "\n")):
+        return "a string is not closed before the end of its line", "Add the closing quote."
     if rest.startswith("'"):
         return "JSON has no single quotes", "Use double quotes."
     if not rest[:1].isascii():

@@ -65,6 +65,7 @@ def mutate(data, document):
         ("", 1, 1, "empty"),
         ('{\n  // 注释\n  "a": 1}', 2, 3, "no comments"),
         ('{"中": 1，"b": 2}', 1, 8, "U+FF0C"),
+        ('{"a": "b,\n"c": 1}', 1, 10, "not closed"),
         ("{'a': 1}", 1, 2, "single quotes"),
         ('{"a": [1,\n-Infinity]}', 2, 1, "no `-Infinity`"),
         ('{"a": 1\n<<<<<<< HEAD', 2, 1, "merge conflict"),

@@ -152,7 +152,7 @@ FAILING = [
     ("unknown-unit warning", lambda c: c.move(BINARY, f"{CONFIG}/Ascend910B3/scale_binary.json")),
     ("unknown-unit warning", lambda c: c.move(BINARY, f"{CONFIG}/ascend910_95/scale_binary.json")),
     ("unknown-unit warning", former_unit),
-    ("unknown-unit error", in_definition("ascend910b", "ascend901b")),
+    ("invalid-definition error", in_definition("ascend910b", "ascend901b")),
     ("unit-not-in-def warning", lambda c: c.put(f"{CONFIG}/ascend310p/scale_binary.json", c.text())),
     ("ini-ignored-location warning", lambda c: c.move(INI, f"{CONFIG}/scale_simplified_key.ini")),
     ("ini-value error", ini("[Scale]\ndefault=2\n")),
@@ -298,7 +298,7 @@ def test_a_built_in_type_is_reported_with_an_installed_cann(opkit, tmp_path, mon
 
 
 def test_every_rule_has_a_failing_case():
-    tested_elsewhere = {"builtin-op-type", "unknown-dependency"}
+    tested_elsewhere = {"aicpu-unreachable", "builtin-op-type", "unknown-dependency"}
     assert {row[0].split()[0] for row in FAILING} | tested_elsewhere == set(RULES)
 
 

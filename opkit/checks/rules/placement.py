@@ -42,8 +42,7 @@ def unknown_unit(file: ConfigFile) -> Iterator[Finding]:
     (`Ascend910B3`). `ascend910_95` is now `ascend950`, and passes only where the definition declares it
     and the project's `opkit.yaml`, `CMakeLists.txt` or `CMakePresets.json` names it.
 
-    A misspelt unit in a definition's `AddConfig` is an error: `op_build` writes ops-info under that
-    name.
+    A misspelt unit in a definition's `AddConfig` is reported as `invalid-definition`.
     """
     if not file.is_ini and _is_in_unit_folder(file) and not _is_known_unit(file):
         message = f"`{file.unit}` is not a compute unit of today's builds, so this file has no effect"

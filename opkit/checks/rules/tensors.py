@@ -63,9 +63,9 @@ def tensor_slot(file: BinaryFile) -> Iterator[Finding]:
     A dynamic tensor is a list of one object, any other an object. Only an optional one can be `null`.
     The kernel compiler refuses the rest.
     """
+    ports = file.signature.ports if file.signature else ()
     for index, kernel in file.bound.items():
-        assert file.signature
-        for position, (tensor, port) in enumerate(zip(kernel.tensors, file.signature.ports, strict=False)):
+        for position, (tensor, port) in enumerate(zip(kernel.tensors, ports, strict=True)):
             if tensor.is_list == (port.param_type == "dynamic") if tensor else port.param_type == "optional":
                 continue
             written = "null" if tensor is None else "a list" if tensor.is_list else "not a list"
