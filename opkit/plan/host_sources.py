@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 from opkit.model.project import FolderContents, Operator
@@ -30,7 +30,13 @@ def operator_sources(contents: FolderContents, operator: Operator, unit: str) ->
         tiling=(str(path),) * (tiles or all_in_one),
         inference=(str(path),) * (infers or all_in_one),
     )
-    return merge([own, folder_sources(contents, unit, path.parent)])
+    found = folder_sources(contents, unit, path.parent)
+    # A hand-written prototype replaces the generated one, so that of an AI CPU neighbour must not count.
+    others = tuple(
+        f"/{item.name}_proto.h" for item in contents.aicpu_operators if item.op_type != operator.op_type
+    )
+    prototypes = tuple(header for header in found.graph_headers if not header.endswith(others))
+    return merge([own, replace(found, graph_headers=prototypes)])
 
 
 def folder_sources(contents: FolderContents, unit: str, host_folder: Path | None = None) -> HostSources:

@@ -101,7 +101,8 @@ def plain_library(function):
     return {
         "opkit.yaml": "aicpu_libraries:\n  libscatter.so: {cxx11_abi: false, defines: [AICPU_COMPILE]}\n",
         "comm/scatter/op_kernel_aicpu/scatter.json": json.dumps({"Scatter": {"opInfo": op_info}}),
-        "comm/scatter/op_kernel_aicpu/scatter.cc": "#if !defined(AICPU_COMPILE) || _GLIBCXX_USE_CXX11_ABI\n#error\n#endif\n"
+        "comm/scatter/op_kernel_aicpu/scatter.cc": "#if !defined(AICPU_COMPILE) "
+        "|| _GLIBCXX_USE_CXX11_ABI\n#error\n#endif\n"
         f"{function}(void*) {{ return 0; }}",
     }
 

@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from opkit.plan.planner import make_plan
+from opkit.plan.selection import Selection
+from opkit.read.project import Project
 from tests.aicpu.operators import description, json_operator, kernel, op_def
 from tests.trees import operator_files, write_tree
 
@@ -12,7 +15,10 @@ DESCRIPTION = "cpu/pick/op_kernel_aicpu/pick.json"
 
 @pytest.fixture
 def project(tmp_path):
-    ports = 'Input("x").ParamType(DYNAMIC).DataType({ge::DT_BF16, ge::DT_BOOL}); Output("y").DataType({ge::DT_INT8});'
+    ports = (
+        'Input("x").ParamType(DYNAMIC).DataType({ge::DT_BF16, ge::DT_BOOL}); '
+        'Output("y").DataType({ge::DT_INT8});'
+    )
     twin = {
         "math/scale/op_kernel_aicpu/scale_aicpu_def.cpp": op_def("Scale", ports + "AICPU().FlagAsync(true);"),
         "math/scale/op_kernel_aicpu/scale_aicpu.cpp": kernel("Scale"),
@@ -26,9 +32,14 @@ def test_an_op_def_is_described_as_op_build_does(project, opkit):
         "dynamic_input0": {"name": "x", "type": "DT_BF16,DT_BOOL"},
         "output0": {"name": "y", "type": "DT_INT8"},
         "opInfo": {
-            **{"engine": "DNN_VM_AICPU", "computeCost": "100", "flagPartial": "False", "flagAsync": "True"},
-            **{"opKernelLib": "CUSTAICPUKernel", "kernelSo": "libcust_aicpu_kernels.so"},
-            **{"functionName": "RunCpuKernel", "userDefined": "False"},
+            "engine": "DNN_VM_AICPU",
+            "computeCost": "100",
+            "flagPartial": "False",
+            "flagAsync": "True",
+            "opKernelLib": "CUSTAICPUKernel",
+            "kernelSo": "libcust_aicpu_kernels.so",
+            "functionName": "RunCpuKernel",
+            "userDefined": "False",
         },
     }
 
@@ -89,3 +100,11 @@ def test_one_op_type_twice(project, opkit):
 def test_options_for_a_misspelt_library(project, opkit):
     write_tree(project, {"opkit.yaml": "aicpu_libraries:\n  libcust_aicpu_kernel.so: {defines: [A]}\n"})
     assert "Did you mean libcust_aicpu_kernels.so" in opkit("list", status=1).err
+
+
+def test_its_prototype_is_not_taken_for_that_of_an_ai_core_neighbour(tmp_path):
+    files = {name.removeprefix("a/scale/"): text for name, text in operator_files("a/scale").items()}
+    files |= {name.removeprefix("a/pick/"): text for name, text in json_operator("a/pick", "Pick").items()}
+    plan = make_plan(Project(write_tree(tmp_path, {**files, "op_graph/pick_proto.h": ""})), Selection())
+    assert plan.operators[0].sources.graph_headers == ()
+    assert plan.aicpu.operators[0].sources.graph_headers == ("host/op_graph/pick_proto.h",)

@@ -64,9 +64,11 @@ def test_attributes_lists_of_tensors_and_shards(tmp_path):
         Attr("n").Int(); Attr("f").AttrType(OPTIONAL).Float(2); Attr("s").String(); Attr("b").ListBool();
         Attr("rows").ListListInt();"""
     body = """const int64_t seen[] = {ctx.GetAttr("n")->GetInt(), int(ctx.GetAttr("f")->GetFloat()),
-        ctx.GetAttr("s")->GetString()[1], ctx.GetAttr("b")->GetListBool()[1], ctx.GetAttr("rows")->GetListListInt()[1][0],
+        ctx.GetAttr("s")->GetString()[1], ctx.GetAttr("b")->GetListBool()[1],
+        ctx.GetAttr("rows")->GetListListInt()[1][0],
         ctx.GetInputsSize(), ctx.GetAttr("absent") == nullptr};
-        return CpuKernelUtils::ParallelFor(ctx, 7, 3, [&](int64_t i, int64_t end) { for (; i < end; i++) y[i] += seen[i]; });"""
+        return CpuKernelUtils::ParallelFor(ctx, 7, 3, [&](int64_t i, int64_t end) { for (; i < end;
+        i++) y[i] += seen[i]; });"""
     files = {
         "a/see/op_kernel_aicpu/see_aicpu_def.cpp": op_def("See", ports),
         "a/see/op_kernel_aicpu/see_aicpu.cpp": kernel("See", body),

@@ -67,7 +67,9 @@ def test_code_that_the_constructor_does_not_reach_may_be_anything(tmp_path):
 def test_headers_are_found_beside_the_file_and_in_include_folders(tmp_path):
     files = {
         "tiling.h": TILING,
-        "common/types.h": '#pragma once\n#include "../common/types.h"\n#include "unit.h"\nconst auto T = ge::DT_INT8;',
+        "common/types.h": (
+            '#pragma once\n#include "../common/types.h"\n#include "unit.h"\nconst auto T = ge::DT_INT8;'
+        ),
         "elsewhere/unit.h": '#ifndef UNIT_H\n#define UNIT_H\n#define NAME "ascend950"\n#endif',
         "rows.inc": "T,\nge::DT_BOOL",
     }
@@ -87,7 +89,10 @@ def test_an_error_in_a_header_is_located_there(tmp_path):
 
 
 def test_a_macro_may_write_the_whole_definition(tmp_path):
-    macro = f"#define DEFINE(T) struct T##Op : OpDef {{ T##Op(const char* n) : OpDef(n) {{ {UNIT} }} }}; OP_ADD(T##Op);"
+    macro = (
+        f"#define DEFINE(T) struct T##Op : OpDef {{ T##Op(const char* n) : "
+        f"OpDef(n) {{ {UNIT} }} }}; OP_ADD(T##Op);"
+    )
     found = read(tmp_path, f"{macro}\nnamespace ops {{\nDEFINE(A)\nDEFINE(B)\n}}").definitions
     assert [(item.op_type, item.location.line) for item in found] == [("AOp", 3), ("BOp", 4)]
 
@@ -102,7 +107,8 @@ def test_the_builds_defines_count(tmp_path):
 
 def extension(op_type="Demo", unit="ascend950", dtype="DT_INT8"):
     return f"""namespace ops {{
-        static OpAICoreConfig Config() {{ OpAICoreConfig c("{unit}"); c.Input("x").DataType({{ge::{dtype}}}); return c; }}
+        static OpAICoreConfig Config() {{ OpAICoreConfig c("{unit}");
+        c.Input("x").DataType({{ge::{dtype}}}); return c; }}
         REGISTER_OP_AICORE_CONFIG({op_type}, {unit}, Config);
         }}"""
 
@@ -117,7 +123,7 @@ def extended(folder, *texts):
 def test_an_extension_adds_a_unit(tmp_path):
     (definition,), diagnostics = extended(tmp_path, extension())
     assert definition.units["ascend950"].inputs[0].dtypes == ("int8",)
-    assert definition.units["ascend950"].location[:2] == (tmp_path / "0.cpp", 3)
+    assert definition.units["ascend950"].location[:2] == (tmp_path / "0.cpp", 4)
     assert definition.units["ascend910b"].inputs[0].dtypes == ("float32",)
     assert not diagnostics
 

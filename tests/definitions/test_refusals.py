@@ -16,9 +16,10 @@ OVERRIDE = 'OpAICoreConfig c; c.^Input("x").%s; AICore().AddConfig("ascend950", 
 
 # A caret marks where the error must point.
 MISTAKES = {
-    f'Input("a").DataType({F2}).Format({{ge::FORMAT_ND, ge::FORMAT_ND}}); Input("b").^DataType({{ge::DT_INT8}});': (
-        "DataType of b has 1, but DataType of a has 2"
-    ),
+    (
+        f'Input("a").DataType({F2}).Format({{ge::FORMAT_ND, ge::FORMAT_ND}}); '
+        f'Input("b").^DataType({{ge::DT_INT8}});'
+    ): ("DataType of b has 1, but DataType of a has 2"),
     f'Input("x").DataType({F2}); Output("y").^Follow("xx");': "follows 'xx'.*\nDid you mean x",
     'Output("z").DataType({ge::DT_INT8}); Output("y").^Follow("z");': "not another input",
     f'Input("x").DataType({F2}); ^Output("y");': "y has no DataType",
@@ -63,9 +64,13 @@ UNKNOWN_OUTSIDE = {
     "extern const int N;": "not defined in this file",
     "int N = ^Unknown();": "name Unknown",
     "int N = 1; int other = ^Change(N);": "name Change",
-    "template <int K> int F() { return 1; } template <> int ^F<2>() { return 2; } const int N = F<2>();": "speciali",
+    (
+        "template <int K> int F() { return 1; } template <> int ^F<2>() { return 2; } const int N = F<2>();"
+    ): "speciali",
     "enum E { A }; int operator+(E, E) { return 5; } const int N = ^A + A;": "overloads operator",
-    '#include "gone.h"\n^#ifdef BIG\nconst int N = 2;\n#else\nconst int N = 1;\n#endif': "whether BIG is defined",
+    (
+        '#include "gone.h"\n^#ifdef BIG\nconst int N = 2;\n#else\nconst int N = 1;\n#endif'
+    ): "whether BIG is defined",
     '#include "gone.h"\n^#if !BIG\n#define N 1\n#endif': "whether BIG is defined",
     "int F() { return 1 ^@; } const int N = F();": "syntax error",
 }

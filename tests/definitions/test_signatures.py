@@ -49,8 +49,10 @@ def test_rows_vary_slowest_and_then_each_list(tmp_path, first, rows, last):
 
 
 def test_an_override_resets_the_param_type_and_leaves_followers_alone(tmp_path):
-    body = """Input("x").ParamType(OPTIONAL).DataType({ge::DT_FLOAT}).ValueDepend(OPTIONAL); Output("y").Follow("x");
-        OpAICoreConfig config; config.Input("x").DataType({ge::DT_INT8}); config.Input("more").DataType({ge::DT_BOOL});
+    body = """Input("x").ParamType(OPTIONAL).DataType({ge::DT_FLOAT}).ValueDepend(OPTIONAL);
+        Output("y").Follow("x");
+        OpAICoreConfig config; config.Input("x").DataType({ge::DT_INT8});
+        config.Input("more").DataType({ge::DT_BOOL});
         AICore().AddConfig("ascend310p", config); config.ExtendCfgInfo("late.value", "1");"""
     (definition,) = read(tmp_path, source(body + UNIT)).definitions
     overridden = definition.units["ascend310p"]
@@ -65,7 +67,8 @@ def test_an_override_resets_the_param_type_and_leaves_followers_alone(tmp_path):
 
 def test_a_base_that_only_overrides_complete_is_kept_as_written(tmp_path):
     body = """Input("x").DataType({ge::DT_MAX}).Format({ge::FORMAT_END}); Output("y"); OpAICoreConfig config;
-        config.Input("x").DataType({ge::DT_INT8}).Format({ge::FORMAT_NCHW}); config.Output("y").DataType({ge::DT_BOOL});
+        config.Input("x").DataType({ge::DT_INT8}).Format({ge::FORMAT_NCHW});
+        config.Output("y").DataType({ge::DT_BOOL});
         AICore().AddConfig("ascend950", config);"""
     (definition,) = read(tmp_path, source(body)).definitions
     assert [port.name for port in definition.base.ports] == ["x", "y"]
@@ -84,10 +87,12 @@ def test_a_copy_of_a_port_is_not_the_port(tmp_path):
 
 def test_helpers_and_base_classes_reach_the_operator(tmp_path):
     text = """namespace ops {
-        static void AddPort(OpDef& op, const std::string& name) { op.Input(name.c_str()).DataType({ge::DT_INT8}); }
+        static void AddPort(OpDef& op,
+        const std::string& name) { op.Input(name.c_str()).DataType({ge::DT_INT8}); }
         struct Common : OpDef { Common(const char* name) : OpDef(name) { AddPort(*this, "a"); } };
         struct Real : Common { explicit Real(const char* name); };
-        Real::Real(const char* name) : Common(name) { AddPort(*this, "b"); OpDef::AICore().AddConfig("ascend910"); }
+        Real::Real(const char* name) : Common(name) { AddPort(*this, "b");
+        OpDef::AICore().AddConfig("ascend910"); }
         struct Heir : Real { using Real::Real; };
         using Alias = Real;
         OP_ADD(Alias); OP_ADD(Heir, optiling::CompileInfo);
@@ -100,7 +105,8 @@ def test_helpers_and_base_classes_reach_the_operator(tmp_path):
 
 def test_a_local_name_hides_an_unqualified_one_only(tmp_path):
     before = "namespace ops { const ge::Format FORMAT_ND = ge::FORMAT_NCHW; } using namespace ge;"
-    body = """Input("x").ParamType(REQUIRED).DataType({DT_INT8, ge::DataType::DT_BOOL}).Format({FORMAT_ND, ge::FORMAT_ND});
+    body = """Input("x").ParamType(REQUIRED).DataType({DT_INT8,
+        ge::DataType::DT_BOOL}).Format({FORMAT_ND, ge::FORMAT_ND});
         const Option REQUIRED = OPTIONAL; Output("y").Follow("x").ParamType(REQUIRED);"""
     x, y = signature(tmp_path, body + UNIT, before).ports
     assert (x.formats, x.param_type, y.param_type) == (("NCHW", "ND"), "required", "optional")
@@ -131,16 +137,19 @@ def test_attribute_defaults(tmp_path, call, type, default):
 
 def test_initial_values_are_listed_in_op_builds_order(tmp_path):
     body = """Output("y").DataType({ge::DT_FLOAT, ge::DT_FLOAT16, ge::DT_INT8, ge::DT_BF16})
-        .InitValue({{ScalarType::FLOAT32, 1}, {ScalarType::FLOAT16, 0.5}, {ScalarType::INT8, -2}, {ScalarType::FLOAT16, 0}});"""
+        .InitValue({{ScalarType::FLOAT32, 1}, {ScalarType::FLOAT16, 0.5}, {ScalarType::INT8, -2},
+        {ScalarType::FLOAT16, 0}});"""
     assert signature(tmp_path, body + UNIT).outputs[0].init_value == (
         '{ "is_list" : true, "int8": { "type": "int8", "value": -2 }, '
-        '"bfloat16": { "type": "float16", "value": 0.000000 }, "float16": { "type": "float16", "value": 0.500000 }, '
+        '"bfloat16": { "type": "float16", "value": 0.000000 }, "float16": { '
+        '"type": "float16", "value": 0.500000 }, '
         '"float32": { "type": "float32", "value": 1.000000 }}'
     )
 
 
 def test_added_settings_and_hooks(tmp_path):
-    body = """EnableFallBack().SetInferShape(ge::InAnotherFile); MC2().HcclGroup({"a", "b", "a"}); OpAICoreConfig config;
+    body = """EnableFallBack().SetInferShape(ge::InAnotherFile); MC2().HcclGroup({"a", "b", "a"});
+        OpAICoreConfig config;
         config.ExtendCfgInfo("jitCompile.flag", "static_false").ExtendCfgInfo("opFile.value", "other");
         AICore().SetTiling(&optiling::Tiling).SetCheckSupport(nullptr).AddConfig("ascend910b", config);"""
     (definition,) = read(tmp_path, source(body)).definitions
@@ -156,8 +165,10 @@ def test_added_settings_and_hooks(tmp_path):
 
 
 def test_aclnn_functions(tmp_path):
-    body = """Input("var").DataType({ge::DT_FLOAT}); Input("new_shape").DataType({ge::DT_INT64}).ValueDepend(REQUIRED);
-        Input("alpha").Scalar().To("var").ParamType(OPTIONAL).Version(2); Attr("pad_mode").AttrType(OPTIONAL).String("a");
+    body = """Input("var").DataType({ge::DT_FLOAT});
+        Input("new_shape").DataType({ge::DT_INT64}).ValueDepend(REQUIRED);
+        Input("alpha").Scalar().To("var").ParamType(OPTIONAL).Version(2);
+        Attr("pad_mode").AttrType(OPTIONAL).String("a");
         Output("var").Follow("var"); Output("parts").ParamType(DYNAMIC).Follow("var");"""
     functions = aclnn_functions(read(tmp_path, source(body + UNIT)).definitions[0].base)
     spelt = {
