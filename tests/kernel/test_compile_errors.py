@@ -18,7 +18,7 @@ CALLS = {
     "Sin(of<int32_t>, of<int32_t>, 8)": set(),
     "Duplicate(of<int8_t>, int8_t(0), 8)": {3510},
     "Compare(of<uint8_t>, of<int32_t>, of<int32_t>, CMPMODE::EQ, 64)": {2201, 3003, 3113, 3510},
-    "ReduceSum(of<float>, of<float>, of<float>, 8)": ALL_BUT_910,
+    "ReduceMax(of<float>, of<float>, of<float>, 8)": ALL_BUT_910,
     "SetAtomicAdd<bfloat16_t>()": {2201, 3003, 3113, 3510},
     "Cast(of<bfloat16_t>, of<float>, RoundMode::CAST_RINT, 8)": ALL_BUT_910 - {2002},
     "Cast(of<bfloat16_t>, of<half>, RoundMode::CAST_RINT, 8)": {3510},
@@ -37,12 +37,23 @@ OUT_OF_SCOPE = {
 
 @pytest.mark.parametrize("arch", ARCHS)
 def test_a_dtype_compiles_only_on_the_units_that_have_it(errors_of, arch):
-    lines = [f"void call{number}() {{ {call}; }}" for number, call in enumerate(CALLS)]
-    errors = errors_of("template <class T> LocalTensor<T> of; " + "\n".join(lines), arch)
-    refused = {call for call, archs in CALLS.items() if arch not in archs}
-    assert {list(CALLS)[int(line) - 1] for line in re.findall(r"kernel\.cpp:(\d+):\d+:", errors)} == refused
-    named = re.findall(rf"error: .*opkit: (\w+) does not .* on architecture {arch}", errors)
-    assert sorted(named) == sorted(re.match(r"\w+", call)[0] for call in refused)
+    def refusals(calls):
+        lines = [f"void call{number}() {{ {call}; }}" for number, call in enumerate(calls)]
+        errors = errors_of("template <class T> LocalTensor<T> of; " + "\n".join(lines), arch)
+        refused = {calls[int(line) - 1] for line in re.findall(r"kernel\.cpp:(\d+):\d+:", errors)}
+        named = re.findall(rf"error: .*opkit: (\w+) does not .* on architecture {arch}", errors)
+        assert sorted(named) == sorted(re.match(r"\w+", call)[0] for call in refused)
+        return refused
+
+    # Some refusals come from the code generator, which runs only when the parser has none.
+    first = refusals(list(CALLS))
+    second = refusals([call for call in CALLS if call not in first])
+    assert first | second == {call for call, archs in CALLS.items() if arch not in archs}
+
+
+def test_ascend310p_compiles_a_cast_that_it_lacks_where_it_cannot_run(errors_of):
+    call = "Cast(x, x.ReinterpretCast<float>(), RoundMode::CAST_RINT, 8)"
+    assert errors_of(f"void run(LocalTensor<bfloat16_t> x) {{ if (1 == 2) {call}; }}", 2002) == ""
 
 
 def test_a_scalar_has_the_type_of_its_tensor(errors_of):

@@ -36,10 +36,17 @@ int main(int argc, char** argv)
     const Region regions[] = {{"x", probe.x, probe.x_bytes, Role::Input, 4},
                               {"y", probe.y, probe.y_bytes, Role::Output, 4},
                               {"workspace", probe.workspace, workspace_bytes, Role::Workspace, 1}};
-    const Report report = launch({[](uint8_t**) { kernels[chosen](probe); }, nullptr, static_cast<uint32_t>(std::atoi(argv[2])),
-                                  {__NPU_ARCH__, TOTAL_UB_SIZE, 48}, regions, 3, probe.workspace, nullptr});
+    const Report report = launch({[](uint8_t**) { kernels[chosen](probe); },
+                                  nullptr,
+                                  static_cast<uint32_t>(std::atoi(argv[2])),
+                                  {__NPU_ARCH__, TOTAL_UB_SIZE, 48},
+                                  regions,
+                                  3,
+                                  probe.workspace,
+                                  nullptr});
 
-    std::printf("{\"completed\": %d, \"peak_ub_bytes\": %d, \"findings\": [", report.completed, static_cast<int>(report.peak_ub_bytes));
+    std::printf("{\"completed\": %d, \"peak_ub_bytes\": %d, \"findings\": [", report.completed,
+                static_cast<int>(report.peak_ub_bytes));
     for (uint32_t i = 0; i < report.finding_count; ++i) {
         const Finding& found = report.findings[i];
         const char* const severities[] = {"note", "warning", "error"};

@@ -120,8 +120,9 @@ void cast_repeats(const Walk& walk, const Stream& dst, const Stream& src, RoundM
 }
 
 constexpr const char* mode_names[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID"};
-constexpr const char* type_names[] = {"?",       "bool",     "int4b_t", "int8_t",   "uint8_t", "int16_t",    "uint16_t", "int32_t",
-                                      "uint32_t", "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "double"};
+constexpr const char* type_names[] = {"?",        "bool",     "int4b_t",    "int8_t",   "uint8_t",
+                                      "int16_t",  "uint16_t", "int32_t",    "uint32_t", "int64_t",
+                                      "uint64_t", "half",     "bfloat16_t", "float",    "double"};
 
 template <class Read>
 void dump_values(Type type, uint32_t label, uint32_t count, Read element)
@@ -192,7 +193,8 @@ template void store(Type, const float*, void*, uint32_t);
 template void store(Type, const int64_t*, void*, uint32_t);
 template void store(Type, const long double*, void*, uint32_t);
 
-void cast(const Call& call, const Local& dst, const Local& src, RoundMode mode, RoundModes allowed, const Extent& extent)
+void cast(const Call& call, const Local& dst, const Local& src, RoundMode mode, RoundModes allowed,
+          const Extent& extent)
 {
     const Walk walk(call, extent, greatest(dst.bits, src.bits));
     if (walk.repeats == 0) return;
@@ -200,8 +202,9 @@ void cast(const Call& call, const Local& dst, const Local& src, RoundMode mode, 
         // The device skips the instruction, which is harmless only where it would have changed nothing.
         const bool harmless = dst.data == src.data && dst.type == src.type;
         return report(harmless ? Severity::Warning : Severity::Error, "cast-mode", call.site,
-                      "Cast from %s to %s has no mode CAST_%s, so it writes nothing", type_names[static_cast<int>(src.type)],
-                      type_names[static_cast<int>(dst.type)], mode_names[static_cast<int>(mode) % 8]);
+                      "Cast from %s to %s has no mode CAST_%s, so it writes nothing",
+                      type_names[static_cast<int>(src.type)], type_names[static_cast<int>(dst.type)],
+                      mode_names[static_cast<int>(mode) % 8]);
     }
     const Stream to = walk.stream("dst", dst, extent.dst, Access::Write);
     const Stream from = walk.stream("src", src, extent.src0, Access::Read);

@@ -18,7 +18,10 @@ void assign(CopyRows<Length>& params, const CopyArguments& passed)
 
 // What the kernel meant by a field: the constructor's argument, unless the field was assigned since.
 template <class Field>
-int64_t meant(Field field, int64_t passed) { return static_cast<Field>(passed) == field ? passed : field; }
+int64_t meant(Field field, int64_t passed)
+{
+    return static_cast<Field>(passed) == field ? passed : field;
+}
 
 template <class Length>
 void assign(Rows& rows, const CopyRows<Length>& params)
@@ -28,7 +31,8 @@ void assign(Rows& rows, const CopyRows<Length>& params)
     rows.source_gap = params.srcStride;
     rows.destination_gap = params.dstStride;
     rows.passed = {meant(params.blockCount, params.passed.count), meant(params.blockLen, params.passed.length),
-                   meant(params.srcStride, params.passed.source_gap), meant(params.dstStride, params.passed.destination_gap)};
+                   meant(params.srcStride, params.passed.source_gap),
+                   meant(params.dstStride, params.passed.destination_gap)};
 }
 
 void check_field(const Call& call, const char* field, int64_t passed, int64_t kept)
@@ -47,8 +51,8 @@ void check_fields(const Call& call, const Rows& rows)
         check_field(call, "dstStride", rows.passed.destination_gap, rows.destination_gap);
     }
     if (rows.count > max_rows && !is_register_based()) {
-        report(Severity::Error, "copy-parameter", call.site, "%s: blockCount is %" PRId64 "; at most %" PRId64 " is allowed",
-               call.api, rows.count, max_rows);
+        report(Severity::Error, "copy-parameter", call.site,
+               "%s: blockCount is %" PRId64 "; at most %" PRId64 " is allowed", call.api, rows.count, max_rows);
     }
 }
 
@@ -65,7 +69,8 @@ Plan plan_blocks(const Call& call, const Rows& rows, uint32_t element_bits)
         const uint64_t bytes = rows.length * element_bits / 8, whole = bytes / block_bytes * block_bytes;
         if (whole != bytes) {
             report(Severity::Warning, "copy-length", call.site,
-                   "DataCopy of %" PRId64 " elements covers %" PRIu64 " bytes, not a multiple of 32: only %" PRIu64 " are copied",
+                   "DataCopy of %" PRId64 " elements covers %" PRIu64 " bytes, not a multiple of 32: only %" PRIu64
+                   " are copied",
                    rows.length, bytes, whole);
         }
         return {whole > 0, whole, 0, 0};
@@ -83,12 +88,13 @@ uint64_t check_byte_rows(const Call& call, const Rows& rows, uint32_t element_bi
     check_fields(call, rows);
     if (rows.count == 0 || rows.length == 0) return 0;
     if (rows.length > max_row_bytes) {
-        stop("copy-parameter", call.site, "%s: blockLen is %" PRId64 " bytes; at most %" PRId64 " are allowed", call.api,
-             rows.length, max_row_bytes);
+        stop("copy-parameter", call.site, "%s: blockLen is %" PRId64 " bytes; at most %" PRId64 " are allowed",
+             call.api, rows.length, max_row_bytes);
     }
     if (rows.length * 8 % element_bits != 0) {
-        report(Severity::Error, "copy-parameter", call.site, "%s: blockLen is %" PRId64 " bytes, not a whole number of %u-byte elements",
-               call.api, rows.length, element_bits / 8);
+        report(Severity::Error, "copy-parameter", call.site,
+               "%s: blockLen is %" PRId64 " bytes, not a whole number of %u-byte elements", call.api, rows.length,
+               element_bits / 8);
     }
     return rows.count;
 }
@@ -148,11 +154,14 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
     const uint32_t size = (dst.bits + 7) / 8;
     const uint64_t bytes = rows.length, left = padding.left * size, right = padding.right * size;
     if (left > block_bytes || right > block_bytes) {
-        report(Severity::Error, "copy-parameter", site, "DataCopyPad pads %" PRIu64 " bytes on the left and %" PRIu64
-               " on the right; at most 32 are allowed on each side", left, right);
+        report(Severity::Error, "copy-parameter", site,
+               "DataCopyPad pads %" PRIu64 " bytes on the left and %" PRIu64
+               " on the right; at most 32 are allowed on each side",
+               left, right);
     }
     const uint64_t row_bytes = compact ? bytes : round_up(left + bytes + right, block_bytes);
-    const Plan plan{count, bytes, bytes + rows.source_gap, row_bytes + (compact ? 0 : rows.destination_gap * block_bytes)};
+    const Plan plan{count, bytes, bytes + rows.source_gap,
+                    row_bytes + (compact ? 0 : rows.destination_gap * block_bytes)};
     check_local(call, "dst", dst, plan.span(plan.destination_step, row_bytes), Access::Write);
 
     const void* const value = padding.given ? padding.value : core->has_pad_value ? &core->pad_value : nullptr;
@@ -177,8 +186,9 @@ void fill_global(const Call& call, const Global& dst, uint64_t count, const void
 {
     uint8_t chunk[4096];
     const uint64_t bytes = count * dst.bits / 8;
-    if (static_cast<int64_t>(count) < 0 || bytes > uint64_t{1} << 40) {
-        stop("gm-write-out-of-bounds", call.site, "%s fills %" PRId64 " elements", call.api, static_cast<int64_t>(count));
+    if (static_cast<int64_t>(count) < 0 || bytes > uint64_t{1} << 36) {
+        stop("gm-write-out-of-bounds", call.site, "%s fills %" PRId64 " elements", call.api,
+             static_cast<int64_t>(count));
     }
     repeat_value(chunk, least<uint64_t>(sizeof chunk, bytes), value, (dst.bits + 7) / 8);
     for (uint64_t done = 0; done < bytes; done += sizeof chunk) {
@@ -208,8 +218,8 @@ AscendC::DataCopyParams::DataCopyParams(int64_t count, int64_t length, int64_t s
     opkit::kernel::assign(*this, {count, length, source_gap, destination_gap});
 }
 
-AscendC::DataCopyExtParams::DataCopyExtParams(int64_t count, int64_t length, int64_t source_gap, int64_t destination_gap,
-                                              uint32_t)
+AscendC::DataCopyExtParams::DataCopyExtParams(int64_t count, int64_t length, int64_t source_gap,
+                                              int64_t destination_gap, uint32_t)
 {
     opkit::kernel::assign(*this, {count, length, source_gap, destination_gap});
 }

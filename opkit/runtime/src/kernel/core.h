@@ -14,8 +14,16 @@ constexpr uint32_t event_ids = 8;
 constexpr uint32_t pipe_count = 11;
 
 constexpr uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
-template <class T> constexpr T least(T a, T b) { return b < a ? b : a; }
-template <class T> constexpr T greatest(T a, T b) { return a < b ? b : a; }
+template <class T>
+constexpr T least(T a, T b)
+{
+    return b < a ? b : a;
+}
+template <class T>
+constexpr T greatest(T a, T b)
+{
+    return a < b ? b : a;
+}
 
 struct Core {
     uint32_t block = 0;

@@ -8,7 +8,10 @@ using AscendC::CMPMODE;
 using AscendC::SELMODE;
 
 // The same bits as an unsigned integer, for operations that must not look at the value.
-Type raw_type(uint32_t bits) { return bits <= 8 ? Type::U8 : bits == 16 ? Type::U16 : bits == 32 ? Type::U32 : Type::U64; }
+Type raw_type(uint32_t bits)
+{
+    return bits <= 8 ? Type::U8 : bits == 16 ? Type::U16 : bits == 32 ? Type::U32 : Type::U64;
+}
 
 Local raw(Local tensor)
 {
@@ -101,7 +104,8 @@ void compare_as(const Walk& walk, uint8_t* bits, const Local& a, Source b, CMPMO
         const V* const x = first.read(repeat, lanes);
         const V* const y = second.read(repeat, lanes);
         uint64_t results[max_lanes / 64] = {};
-        lanes.for_each([&](uint32_t lane) { results[lane / 64] |= uint64_t{holds(mode, x[lane], y[lane])} << lane % 64; });
+        lanes.for_each(
+            [&](uint32_t lane) { results[lane / 64] |= uint64_t{holds(mode, x[lane], y[lane])} << lane % 64; });
         std::memcpy(bits + repeat * walk.width / 8, results, (lanes.end + 7) / 8);
     }
 }
@@ -114,9 +118,10 @@ void use_reserved_area(const Call& call, uint32_t element_bytes)
     if (offset >= request->unit.ub_bytes) return;
     poison(core->ub + offset, 32 * element_bytes);
     if (core->pool && core->pool->next > offset) {
-        report(Severity::Warning, "select-reserved-ub", call.site,
-               "Select overwrites the Unified Buffer at offset %u, and buffers reach offset %u; leave the last 8 KiB free",
-               offset, core->pool->next);
+        report(
+            Severity::Warning, "select-reserved-ub", call.site,
+            "Select overwrites the Unified Buffer at offset %u, and buffers reach offset %u; leave the last 8 KiB free",
+            offset, core->pool->next);
     }
 }
 
@@ -129,11 +134,13 @@ uint64_t bit_bytes(const Walk& walk)
 
 void elementwise(const Call& call, Op op, const Local& dst, Source a, Source b, const Extent& extent)
 {
+    if (is_arch(1001) && (op == Op::Max || op == Op::Min) && b.scalar) fail_unavailable(call);
     const Local& typed = a.tensor ? *a.tensor : b.tensor ? *b.tensor : dst;
     const Walk walk(call, extent, greatest(dst.bits, typed.bits));
     if (walk.repeats == 0) return;
     if (op == Op::Copy || op == Op::Not) run<int64_t>(walk, op, raw_type(dst.bits), raw(dst), a, b, extent);
-    else if (is_float(typed.type) || (typed.type == Type::I16 && dst.type == Type::I8)) run<float>(walk, op, typed.type, dst, a, b, extent);
+    else if (is_float(typed.type) || (typed.type == Type::I16 && dst.type == Type::I8))
+        run<float>(walk, op, typed.type, dst, a, b, extent);
     else run<int64_t>(walk, op, typed.type, dst, a, b, extent);
 }
 
@@ -154,7 +161,8 @@ void copy_repeats(const Call& call, Local dst, Local src, Extent extent)
 void bitwise_as_16_bits(const Call& call, Op op, Local dst, Local a, Local b, int64_t count)
 {
     report(Severity::Warning, "bitwise-width", call.site,
-           "%s counts 16-bit elements, although this dtype has %u bits; reinterpret the tensors as int16_t", call.api, dst.bits);
+           "%s counts 16-bit elements, although this dtype has %u bits; reinterpret the tensors as int16_t", call.api,
+           dst.bits);
     dst.type = a.type = b.type = Type::U16;
     dst.bits = a.bits = b.bits = 16;
     elementwise(call, op, dst, {&a}, {&b}, Extent(count));
@@ -167,7 +175,8 @@ void library(const Call& call, Op op, const Local& dst, Source a, Source b, cons
     const bool needs_scratch = op != Op::Ln && op != Op::Log10 && op != Op::Silu && !is_register_based();
     if (needs_scratch && !scratch && core->pool && core->pool->next >= request->unit.ub_bytes) {
         report(Severity::Error, "no-scratch-space", call.site,
-               "%s takes its scratch space from the unallocated part of the Unified Buffer, and none is left", call.api);
+               "%s takes its scratch space from the unallocated part of the Unified Buffer, and none is left",
+               call.api);
     }
     elementwise(call, op, dst, a, b, Extent(count));
 }
@@ -181,7 +190,8 @@ void sequence(const Call& call, const Local& dst, const void* first, const void*
     load(dst.type, step, &difference, 1);
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);
-        for (uint32_t lane = 0; lane < lanes.end; ++lane) values[lane] = start + difference * (repeat * walk.width + lane);
+        for (uint32_t lane = 0; lane < lanes.end; ++lane)
+            values[lane] = start + difference * (repeat * walk.width + lane);
         to.write(repeat, lanes, values);
     }
 }
@@ -199,8 +209,8 @@ void compare(const Call& call, const Local* dst, const Local& a, Source b, CMPMO
     const bool counter_mode = core->counter_mode;
     if (whole_repeats && extent.counted && extent.mask.low % width != 0) {
         report(Severity::Warning, "compare-length", call.site,
-               "%s of %" PRIu64 " elements does not cover a multiple of 256 bytes: the last %" PRIu64 " are skipped", call.api,
-               extent.mask.low, extent.mask.low % width);
+               "%s of %" PRIu64 " elements does not cover a multiple of 256 bytes: the last %" PRIu64 " are skipped",
+               call.api, extent.mask.low, extent.mask.low % width);
         extent.mask.low -= extent.mask.low % width;
     } else if (whole_repeats && !extent.counted && !counter_mode) {
         extent.mask = width;
@@ -218,16 +228,18 @@ void compare(const Call& call, const Local* dst, const Local& a, Source b, CMPMO
     if (dst) check_local(call, "dst", *dst, bit_bytes(walk), Access::Write);
     else if (walk.repeats > 1) stop("mask-range", call.site, "%s into the register covers one repeat", call.api);
     const bool fits_float = a.bits <= 16 || a.type == Type::F32;
-    (fits_float ? compare_as<float> : compare_as<long double>)(walk, dst ? dst->data : core->compare_register, a, b, mode, extent);
+    (fits_float ? compare_as<float> : compare_as<long double>)(walk, dst ? dst->data : core->compare_register, a, b,
+                                                               mode, extent);
 }
 
-void select(const Call& call, const Local& dst, const Local* bits, const Local& a, Source b, SELMODE mode, const Extent& extent)
+void select(const Call& call, const Local& dst, const Local* bits, const Local& a, Source b, SELMODE mode,
+            const Extent& extent)
 {
     const Walk walk(call, extent, dst.bits);
     if (walk.repeats == 0) return;
     if ((mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) == (b.tensor != nullptr)) {
-        return report(Severity::Error, "select-mode", call.site, "Select: src1 is a %s, which does not go with this SELMODE",
-                      b.tensor ? "tensor" : "scalar");
+        return report(Severity::Error, "select-mode", call.site,
+                      "Select: src1 is a %s, which does not go with this SELMODE", b.tensor ? "tensor" : "scalar");
     }
     const bool same_bits = mode == SELMODE::VSEL_CMPMASK_SPR;
     if (!b.tensor && !b.scalar) b.scalar = core->compare_register;
@@ -240,7 +252,8 @@ void select(const Call& call, const Local& dst, const Local* bits, const Local& 
         addressed.data = core->ub + static_cast<uint32_t>(address - reinterpret_cast<uintptr_t>(core->ub));
         bits = &addressed;
     }
-    if (bits) check_local(call, "selMask", *bits, same_bits ? (walk.lanes(0).end + 7) / 8 : bit_bytes(walk), Access::Read);
+    if (bits)
+        check_local(call, "selMask", *bits, same_bits ? (walk.lanes(0).end + 7) / 8 : bit_bytes(walk), Access::Read);
     if (bits && same_bits) std::memcpy(core->compare_register, bits->data, (walk.lanes(0).end + 7) / 8);
 
     const Type type = raw_type(dst.bits);

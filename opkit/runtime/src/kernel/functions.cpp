@@ -48,12 +48,12 @@ uint64_t integer_power(uint64_t base, int64_t exponent)
 
 }  // namespace
 
-#define OPKIT_CASE(name, formula)                    \
-    case Op::name:                                   \
-        for (uint32_t i = 0; i < count; ++i) {       \
+#define OPKIT_CASE(name, formula)                            \
+    case Op::name:                                           \
+        for (uint32_t i = 0; i < count; ++i) {               \
             [[maybe_unused]] const Value x = a[i], y = b[i]; \
-            out[i] = (formula);                      \
-        }                                            \
+            out[i] = (formula);                              \
+        }                                                    \
         return;
 
 void compute(Op op, float* out, const float* a, const float* b, uint32_t count)

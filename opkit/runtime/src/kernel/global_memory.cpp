@@ -65,8 +65,8 @@ Tracked* region_for(const Call& call, const Global& tensor, const uint8_t* addre
     region = nearest_region(tensor.origin);
     if ((!region || region->distance_to(tensor.origin) > 1) && dladdr(address, &image)) return nullptr;
     if (!region || reinterpret_cast<uintptr_t>(tensor.origin) < page_bytes) {
-        stop("gm-null", call.site, "%s uses a GlobalTensor without memory: SetGlobalBuffer was not called, or the input is absent",
-             call.api);
+        stop("gm-null", call.site,
+             "%s uses a GlobalTensor without memory: SetGlobalBuffer was not called, or the input is absent", call.api);
     }
     return region;
 }
@@ -128,7 +128,8 @@ void store(const Call& call, Tracked& region, uint64_t offset, const uint8_t* fr
     int rival = -1;
     for_granules(region, offset, offset + bytes, [&](Granule& granule, uint64_t at, uint32_t bits) {
         if (granule.epoch != epoch) granule.written_in_epoch = 0;
-        for (uint32_t shared = granule.block == block ? 0 : granule.written_in_epoch & bits; shared; shared &= shared - 1) {
+        for (uint32_t shared = granule.block == block ? 0 : granule.written_in_epoch & bits; shared;
+             shared &= shared - 1) {
             const uint64_t byte = at + __builtin_ctz(shared);
             if (region.begin()[byte] != from[byte - offset]) rival = granule.block;
         }
@@ -169,16 +170,19 @@ void accumulate(const Call& call, Tracked& region, uint64_t offset, const uint8_
     combine(core->atomic, core->atomic_type, region.begin() + offset, from, bytes);
 }
 
-Tracked* write(const Call& call, const Global& tensor, uint8_t* address, const uint8_t* from, uint64_t bytes, bool atomic)
+Tracked* write(const Call& call, const Global& tensor, uint8_t* address, const uint8_t* from, uint64_t bytes,
+               bool atomic)
 {
     Tracked* const region = region_for(call, tensor, address);
     if (!region) stop("gm-write-out-of-bounds", call.site, "%s writes to an address outside every tensor", call.api);
     const auto [inside, slack] = clip(call, *region, address, bytes, Access::Write);
-    if (atomic) combine(core->atomic, core->atomic_type, &region->slack[slack.offset], from + slack.skipped, slack.bytes);
+    if (atomic)
+        combine(core->atomic, core->atomic_type, &region->slack[slack.offset], from + slack.skipped, slack.bytes);
     else std::memcpy(&region->slack[slack.offset], from + slack.skipped, slack.bytes);
     if (inside.bytes == 0) return nullptr;
     if (region->role == Role::Input) {
-        report(Severity::Warning, "gm-write-to-input", call.site, "%s writes to the input '%s'", call.api, region->name);
+        report(Severity::Warning, "gm-write-to-input", call.site, "%s writes to the input '%s'", call.api,
+               region->name);
     }
     reads_since_write = 0;
     region->last_write = call.site;
@@ -203,7 +207,8 @@ void find_unwritten(const Tracked& region, uint32_t index)
         for (uint64_t byte = round_up(at, size); byte < at + block_bytes && byte + size <= region.bytes; byte += size) {
             if (granule.ever_written >> (byte - at) & 1) continue;
             if (!is_poison(region.begin() + byte, size)) raw_writes = true;
-            else if (!runs.empty() && runs.back().first_element + runs.back().elements == byte / size) ++runs.back().elements;
+            else if (!runs.empty() && runs.back().first_element + runs.back().elements == byte / size)
+                ++runs.back().elements;
             else runs.push_back({index, byte / size, 1});
         }
     });
@@ -239,7 +244,8 @@ void open_regions()
         // calloc maps its pages lazily, so a region that nobody writes costs nothing.
         auto* const granules = static_cast<Granule*>(std::calloc(region.bytes / block_bytes + 1, sizeof(Granule)));
         const uint64_t allocated = round_up(round_up(region.bytes, block_bytes) + block_bytes, allocator_rounding);
-        auto& slack = regions.emplace_back(Tracked{region, granules, std::vector<uint8_t>(allocated - region.bytes)}).slack;
+        auto& slack =
+            regions.emplace_back(Tracked{region, granules, std::vector<uint8_t>(allocated - region.bytes)}).slack;
         poison(slack.data(), slack.size());
     }
 }
@@ -296,15 +302,17 @@ void set_global_element(const Global& tensor, uint64_t index, const void* value,
 {
     const uint64_t bytes = (tensor.bits + 7) / 8;
     uint8_t* const address = address_of(tensor, index * bytes);
-    Tracked* const region = write({"SetValue", site}, tensor, address, static_cast<const uint8_t*>(value), bytes, false);
+    Tracked* const region =
+        write({"SetValue", site}, tensor, address, static_cast<const uint8_t*>(value), bytes, false);
     if (!cached || !region || region->distance_to(address) > 0) return;
 
     Granule& line = region->granules[region->offset_of(address) / cache_line * (cache_line / block_bytes)];
     const uint16_t writer = core->block + 1, epoch = core->epoch;
     if (line.scalar_writer != 0 && line.scalar_writer != writer && line.scalar_epoch == epoch) {
-        report(Severity::Warning, "gm-shared-cache-line", site,
-               "SetValue writes to a 64-byte line of '%s' that block %u also writes; on the device one write can be lost",
-               region->name, line.scalar_writer - 1);
+        report(
+            Severity::Warning, "gm-shared-cache-line", site,
+            "SetValue writes to a 64-byte line of '%s' that block %u also writes; on the device one write can be lost",
+            region->name, line.scalar_writer - 1);
     }
     line.scalar_writer = writer;
     line.scalar_epoch = epoch;

@@ -52,10 +52,7 @@ void stop(const char* rule, Site site, const char* format, ...)
     abandon_launch();
 }
 
-void fail_assertion(const char* condition, Site site)
-{
-    stop("assertion", site, "an assertion failed: %s", condition);
-}
+void fail_assertion(const char* condition, Site site) { stop("assertion", site, "an assertion failed: %s", condition); }
 
 void fail_unavailable(const Call& call)
 {

@@ -68,7 +68,8 @@ void fold_axis(const Call& call, Fold kind, bool along_rows, const Local& dst, c
     }
 }
 
-void cumulative_sum(const Call& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src, Matrix shape)
+void cumulative_sum(const Call& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
+                    Matrix shape)
 {
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, shape, Access::Write);
     std::vector<Value> totals(along_rows ? shape.rows : shape.columns);
@@ -93,7 +94,8 @@ void softmax(const Call& call, const Local& dst, const Local* sums, const Local*
         Value largest = given ? row_maxima.get(row, 0) : -INFINITY, sum = given ? row_sums.get(row, 0) : 0;
         const auto weight = [&](uint32_t column) { return expf(from.get(row, column) - largest); };
         if (!given) {
-            for (uint32_t column = 0; column < shape.columns; ++column) largest = fold(Fold::Max, largest, from.get(row, column));
+            for (uint32_t column = 0; column < shape.columns; ++column)
+                largest = fold(Fold::Max, largest, from.get(row, column));
             for (uint32_t column = 0; column < shape.columns; ++column) sum += weight(column);
             row_sums.fill(row, copies, sum);
             row_maxima.fill(row, copies, largest);
@@ -102,14 +104,16 @@ void softmax(const Call& call, const Local& dst, const Local* sums, const Local*
     }
 }
 
-void softmax_gradient(const Call& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape, bool sums_only)
+void softmax_gradient(const Call& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
+                      bool sums_only)
 {
     const uint32_t copies = block_bytes * 8 / dst.bits;
     const Grid slopes(call, "grad", gradient, shape, Access::Read), from(call, "src", src, shape, Access::Read);
     const Grid to(call, "dst", dst, sums_only ? dense(shape.rows, copies) : shape, Access::Write);
     for (uint32_t row = 0; row < shape.rows; ++row) {
         Value sum = 0;
-        for (uint32_t column = 0; column < shape.columns; ++column) sum += slopes.get(row, column) * from.get(row, column);
+        for (uint32_t column = 0; column < shape.columns; ++column)
+            sum += slopes.get(row, column) * from.get(row, column);
         if (sums_only) to.fill(row, copies, sum);
         for (uint32_t column = 0; column < shape.columns && !sums_only; ++column) {
             to.set(row, column, (slopes.get(row, column) - sum) * from.get(row, column));
@@ -124,7 +128,8 @@ void broadcast(const Call& call, const Local& dst, const Local& src, uint32_t ra
     uint64_t dst_count = 1, src_count = 1;
     for (uint32_t axis = 0; axis < rank; ++axis) {
         if (src_shape[axis] != 1 && src_shape[axis] != dst_shape[axis]) {
-            stop("broadcast-shape", call.site, "%s cannot stretch axis %u from %u to %u", call.api, axis, src_shape[axis], dst_shape[axis]);
+            stop("broadcast-shape", call.site, "%s cannot stretch axis %u from %u to %u", call.api, axis,
+                 src_shape[axis], dst_shape[axis]);
         }
         dst_count *= dst_shape[axis];
         src_count *= src_shape[axis];
@@ -142,11 +147,13 @@ void broadcast(const Call& call, const Local& dst, const Local& src, uint32_t ra
     }
 }
 
-void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask, Matrix shape,
-                     uint32_t mask_pitch)
+void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
+                     Matrix shape, uint32_t mask_pitch)
 {
     const Grid choices(call, "mask", mask, {shape.rows, shape.columns, mask_pitch}, Access::Read);
-    const auto checked = [&](Source source) { return Grid(call, "src", source.tensor ? *source.tensor : dst, shape, Access::Read); };
+    const auto checked = [&](Source source) {
+        return Grid(call, "src", source.tensor ? *source.tensor : dst, shape, Access::Read);
+    };
     const Grid from[] = {checked(where_zero), checked(elsewhere)}, to(call, "dst", dst, shape, Access::Write);
     for (uint32_t row = 0; row < shape.rows; ++row) {
         for (uint32_t column = 0; column < shape.columns; ++column) {
@@ -159,13 +166,16 @@ void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Sour
 
 void compact_rows(const Call& call, const Local& dst, const Local& src, Matrix shape)
 {
-    const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, dense(shape.rows, shape.columns), Access::Write);
-    for (uint32_t row = 0; row < shape.rows; ++row) std::memmove(to.at(row, 0), from.at(row, 0), shape.columns * (dst.bits / 8));
+    const Grid from(call, "src", src, shape, Access::Read),
+        to(call, "dst", dst, dense(shape.rows, shape.columns), Access::Write);
+    for (uint32_t row = 0; row < shape.rows; ++row)
+        std::memmove(to.at(row, 0), from.at(row, 0), shape.columns * (dst.bits / 8));
 }
 
 void quantize(const Call& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count)
 {
-    const Grid from(call, "src", src, dense(1, count), Access::Read), to(call, "dst", dst, dense(1, count), Access::Write);
+    const Grid from(call, "src", src, dense(1, count), Access::Read),
+        to(call, "dst", dst, dense(1, count), Access::Write);
     for (uint32_t i = 0; i < count; ++i) to.set(0, i, rintf(half(from.get(0, i)) * scale + offset));
 }
 

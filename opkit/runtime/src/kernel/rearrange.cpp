@@ -14,11 +14,12 @@ uint32_t word_at(const uint8_t* words, uint64_t index)
 }
 
 // The checked address of `bytes` at a byte offset into a tensor.
-uint8_t* offset_into(const Call& call, const char* operand, Local tensor, uint32_t offset, uint32_t bytes, Access access)
+uint8_t* offset_into(const Call& call, const char* operand, Local tensor, uint32_t offset, uint32_t bytes,
+                     Access access)
 {
     if (offset % bytes != 0) {
-        report(Severity::Error, "gather-offset", call.site, "%s: the offset %u is in bytes and must be a multiple of %u",
-               call.api, offset, bytes);
+        report(Severity::Error, "gather-offset", call.site,
+               "%s: the offset %u is in bytes and must be a multiple of %u", call.api, offset, bytes);
     }
     if (tensor.data) tensor.data += static_cast<int32_t>(offset);
     check_local(call, operand, tensor, bytes, access, 1);
@@ -40,7 +41,8 @@ void gather(const Call& call, const Local& dst, const Local& src, const Local& o
     if (walk.repeats == 0) return;
     const uint32_t size = src.bits / 8;
     const Local& indexed = scatter ? dst : src;
-    const Stream ordered = scatter ? walk.stream("src", src, extent.dst, Access::Read) : walk.stream("dst", dst, extent.dst, Access::Write);
+    const Stream ordered = scatter ? walk.stream("src", src, extent.dst, Access::Read)
+                                   : walk.stream("dst", dst, extent.dst, Access::Write);
     const uint64_t lanes_used = (walk.repeats - 1) * walk.width + walk.lanes(walk.repeats - 1).end;
     check_local(call, "the offsets", offsets, lanes_used * sizeof(uint32_t), Access::Read);
     check_local(call, scatter ? "dst" : "src", indexed, 1, Access::Read);
@@ -51,16 +53,19 @@ void gather(const Call& call, const Local& dst, const Local& src, const Local& o
         alignas(8) uint8_t gathered[repeat_bytes];
         lanes.for_each([&](uint32_t lane) {
             const uint32_t offset = base + word_at(offsets.data, repeat * walk.width + lane);
-            uint8_t* const element = offset_into(call, scatter ? "dst" : "src", indexed, offset, size, scatter ? Access::Write : Access::Read);
+            uint8_t* const element = offset_into(call, scatter ? "dst" : "src", indexed, offset, size,
+                                                 scatter ? Access::Write : Access::Read);
             // Within one repeat every element is read before any is written.
-            shared |= repeat > 0 && element != ordered.at(repeat, lane) && overlaps(element, size, ordered.data, repeat * ordered.repeat_step);
+            shared |= repeat > 0 && element != ordered.at(repeat, lane) &&
+                      overlaps(element, size, ordered.data, repeat * ordered.repeat_step);
             if (scatter) std::memmove(element, ordered.at(repeat, lane), size);
             else std::memcpy(gathered + lane * size, element, size);
         });
         if (!scatter) ordered.unpack(repeat, lanes, gathered);
     }
     if (shared || dst.data == src.data) {
-        report(shared ? Severity::Error : Severity::Warning, "operand-overlap", call.site, "%s: dst and src share memory", call.api);
+        report(shared ? Severity::Error : Severity::Warning, "operand-overlap", call.site,
+               "%s: dst and src share memory", call.api);
     }
 }
 
@@ -81,9 +86,11 @@ void fill_blocks(const Call& call, const Local& dst, const Local& src, const Loc
             const uint32_t index = repeat * 8 + block;
             if (offsets) {
                 const uint32_t offset = word_at(offsets->data, index);
-                std::memcpy(blocks[block], offset_into(call, "src", src, offset, block_bytes, Access::Read), block_bytes);
+                std::memcpy(blocks[block], offset_into(call, "src", src, offset, block_bytes, Access::Read),
+                            block_bytes);
             } else {
-                for (uint32_t byte = 0; byte < block_bytes; byte += size) std::memcpy(blocks[block] + byte, src.data + index * size, size);
+                for (uint32_t byte = 0; byte < block_bytes; byte += size)
+                    std::memcpy(blocks[block] + byte, src.data + index * size, size);
             }
         }
         for (uint32_t block = 0; block < 8; ++block) {
@@ -92,20 +99,24 @@ void fill_blocks(const Call& call, const Local& dst, const Local& src, const Loc
     }
 }
 
-uint64_t gather_mask(const Call& call, const Local& dst, const Local& src, const Local* pattern, uint32_t built_in, bool counted,
-                     uint32_t count, const AscendC::GatherMaskParams& strides)
+uint64_t gather_mask(const Call& call, const Local& dst, const Local& src, const Local* pattern, uint32_t built_in,
+                     bool counted, uint32_t count, const AscendC::GatherMaskParams& strides)
 {
-    if (!pattern && (built_in < 1 || built_in > 7)) stop("mask-range", call.site, "GatherMask has the patterns 1 to 7, not %u", built_in);
+    if (!pattern && (built_in < 1 || built_in > 7))
+        stop("mask-range", call.site, "GatherMask has the patterns 1 to 7, not %u", built_in);
     const uint32_t size = src.bits / 8, width = repeat_bytes / size;
     // On ascend310p the count is the total; elsewhere it is the number of elements in each repeat.
     const bool count_is_total = counted && is_arch(2002);
     const uint64_t repeats = count_is_total ? round_up(count, width) / width : strides.repeatTimes;
-    const Stream from{src.data, src.type, src.bits, strides.src0BlockStride * block_bytes, strides.src0RepeatStride * block_bytes, 0};
+    const Stream from{
+        src.data, src.type, src.bits, strides.src0BlockStride * block_bytes, strides.src0RepeatStride * block_bytes, 0};
     core->counter_mode = false;
 
     std::vector<uint8_t> kept;
     for (uint64_t repeat = 0; repeat < repeats; ++repeat) {
-        const uint64_t lanes = count_is_total ? least<uint64_t>(width, count - repeat * width) : counted ? count : width;
+        const uint64_t lanes = count_is_total ? least<uint64_t>(width, count - repeat * width)
+                               : counted      ? count
+                                              : width;
         if (lanes == 0) break;
         const uint64_t pattern_offset = repeat * strides.src1RepeatStride * block_bytes;
         check_local(call, "src0", src, from.at(repeat, lanes - 1) + size - src.data, Access::Read);
@@ -161,7 +172,8 @@ void transpose_blocks(const Call& call, const uint64_t* dst, const uint64_t* src
         }
         for (uint32_t row = 0; row < rows; ++row) {
             for (uint32_t column = 0; column < least(block_bytes / size, rows); ++column) {
-                if (size == 1) to[column][params.dstHighHalf * rows + row] = from[row][params.srcHighHalf * rows + column];
+                if (size == 1)
+                    to[column][params.dstHighHalf * rows + row] = from[row][params.srcHighHalf * rows + column];
                 else if (size == 2) std::memcpy(to[column] + row * 2, from[row] + column * 2, 2);
                 else std::memcpy(to[column * 2 + row / 8] + row % 8 * 4, from[row] + column * 4, 4);
             }

@@ -51,8 +51,8 @@ uint32_t result_bytes(ReduceOrder order, uint32_t element_bytes)
 
 }  // namespace
 
-void reduce_groups(const Call& call, ReduceType kind, Group group, const Local& dst, const Local& src, ReduceOrder order,
-                   const Extent& extent)
+void reduce_groups(const Call& call, ReduceType kind, Group group, const Local& dst, const Local& src,
+                   ReduceOrder order, const Extent& extent)
 {
     const Walk walk(call, extent, src.bits);
     if (walk.repeats == 0) return;
@@ -60,7 +60,9 @@ void reduce_groups(const Call& call, ReduceType kind, Group group, const Local& 
     const uint32_t per_group = group == Group::Pair ? 2 : group == Group::Block ? walk.width / 8 : walk.width;
     const uint32_t groups = walk.width / per_group, size = result_bytes(order, dst.bits / 8);
     const uint64_t step = static_cast<uint16_t>(extent.dst.repeat) * groups * size;
-    const auto used_bytes = [&](uint64_t repeat) { return round_up(walk.lanes(repeat).end, per_group) / per_group * size; };
+    const auto used_bytes = [&](uint64_t repeat) {
+        return round_up(walk.lanes(repeat).end, per_group) / per_group * size;
+    };
 
     const Stream from = walk.stream("src", src, extent.src0, Access::Read);
     check_local(call, "dst", dst, greatest((walk.repeats - 1) * step + used_bytes(walk.repeats - 1), used_bytes(0)),
@@ -90,8 +92,8 @@ void reduce_groups(const Call& call, ReduceType kind, Group group, const Local& 
     overall.remember(src.type);
 }
 
-void reduce_all(const Call& call, ReduceType kind, const Local& dst, const Local& src, const Local& scratch, bool with_index,
-                const Extent& extent)
+void reduce_all(const Call& call, ReduceType kind, const Local& dst, const Local& src, const Local& scratch,
+                bool with_index, const Extent& extent)
 {
     const Walk walk(call, extent, src.bits, true);
     if (walk.repeats == 0) return;
@@ -101,7 +103,8 @@ void reduce_all(const Call& call, ReduceType kind, const Local& dst, const Local
     check_local(call, "dst", dst, result_bytes(order, size), Access::Write, size);
     // Each repeat leaves its result in the scratch tensor, except where the hardware sums in a register.
     if (!is_register_based() && !(kind == ReduceType::SUM && extent.counted && is_arch(2201))) {
-        check_local(call, "sharedTmpBuffer", scratch, walk.repeats * size * (kind == ReduceType::SUM ? 1 : 2), Access::Write);
+        check_local(call, "sharedTmpBuffer", scratch, walk.repeats * size * (kind == ReduceType::SUM ? 1 : 2),
+                    Access::Write);
     }
 
     Accumulator result{kind};

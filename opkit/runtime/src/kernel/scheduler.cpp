@@ -87,7 +87,8 @@ void* work(void*)
 {
     // Room on both sides keeps a raw pointer that strays a little away from the heap's own records.
     constexpr size_t margin = 64 * 1024;
-    auto* const memory = static_cast<uint8_t*>(std::aligned_alloc(margin, round_up(request->unit.ub_bytes, margin) + 2 * margin));
+    auto* const memory =
+        static_cast<uint8_t*>(std::aligned_alloc(margin, round_up(request->unit.ub_bytes, margin) + 2 * margin));
     std::jmp_buf here;
     exit_point = &here;
     pthread_mutex_lock(&turn);

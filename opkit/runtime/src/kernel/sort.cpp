@@ -34,7 +34,8 @@ int by_rank(const void* left, const void* right)
 
 }  // namespace
 
-void sort_pairs(const Call& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats, bool whole)
+void sort_pairs(const Call& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats,
+                bool whole)
 {
     if (is_arch(1001) || is_arch(2002)) fail_unavailable(call);
     const uint32_t count = checked_repeats(call, repeats) * pairs_per_repeat, size = scores.bits / 8;
@@ -55,12 +56,14 @@ void sort_pairs(const Call& call, const Local& dst, const Local& scores, const L
 void merge_pairs(const Call& call, const Local& dst, const Local* const lists[4], const AscendC::MrgSort4Info& info)
 {
     uint32_t lengths[4], total = 0;
-    for (int list = 0; list < 4; ++list) total += lengths[list] = info.validBit >> list & 1 ? info.elementLengths[list] : 0;
+    for (int list = 0; list < 4; ++list)
+        total += lengths[list] = info.validBit >> list & 1 ? info.elementLengths[list] : 0;
     std::vector<uint8_t> merged;
     for (uint64_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
         const uint64_t skipped = repeat * total * pair_bytes;
         for (int list = 0; list < 4; ++list) {
-            if (lengths[list] > 0) check_local(call, "src", *lists[list], skipped + lengths[list] * pair_bytes, Access::Read, pair_bytes);
+            if (lengths[list] > 0)
+                check_local(call, "src", *lists[list], skipped + lengths[list] * pair_bytes, Access::Read, pair_bytes);
             core->merged[list] = 0;
         }
         const auto head = [&](int list) { return lists[list]->data + skipped + core->merged[list] * pair_bytes; };
@@ -68,7 +71,8 @@ void merge_pairs(const Call& call, const Local& dst, const Local* const lists[4]
             int best = -1;
             for (int list = 0; list < 4; ++list) {
                 if (core->merged[list] == lengths[list]) continue;
-                if (best < 0 || ranks_above(score_at(dst.type, head(list)), score_at(dst.type, head(best)))) best = list;
+                if (best < 0 || ranks_above(score_at(dst.type, head(list)), score_at(dst.type, head(best))))
+                    best = list;
             }
             merged.insert(merged.end(), head(best), head(best) + pair_bytes);
             if (++core->merged[best] == lengths[best] && info.ifExhaustedSuspension) break;

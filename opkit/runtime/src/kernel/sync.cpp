@@ -12,14 +12,14 @@ struct Route {
 
 // In the order of HardEvent.
 constexpr Route routes[] = {
-    {Pipe::MTE2, Pipe::MTE1}, {Pipe::MTE1, Pipe::MTE2}, {Pipe::MTE1, Pipe::M},    {Pipe::M, Pipe::MTE1},
-    {Pipe::MTE2, Pipe::V},    {Pipe::V, Pipe::MTE2},    {Pipe::MTE3, Pipe::V},    {Pipe::V, Pipe::MTE3},
-    {Pipe::M, Pipe::V},       {Pipe::V, Pipe::M},       {Pipe::V, Pipe::V},       {Pipe::MTE3, Pipe::MTE1},
-    {Pipe::MTE1, Pipe::MTE3}, {Pipe::MTE1, Pipe::V},    {Pipe::MTE2, Pipe::M},    {Pipe::M, Pipe::MTE2},
-    {Pipe::V, Pipe::MTE1},    {Pipe::M, Pipe::Fix},     {Pipe::Fix, Pipe::M},     {Pipe::MTE3, Pipe::MTE2},
-    {Pipe::MTE2, Pipe::MTE3}, {Pipe::S, Pipe::V},       {Pipe::V, Pipe::S},       {Pipe::S, Pipe::MTE2},
-    {Pipe::MTE2, Pipe::S},    {Pipe::S, Pipe::MTE3},    {Pipe::MTE3, Pipe::S},    {Pipe::MTE2, Pipe::Fix},
-    {Pipe::Fix, Pipe::MTE2},  {Pipe::Fix, Pipe::S},     {Pipe::M, Pipe::S},       {Pipe::Fix, Pipe::MTE3},
+    {Pipe::MTE2, Pipe::MTE1}, {Pipe::MTE1, Pipe::MTE2}, {Pipe::MTE1, Pipe::M},  {Pipe::M, Pipe::MTE1},
+    {Pipe::MTE2, Pipe::V},    {Pipe::V, Pipe::MTE2},    {Pipe::MTE3, Pipe::V},  {Pipe::V, Pipe::MTE3},
+    {Pipe::M, Pipe::V},       {Pipe::V, Pipe::M},       {Pipe::V, Pipe::V},     {Pipe::MTE3, Pipe::MTE1},
+    {Pipe::MTE1, Pipe::MTE3}, {Pipe::MTE1, Pipe::V},    {Pipe::MTE2, Pipe::M},  {Pipe::M, Pipe::MTE2},
+    {Pipe::V, Pipe::MTE1},    {Pipe::M, Pipe::Fix},     {Pipe::Fix, Pipe::M},   {Pipe::MTE3, Pipe::MTE2},
+    {Pipe::MTE2, Pipe::MTE3}, {Pipe::S, Pipe::V},       {Pipe::V, Pipe::S},     {Pipe::S, Pipe::MTE2},
+    {Pipe::MTE2, Pipe::S},    {Pipe::S, Pipe::MTE3},    {Pipe::MTE3, Pipe::S},  {Pipe::MTE2, Pipe::Fix},
+    {Pipe::Fix, Pipe::MTE2},  {Pipe::Fix, Pipe::S},     {Pipe::M, Pipe::S},     {Pipe::Fix, Pipe::MTE3},
     {Pipe::MTE1, Pipe::Fix},  {Pipe::Fix, Pipe::MTE1},  {Pipe::Fix, Pipe::Fix},
 };
 static_assert(sizeof routes / sizeof(Route) == static_cast<int>(AscendC::HardEvent::MAX));
@@ -96,7 +96,8 @@ void signal_pipes(Pipe from, Pipe to, int32_t id, bool set, Site site)
     core->site = site;
     if (set) {
         if (pending > 0) {
-            report(Severity::Warning, "flag-set-twice", site, "flag %s_%s with id %d is set again before it was waited for; the device can hang",
+            report(Severity::Warning, "flag-set-twice", site,
+                   "flag %s_%s with id %d is set again before it was waited for; the device can hang",
                    pipe_names[source], pipe_names[destination], id);
         }
         pending += pending < UINT8_MAX;
@@ -154,7 +155,8 @@ void reset_synchronisation()
 void sync_all(int64_t blocks, Site site)
 {
     const uint32_t round = ++own_counts().arrived[sync_all_barrier];
-    wait_at({"SyncAll", site}, {sync_all_barrier, 0, blocks > 0 ? static_cast<uint32_t>(blocks) : request->blocks, round});
+    wait_at({"SyncAll", site},
+            {sync_all_barrier, 0, blocks > 0 ? static_cast<uint32_t>(blocks) : request->blocks, round});
 }
 
 void set_cross_core_flag(uint32_t mode, uint16_t id, Site site)
@@ -181,7 +183,9 @@ void set_block_flag(int64_t block, int32_t id) { block_flags.push_back({block, i
 void wait_block_flag(const Call& call, int64_t block, int32_t id)
 {
     const BlockFlag wanted{block, id};
-    const auto is_set = [](const void* flag) { return find_flag(*static_cast<const BlockFlag*>(flag)) != block_flags.end(); };
+    const auto is_set = [](const void* flag) {
+        return find_flag(*static_cast<const BlockFlag*>(flag)) != block_flags.end();
+    };
     wait_until(call, is_set, &wanted);
     block_flags.erase(find_flag(wanted));
 }

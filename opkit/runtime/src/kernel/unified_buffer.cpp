@@ -40,7 +40,8 @@ uint32_t take(Pool& pool, uint64_t bytes, const char* api, Site site)
 void require_buffers(const Queue& queue, const char* api, Site site)
 {
     core->site = site;
-    if (queue.count == 0) stop("buffer-uninitialized", site, "%s on a queue or TBuf that InitBuffer has given no memory", api);
+    if (queue.count == 0)
+        stop("buffer-uninitialized", site, "%s on a queue or TBuf that InitBuffer has given no memory", api);
 }
 
 Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, Site site)
@@ -48,7 +49,8 @@ Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, S
     core->site = site;
     if (!tensor.buffer) stop("queue-wrong-tensor", site, "%s of a tensor that no queue has allocated", api);
     if (tensor.buffer < queue.buffers || tensor.buffer >= queue.buffers + queue.count) {
-        report(Severity::Warning, "queue-wrong-tensor", site, "%s of a tensor that belongs to another queue or a TBuf", api);
+        report(Severity::Warning, "queue-wrong-tensor", site, "%s of a tensor that belongs to another queue or a TBuf",
+               api);
     }
     return *tensor.buffer;
 }
@@ -85,7 +87,8 @@ void reset_pool(Pool& pool)
     } else {
         for (uint32_t i = 0; i < pool.used; ++i) {
             const Buffer& buffer = pool.buffers[i];
-            if ((buffer.state == State::Held || buffer.state == State::Queued) && held_at(buffer) > 0) --held_at(buffer);
+            if ((buffer.state == State::Held || buffer.state == State::Queued) && held_at(buffer) > 0)
+                --held_at(buffer);
         }
     }
     pool.used = 0;
@@ -129,7 +132,8 @@ void allocate(Queue& queue, Local& tensor, Site site)
 {
     require_buffers(queue, "AllocTensor", site);
     if (!has_idle_buffer(queue)) {
-        stop("queue-exhausted", site, "AllocTensor never returns: all %u buffers of the queue are in use; is a FreeTensor missing?",
+        stop("queue-exhausted", site,
+             "AllocTensor never returns: all %u buffers of the queue are in use; is a FreeTensor missing?",
              queue.count);
     }
     Buffer* buffer;
@@ -179,7 +183,7 @@ void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site)
     view_buffer(tensor, buffer);
 }
 
-void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset, Site)
+void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset)
 {
     // Kernels fetch buffers that this tiling leaves without memory, so only an access is an error.
     if (queue.count == 0) return;
@@ -195,7 +199,7 @@ void view_address(Local& tensor, uint32_t offset, uint32_t elements)
     peak_ub_bytes = greatest(peak_ub_bytes, uint64_t{offset} + tensor.bytes);
 }
 
-void view_unallocated(Local& tensor, Site)
+void view_unallocated(Local& tensor)
 {
     const uint32_t used = least(core->pool ? core->pool->next : 0, request->unit.ub_bytes);
     tensor.data = core->ub + used;
@@ -221,12 +225,14 @@ void check_local(const Call& call, const char* operand, const Local& tensor, uin
     const int64_t offset = tensor.data - core->ub;
     const uint32_t size = request->unit.ub_bytes;
     if (offset < 0 || bytes > size || offset + bytes > size) {
-        stop("ub-out-of-bounds", call.site, "%s %s %" PRIu64 " bytes of %s at offset %" PRId64 ", outside the %u bytes of the Unified Buffer",
+        stop("ub-out-of-bounds", call.site,
+             "%s %s %" PRIu64 " bytes of %s at offset %" PRId64 ", outside the %u bytes of the Unified Buffer",
              call.api, verb, bytes, operand, offset, size);
     }
     if (offset & (alignment - 1)) {
-        report(Severity::Error, "ub-misaligned", call.site, "%s: %s starts at offset %" PRId64 ", which is not a multiple of %u bytes",
-               call.api, operand, offset, alignment);
+        report(Severity::Error, "ub-misaligned", call.site,
+               "%s: %s starts at offset %" PRId64 ", which is not a multiple of %u bytes", call.api, operand, offset,
+               alignment);
     }
     if (!tensor.buffer) return;
     const Buffer& buffer = *tensor.buffer;

@@ -28,7 +28,8 @@ uint64_t bytes_reached(const Stream& stream, uint32_t lanes)
     const uint64_t bytes = (uint64_t{lanes} * stream.bits + 7) / 8;
     if (bytes == 0) return 0;
     const uint64_t last_block = (bytes - 1) / block_bytes;
-    return greatest(last_block * stream.block_step + (bytes - 1) % block_bytes + 1, least<uint64_t>(bytes, block_bytes));
+    return greatest(last_block * stream.block_step + (bytes - 1) % block_bytes + 1,
+                    least<uint64_t>(bytes, block_bytes));
 }
 
 // Calls visit(index of the block in the Unified Buffer) for each block that a repeat touches.
@@ -37,7 +38,8 @@ void for_blocks(const Stream& stream, uint64_t repeat, const Lanes& lanes, Visit
 {
     const uint32_t per_block = block_bytes * 8 / stream.bits;
     for (uint32_t run = 0; run < lanes.run_count; ++run) {
-        for (uint32_t lane = lanes.runs[run].begin / per_block * per_block; lane < lanes.runs[run].end; lane += per_block) {
+        for (uint32_t lane = lanes.runs[run].begin / per_block * per_block; lane < lanes.runs[run].end;
+             lane += per_block) {
             visit((stream.at(repeat, lane) - core->ub) / block_bytes);
         }
     }
@@ -48,11 +50,18 @@ void for_blocks(const Stream& stream, uint64_t repeat, const Lanes& lanes, Visit
 Extent::Extent(int64_t count, bool set_mask) : Extent(set_mask, count, 1, Stride{1, 8}) { counted = true; }
 
 Extent::Extent(bool set_mask, Mask lanes, int64_t times, Stride dst_stride, Stride src0_stride, Stride src1_stride)
-    : counted(false), sets_mask(set_mask), mask(lanes), repeats(times), dst(dst_stride), src0(src0_stride), src1(src1_stride)
+    : counted(false),
+      sets_mask(set_mask),
+      mask(lanes),
+      repeats(times),
+      dst(dst_stride),
+      src0(src0_stride),
+      src1(src1_stride)
 {}
 
 Extent::Extent(bool set_mask, Mask lanes, int64_t times, const AscendC::UnaryRepeatParams& strides)
-    : Extent(set_mask, lanes, times, {strides.dstBlkStride, strides.dstRepStride}, {strides.srcBlkStride, strides.srcRepStride})
+    : Extent(set_mask, lanes, times, {strides.dstBlkStride, strides.dstRepStride},
+             {strides.srcBlkStride, strides.srcRepStride})
 {
     // Where the tensor is the second operand, after a scalar.
     src1 = src0;
@@ -69,8 +78,9 @@ void set_mask_mode(AscendC::MaskMode mode) { core->counter_mode = mode == Ascend
 uint32_t checked_repeats(const Call& call, int64_t repeats)
 {
     if (repeats >= 0 && repeats <= max_repeats) return repeats;
-    report(Severity::Error, "repeat-count", call.site, "%s: %" PRId64 " repeats do not fit the 8-bit count, which makes %u of them",
-           call.api, repeats, static_cast<uint8_t>(repeats));
+    report(Severity::Error, "repeat-count", call.site,
+           "%s: %" PRId64 " repeats do not fit the 8-bit count, which makes %u of them", call.api, repeats,
+           static_cast<uint8_t>(repeats));
     return static_cast<uint8_t>(repeats);
 }
 
@@ -93,8 +103,9 @@ Walk::Walk(const Call& call, const Extent& extent, uint32_t bits, bool any_repea
             select_bits(whole_, mask, width);
         } else {
             if (extent.sets_mask && mask.low > width) {
-                report(Severity::Warning, "mask-range", call.site, "%s: the mask is %" PRId64 ", but a repeat has %u elements",
-                       call.api, static_cast<int64_t>(mask.low), width);
+                report(Severity::Warning, "mask-range", call.site,
+                       "%s: the mask is %" PRId64 ", but a repeat has %u elements", call.api,
+                       static_cast<int64_t>(mask.low), width);
             }
             select_leading(whole_, least<uint64_t>(mask.low, width));
         }
@@ -112,7 +123,8 @@ Stream Walk::stream(const char* operand, const Local& tensor, Stride stride, Acc
     Stream result{tensor.data, tensor.type, tensor.bits, stride.block * block_bytes, stride.repeat * block_bytes, 0};
     if (counted_) result.repeat_step = width * tensor.bits / 8;
     if (repeats == 0) return result;
-    if (stride.block < 0 || stride.repeat < 0) stop("stride-range", call_.site, "%s: %s has a negative stride", call_.api, operand);
+    if (stride.block < 0 || stride.repeat < 0)
+        stop("stride-range", call_.site, "%s: %s has a negative stride", call_.api, operand);
     if (access == Access::Write && stride.block == 0) {
         if (greatest(whole_.end, last_.end) * tensor.bits > block_bytes * 8) {
             report(Severity::Error, "stride-range", call_.site, "%s: the block stride of %s is 0", call_.api, operand);
@@ -120,7 +132,8 @@ Stream Walk::stream(const char* operand, const Local& tensor, Stride stride, Acc
         result.block_step = block_bytes;
     }
     result.span = (repeats - 1) * result.repeat_step + bytes_reached(result, last_.end);
-    if (repeats > 1) result.span = greatest(result.span, (repeats - 2) * result.repeat_step + bytes_reached(result, whole_.end));
+    if (repeats > 1)
+        result.span = greatest(result.span, (repeats - 2) * result.repeat_step + bytes_reached(result, whole_.end));
     check_local(call_, operand, tensor, result.span, access);
     return result;
 }
@@ -150,7 +163,8 @@ void Walk::check_overlap(const Stream& dst, const Stream& src) const
         report(Severity::Error, "operand-overlap", call_.site,
                "%s: dst overlaps a source, and a later repeat reads what an earlier one has overwritten", call_.api);
     } else if (counted_ && dst.bits == src.bits) {
-        report(Severity::Warning, "operand-overlap", call_.site, "%s: dst and a source overlap without coinciding", call_.api);
+        report(Severity::Warning, "operand-overlap", call_.site, "%s: dst and a source overlap without coinciding",
+               call_.api);
     }
 }
 

@@ -8,8 +8,10 @@ namespace opkit::kernel {
 constexpr uint32_t max_lanes = repeat_bytes;
 
 // Converts `count` packed elements. V is float, int64_t or long double.
-template <class V> void load(Type type, const void* from, V* to, uint32_t count);
-template <class V> void store(Type type, const V* from, void* to, uint32_t count);
+template <class V>
+void load(Type type, const void* from, V* to, uint32_t count);
+template <class V>
+void store(Type type, const V* from, void* to, uint32_t count);
 
 constexpr bool is_float(Type type) { return type >= Type::F16; }
 uint32_t bytes_of(Type type);

@@ -74,9 +74,9 @@ void release(Queue& queue, const Local& tensor, Site site);
 void enqueue(Queue& queue, Buffer** order, const Local& tensor, Site site);
 void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site);
 bool has_idle_buffer(const Queue& queue);
-void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset, Site site);
+void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset);
 void view_address(Local& tensor, uint32_t offset, uint32_t elements);
-void view_unallocated(Local& tensor, Site site);
+void view_unallocated(Local& tensor);
 void advance(Local& tensor, uint32_t elements);
 AscendC::ShapeInfo& shape_of(const void* data);
 

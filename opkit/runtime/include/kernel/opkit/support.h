@@ -10,6 +10,11 @@
     static_assert(((opkit::kernel::support::set) & opkit::kernel::types<T>) != 0, \
                   "opkit: " #api " does not take this dtype on architecture " OPKIT_TEXT(__NPU_ARCH__))
 
+// For the few APIs that CANN compiles with any dtype, so that kernels keep such calls in branches that never run:
+// an overload under this mark fails only where the call can run.
+#define OPKIT_LACKING(message) [[gnu::error("opkit: " message " on architecture " OPKIT_TEXT(__NPU_ARCH__))]]
+#define OPKIT_IF(...) std::enable_if_t<(__VA_ARGS__), int> = 0
+
 namespace opkit::kernel::support {
 
 constexpr bool is_910 = __NPU_ARCH__ == 1001;
@@ -19,6 +24,7 @@ constexpr bool is_310b = __NPU_ARCH__ == 3002;
 constexpr bool is_kirin = __NPU_ARCH__ == 3003 || __NPU_ARCH__ == 3113;
 constexpr bool is_950 = __NPU_ARCH__ == 3510 || __NPU_ARCH__ == 5102;
 
+template <class T> constexpr bool has(Types set) { return (set & types<T>) != 0; }
 constexpr Types when(bool condition, Types set) { return condition ? set : 0; }
 
 constexpr Types f16 = types<half>, f32 = types<float>, bf16 = types<bfloat16_t>;
@@ -34,7 +40,6 @@ constexpr Types multiply = add & ~int8s;
 constexpr Types divide = floats | when(is_950, integers & ~int8s);
 constexpr Types add_scalar = is_910 ? floats : add;
 constexpr Types multiply_scalar = add_scalar & ~int8s;
-constexpr Types clamp_scalar = when(!is_910, add);
 constexpr Types absolute = floats | when(is_310b, i16) | when(is_950, i8 | i16 | i32 | i64);
 constexpr Types relu = is_910 ? f16 : floats | i32 | when(is_950, i64);
 constexpr Types add_relu = floats | when(!is_310b, i16) | when(is_950, int64s);
@@ -54,8 +59,12 @@ constexpr Types gather = (is_310p || is_310b ? move & ~bf16 : move) | when(is_31
 constexpr Types transpose = f16 | int16s;
 constexpr Types transpose_blocks = f16 | int8s | int16s | when(!is_910, f32 | int32s) | when(is_950, bf16);
 constexpr Types index = floats | i16 | i32 | when(is_950, i8 | i64);
-constexpr Types reduce = is_910 ? f16 : floats | when(is_950, integers & ~int8s);
 constexpr Types atomic = is_910 ? f32 : floats | i16 | when(!is_310p, i32) | when(!is_310p && !is_310b, i8 | bf16);
+
+constexpr Types reducible(AscendC::ReduceType kind)
+{
+    return is_910 && kind != AscendC::ReduceType::SUM ? f16 : floats | when(is_950, integers & ~int8s);
+}
 
 constexpr Types power = floats | i32 | when(is_950, numbers & ~int64s);
 constexpr Types sign = floats | when(is_950, i64);

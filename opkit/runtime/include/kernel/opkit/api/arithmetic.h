@@ -51,12 +51,13 @@ OPKIT_UNARY(Reciprocal, Reciprocal, floats)
 OPKIT_UNARY(Relu, Relu, relu)
 OPKIT_UNARY(Not, Not, invert)
 
-#define OPKIT_BINARY_FORM(parameters, extent, name, op, set)                                                          \
-    template <class T, bool isSetMask = true>                                                                         \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, parameters)          \
-    {                                                                                                                 \
-        OPKIT_REQUIRE(name, T, set);                                                                                  \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src0.view}, {&src1.view}, extent); \
+#define OPKIT_BINARY_FORM(parameters, extent, name, op, set)                                                   \
+    template <class T, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, parameters)   \
+    {                                                                                                          \
+        OPKIT_REQUIRE(name, T, set);                                                                           \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src0.view}, {&src1.view}, \
+                                   extent);                                                                    \
     }
 #define OPKIT_BINARY(...) OPKIT_BOTH_FORMS(OPKIT_BINARY_FORM, BinaryRepeatParams, __VA_ARGS__)
 OPKIT_BINARY(Add, Add, add)
@@ -71,35 +72,36 @@ OPKIT_BINARY(FusedMulAdd, DstMulAdd, multiply_add)
 OPKIT_BINARY(MulAddRelu, DstMulAddRelu, multiply_add)
 OPKIT_BINARY(FusedMulAddRelu, DstMulAddRelu, multiply_add)
 
-#define OPKIT_BITWISE(name)                                                                                         \
-    OPKIT_BINARY_FORM(OPKIT_REPEATS(BinaryRepeatParams), OPKIT_REPEATS_EXTENT, name, name, bitwise)                 \
-    template <class T>                                                                                              \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, OPKIT_COUNT)       \
-    {                                                                                                               \
-        using namespace opkit::kernel;                                                                              \
-        OPKIT_REQUIRE(name, T, bitwise_count);                                                                      \
-        if constexpr ((support::bitwise & types<T>) == 0) {                                                         \
-            bitwise_as_16_bits({#name, site}, Op::name, dst.view, src0.view, src1.view, count);                         \
-        } else {                                                                                                    \
-            elementwise({#name, site}, Op::name, dst.view, {&src0.view}, {&src1.view}, Extent(count));              \
-        }                                                                                                           \
+#define OPKIT_BITWISE(name)                                                                                   \
+    OPKIT_BINARY_FORM(OPKIT_REPEATS(BinaryRepeatParams), OPKIT_REPEATS_EXTENT, name, name, bitwise)           \
+    template <class T>                                                                                        \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, OPKIT_COUNT) \
+    {                                                                                                         \
+        using namespace opkit::kernel;                                                                        \
+        OPKIT_REQUIRE(name, T, bitwise_count);                                                                \
+        if constexpr ((support::bitwise & types<T>) == 0) {                                                   \
+            bitwise_as_16_bits({#name, site}, Op::name, dst.view, src0.view, src1.view, count);               \
+        } else {                                                                                              \
+            elementwise({#name, site}, Op::name, dst.view, {&src0.view}, {&src1.view}, Extent(count));        \
+        }                                                                                                     \
     }
 OPKIT_BITWISE(And)
 OPKIT_BITWISE(Or)
 
-#define OPKIT_SCALAR_FORM(parameters, extent, name, op, set)                                                          \
-    template <class T, bool isSetMask = true>                                                                         \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opkit::kernel::Scalar<T>& scalar, parameters) \
-    {                                                                                                                 \
-        OPKIT_REQUIRE(name, T, set);                                                                                  \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src.view}, {nullptr, &scalar},   \
-                                   extent);                                                                           \
+#define OPKIT_SCALAR_FORM(parameters, extent, name, op, set)                                                        \
+    template <class T, bool isSetMask = true>                                                                       \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opkit::kernel::Scalar<T>& scalar,         \
+              parameters)                                                                                           \
+    {                                                                                                               \
+        OPKIT_REQUIRE(name, T, set);                                                                                \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src.view}, {nullptr, &scalar}, \
+                                   extent);                                                                         \
     }
 #define OPKIT_SCALAR(...) OPKIT_BOTH_FORMS(OPKIT_SCALAR_FORM, UnaryRepeatParams, __VA_ARGS__)
 OPKIT_SCALAR(Adds, Add, add_scalar)
 OPKIT_SCALAR(Muls, Mul, multiply_scalar)
-OPKIT_SCALAR(Maxs, Max, clamp_scalar)
-OPKIT_SCALAR(Mins, Min, clamp_scalar)
+OPKIT_SCALAR(Maxs, Max, add)
+OPKIT_SCALAR(Mins, Min, add)
 OPKIT_SCALAR(LeakyRelu, LeakyRelu, floats)
 OPKIT_SCALAR(ShiftLeft, ShiftLeft, shift)
 OPKIT_SCALAR(ShiftRight, ShiftRight, shift)
@@ -110,18 +112,20 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opki
 {
     using opkit::kernel::Op;
     OPKIT_REQUIRE(ShiftRight, T, shift);
-    opkit::kernel::elementwise({"ShiftRight", site}, round && std::is_signed_v<T> ? Op::ShiftRightRounded : Op::ShiftRight,
-                               dst.view, {&src.view}, {nullptr, &scalar}, OPKIT_REPEATS_EXTENT);
+    opkit::kernel::elementwise({"ShiftRight", site},
+                               round && std::is_signed_v<T> ? Op::ShiftRightRounded : Op::ShiftRight, dst.view,
+                               {&src.view}, {nullptr, &scalar}, OPKIT_REPEATS_EXTENT);
 }
 
 // Instructions whose destination type T may differ from the source type U, in the pairs that `allowed` admits.
-#define OPKIT_MIXED_FORM(parameters, extent, name, op, Second, second, allowed)                                  \
-    template <class T, class U, bool isSetMask = true>                                                           \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const Second& src1, parameters)             \
-    {                                                                                                            \
-        using namespace opkit::kernel::support;                                                                  \
-        constexpr opkit::kernel::Types to = opkit::kernel::types<T>, from = opkit::kernel::types<U>;             \
-        static_assert(allowed, "opkit: " #name " does not take these dtypes on architecture " OPKIT_TEXT(__NPU_ARCH__)); \
+#define OPKIT_MIXED_FORM(parameters, extent, name, op, Second, second, allowed)                                   \
+    template <class T, class U, bool isSetMask = true>                                                            \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const Second& src1, parameters)              \
+    {                                                                                                             \
+        using namespace opkit::kernel::support;                                                                   \
+        constexpr opkit::kernel::Types to = opkit::kernel::types<T>, from = opkit::kernel::types<U>;              \
+        static_assert(allowed,                                                                                    \
+                      "opkit: " #name " does not take these dtypes on architecture " OPKIT_TEXT(__NPU_ARCH__));   \
         opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src0.view}, second, extent); \
     }
 #define OPKIT_MIXED(name, op, allowed) \
@@ -136,13 +140,14 @@ OPKIT_BOTH_FORMS(OPKIT_MIXED_FORM, UnaryRepeatParams, Axpy, MulAddDst, opkit::ke
                  (opkit::kernel::Source{nullptr, &src1}), OPKIT_ACCUMULATES)
 
 #if __NPU_ARCH__ > 3002
-#define OPKIT_SCALAR_FIRST_FORM(parameters, extent, name, op, set)                                                    \
-    template <class T, bool isSetMask = true>                                                                         \
-    void name(const LocalTensor<T>& dst, const opkit::kernel::Scalar<T>& scalar, const LocalTensor<T>& src, parameters) \
-    {                                                                                                                 \
-        OPKIT_REQUIRE(name, T, set);                                                                                  \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {nullptr, &scalar}, {&src.view},   \
-                                   extent);                                                                           \
+#define OPKIT_SCALAR_FIRST_FORM(parameters, extent, name, op, set)                                                  \
+    template <class T, bool isSetMask = true>                                                                       \
+    void name(const LocalTensor<T>& dst, const opkit::kernel::Scalar<T>& scalar, const LocalTensor<T>& src,         \
+              parameters)                                                                                           \
+    {                                                                                                               \
+        OPKIT_REQUIRE(name, T, set);                                                                                \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {nullptr, &scalar}, {&src.view}, \
+                                   extent);                                                                         \
     }
 #define OPKIT_SCALAR_FIRST(...) OPKIT_BOTH_FORMS(OPKIT_SCALAR_FIRST_FORM, UnaryRepeatParams, __VA_ARGS__)
 OPKIT_UNARY(Neg, Neg, absolute)
@@ -159,8 +164,8 @@ OPKIT_SCALAR_FIRST(Adds, Add, add_scalar)
 OPKIT_SCALAR_FIRST(Subs, Sub, add_scalar)
 OPKIT_SCALAR_FIRST(Muls, Mul, multiply_scalar)
 OPKIT_SCALAR_FIRST(Divs, Div, divide)
-OPKIT_SCALAR_FIRST(Maxs, Max, clamp_scalar)
-OPKIT_SCALAR_FIRST(Mins, Min, clamp_scalar)
+OPKIT_SCALAR_FIRST(Maxs, Max, add)
+OPKIT_SCALAR_FIRST(Mins, Min, add)
 #endif
 
 // Instructions that have no source tensor take their two strides as numbers.
@@ -178,6 +183,13 @@ OPKIT_SCALAR_FIRST(Mins, Min, clamp_scalar)
                                    extent);                                                                        \
     }
 OPKIT_FILL_FORMS(OPKIT_DUPLICATE)
+
+// An internal function of CANN's headers, which some operators call with a raw pointer.
+template <class T>
+void DuplicateImpl(T* dst, const T& scalar, OPKIT_COUNT)
+{
+    Duplicate(opkit::kernel::local_at(dst), scalar, count, site);
+}
 
 #define OPKIT_CREATE_INDEX(parameters, extent)                                                  \
     template <class T, bool isSetMask = true>                                                   \
@@ -199,15 +211,20 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_REPEATS(Co
 }
 OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, newer_truth)
 
-#define OPKIT_CAST(parameters, extent, name)                                                                          \
-    template <class T, class U, bool isSetMask = true>                                                                \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, parameters)                       \
-    {                                                                                                                 \
-        constexpr opkit::kernel::RoundModes allowed = opkit::kernel::support::cast_modes<U, T>;                       \
-        static_assert(allowed != 0,                                                                                   \
-                      "opkit: Cast does not convert between these dtypes on architecture " OPKIT_TEXT(__NPU_ARCH__)); \
-        opkit::kernel::cast({#name, site}, dst.view, src.view, mode, allowed, extent);                                \
-    }
+#define OPKIT_CAST_MODES opkit::kernel::support::cast_modes<U, T>
+#define OPKIT_CAST_MESSAGE "Cast does not convert between these dtypes"
+#define OPKIT_CAST(parameters, extent, name)                                                                  \
+    template <class T, class U, bool isSetMask = true,                                                        \
+              OPKIT_IF(OPKIT_CAST_MODES || !opkit::kernel::support::is_early)>                                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, parameters)               \
+    {                                                                                                         \
+        static_assert(OPKIT_CAST_MODES != 0,                                                                  \
+                      "opkit: " OPKIT_CAST_MESSAGE " on architecture " OPKIT_TEXT(__NPU_ARCH__));             \
+        opkit::kernel::cast({#name, site}, dst.view, src.view, mode, OPKIT_CAST_MODES, extent);               \
+    }                                                                                                         \
+    template <class T, class U, bool = true, OPKIT_IF(!OPKIT_CAST_MODES && opkit::kernel::support::is_early)> \
+    OPKIT_LACKING(OPKIT_CAST_MESSAGE)                                                                         \
+    void name(const LocalTensor<T>&, const LocalTensor<U>&, RoundMode, parameters);
 OPKIT_BOTH_FORMS(OPKIT_CAST, UnaryRepeatParams, Cast)
 
 inline void SetDeqScale(half scale) { opkit::kernel::set_dequantize_scale(scale); }

@@ -4,26 +4,6 @@
 #include "opkit/api/tensor.h"
 #include "opkit/api/traits.h"
 
-namespace opkit::kernel {
-
-template <class T>
-AscendC::LocalTensor<T> local_at(T* address)
-{
-    AscendC::LocalTensor<T> tensor;
-    tensor.view.data = reinterpret_cast<uint8_t*>(address);
-    return tensor;
-}
-
-template <class T>
-AscendC::GlobalTensor<T> global_at(T* address)
-{
-    AscendC::GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer(address);
-    return tensor;
-}
-
-}  // namespace opkit::kernel
-
 namespace AscendC {
 
 #define OPKIT_DATA_COPY(To, From)                                                                   \
@@ -42,19 +22,20 @@ OPKIT_DATA_COPY(GlobalTensor, LocalTensor)
 OPKIT_DATA_COPY(LocalTensor, LocalTensor)
 #undef OPKIT_DATA_COPY
 
-#define OPKIT_DATA_COPY_PAD(Params, Pad)                                                                              \
-    template <class T, PaddingMode mode = PaddingMode::Normal>                                                        \
-    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, const Pad& pad,     \
-                     OPKIT_SITE)                                                                                      \
-    {                                                                                                                 \
-        opkit::kernel::copy_bytes(dst.view, src.view, opkit::kernel::Rows(params),                                    \
-                                  {pad.isPad, pad.leftPadding, pad.rightPadding, &pad.paddingValue},                  \
-                                  mode == PaddingMode::Compact, site);                                                \
-    }                                                                                                                 \
-    template <class T, PaddingMode mode = PaddingMode::Normal>                                                        \
-    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, OPKIT_SITE)         \
-    {                                                                                                                 \
-        opkit::kernel::copy_bytes(dst.view, src.view, opkit::kernel::Rows(params), mode == PaddingMode::Compact, site); \
+#define OPKIT_DATA_COPY_PAD(Params, Pad)                                                                          \
+    template <class T, PaddingMode mode = PaddingMode::Normal>                                                    \
+    void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params, const Pad& pad, \
+                     OPKIT_SITE)                                                                                  \
+    {                                                                                                             \
+        opkit::kernel::copy_bytes(dst.view, src.view, opkit::kernel::Rows(params),                                \
+                                  {pad.isPad, pad.leftPadding, pad.rightPadding, &pad.paddingValue},              \
+                                  mode == PaddingMode::Compact, site);                                            \
+    }                                                                                                             \
+    template <class T, PaddingMode mode = PaddingMode::Normal>                                                    \
+    void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params, OPKIT_SITE)     \
+    {                                                                                                             \
+        opkit::kernel::copy_bytes(dst.view, src.view, opkit::kernel::Rows(params), mode == PaddingMode::Compact,  \
+                                  site);                                                                          \
     }
 OPKIT_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 OPKIT_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
@@ -134,13 +115,15 @@ OPKIT_FILL(InitGlobalMemory)
 OPKIT_FILL(InitOutput)
 #undef OPKIT_FILL
 
-#define OPKIT_ATOMIC(name, op)                                                                 \
-    template <class T>                                                                         \
-    void name(OPKIT_SITE)                                                                      \
-    {                                                                                          \
-        OPKIT_REQUIRE(name, T, atomic);                                                        \
-        opkit::kernel::set_atomic(opkit::kernel::Op::op, opkit::kernel::type_of<T>, site);     \
-    }
+#define OPKIT_HAS_ATOMIC opkit::kernel::support::has<T>(opkit::kernel::support::atomic)
+#define OPKIT_ATOMIC(name, op)                                                             \
+    template <class T, OPKIT_IF(OPKIT_HAS_ATOMIC)>                                         \
+    void name(OPKIT_SITE)                                                                  \
+    {                                                                                      \
+        opkit::kernel::set_atomic(opkit::kernel::Op::op, opkit::kernel::type_of<T>, site); \
+    }                                                                                      \
+    template <class T, OPKIT_IF(!OPKIT_HAS_ATOMIC)>                                        \
+    OPKIT_LACKING(#name " does not take this dtype") void name();
 OPKIT_ATOMIC(SetAtomicAdd, Add)
 OPKIT_ATOMIC(SetAtomicMax, Max)
 OPKIT_ATOMIC(SetAtomicMin, Min)

@@ -123,14 +123,15 @@ void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count,
     elementwise({"Swish", site}, Op::Swish, dst.view, source(src), source(beta), Extent(count));
 }
 
-#define OPKIT_SWIGLU(parameters, scratch, count, name)                                                                \
-    template <class T, bool = false>                                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gate, float beta, parameters) \
-    {                                                                                                                 \
-        using namespace opkit::kernel;                                                                                \
-        OPKIT_REQUIRE(name, T, floats);                                                                               \
-        library({#name, site}, Op::Swish, dst.view, source(gate), source(T(beta)), scratch, count);                   \
-        Mul(dst, dst, src, count, site);                                                                              \
+#define OPKIT_SWIGLU(parameters, scratch, count, name)                                                      \
+    template <class T, bool = false>                                                                        \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gate, float beta, \
+              parameters)                                                                                   \
+    {                                                                                                       \
+        using namespace opkit::kernel;                                                                      \
+        OPKIT_REQUIRE(name, T, floats);                                                                     \
+        library({#name, site}, Op::Swish, dst.view, source(gate), source(T(beta)), scratch, count);         \
+        Mul(dst, dst, src, count, site);                                                                    \
     }
 OPKIT_LIBRARY_FORMS(OPKIT_SWIGLU, SwiGLU)
 

@@ -94,17 +94,17 @@ struct SoftMaxShapeInfo {
 
 #define OPKIT_SOFTMAX_TAIL const Tiling& tiling, const SoftMaxShapeInfo& shape = {}, OPKIT_SITE
 #define OPKIT_IS_TILING class Tiling, class = decltype(Tiling::splitM)
-#define OPKIT_SOFTMAX_WITH_SUMS(scratch, name, given)                                                                  \
-    template <class T, bool = false, bool = false, bool fractal = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, \
-              class U, OPKIT_IS_TILING>                                                                                \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& maxima,                     \
-              const LocalTensor<T>& src, scratch OPKIT_SOFTMAX_TAIL)                                                   \
-    {                                                                                                                  \
-        OPKIT_REQUIRE(name, T, floats);                                                                                \
-        static_assert(!fractal, "opkit: " #name " on the NZ format is out of scope for the CPU runtime");              \
-        const uint32_t copies = config.mode == SoftmaxMode::SOFTMAX_NORMAL ? 32 / sizeof(U) : 1;                       \
-        opkit::kernel::softmax({#name, site}, dst.view, &sums.view, &maxima.view, src.view,                            \
-                               shape.matrix(src.GetShapeInfo(), tiling), copies, given);                               \
+#define OPKIT_SOFTMAX_WITH_SUMS(scratch, name, given)                                                     \
+    template <class T, bool = false, bool = false, bool fractal = false,                                  \
+              const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, class U, OPKIT_IS_TILING>                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& maxima,        \
+              const LocalTensor<T>& src, scratch OPKIT_SOFTMAX_TAIL)                                      \
+    {                                                                                                     \
+        OPKIT_REQUIRE(name, T, floats);                                                                   \
+        static_assert(!fractal, "opkit: " #name " on the NZ format is out of scope for the CPU runtime"); \
+        const uint32_t copies = config.mode == SoftmaxMode::SOFTMAX_NORMAL ? 32 / sizeof(U) : 1;          \
+        opkit::kernel::softmax({#name, site}, dst.view, &sums.view, &maxima.view, src.view,               \
+                               shape.matrix(src.GetShapeInfo(), tiling), copies, given);                  \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX_WITH_SUMS, SoftMax, false)
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX_WITH_SUMS, SimpleSoftMax, true)
@@ -169,14 +169,14 @@ struct UnPadParams {
     constexpr UnPadParams(uint16_t left, uint16_t right) : leftPad(left), rightPad(right) {}
 };
 
-#define OPKIT_UNPAD(scratch, name)                                                                                    \
-    template <class T, class Tiling, class = decltype(Tiling::srcWidth)>                                              \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& pad, scratch const Tiling& tiling, \
-              OPKIT_SITE)                                                                                             \
-    {                                                                                                                 \
-        OPKIT_REQUIRE(name, T, move);                                                                                 \
-        opkit::kernel::compact_rows({#name, site}, dst.view, src.view,                                                \
-                                    {tiling.srcHeight, tiling.srcWidth - pad.rightPad, tiling.srcWidth});             \
+#define OPKIT_UNPAD(scratch, name)                                                                        \
+    template <class T, class Tiling, class = decltype(Tiling::srcWidth)>                                  \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& pad,               \
+              scratch const Tiling& tiling, OPKIT_SITE)                                                   \
+    {                                                                                                     \
+        OPKIT_REQUIRE(name, T, move);                                                                     \
+        opkit::kernel::compact_rows({#name, site}, dst.view, src.view,                                    \
+                                    {tiling.srcHeight, tiling.srcWidth - pad.rightPad, tiling.srcWidth}); \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_UNPAD, UnPad)
 

@@ -33,10 +33,13 @@ namespace AscendC {
 #define OPKIT_LIBRARY(...) OPKIT_REFUSE_8("the API ", __VA_ARGS__)
 OPKIT_LIBRARY(LayerNorm, LayerNormGrad, LayerNormGradBeta, RmsNorm, BatchNorm, GroupNorm, DeepNorm, Normalize)
 OPKIT_LIBRARY(WelfordUpdate, WelfordFinalize, LogSoftMax, SoftmaxFlash, SoftmaxFlashV2, AdjustSoftMaxRes, TopK, DropOut)
-OPKIT_LIBRARY(AscendDequant, AscendAntiQuant, ConfusionTranspose, Pad, ProposalConcat, ProposalExtract, RpSort16, MrgSort4)
-OPKIT_LIBRARY(CastDequant, CastDeq, AddDeqRelu, BilinearInterpolation, VectorPadding, ReduceXorSum, SoftmaxFlashV3, TransData)
+OPKIT_LIBRARY(AscendDequant, AscendAntiQuant, ConfusionTranspose, Pad, ProposalConcat, ProposalExtract, RpSort16,
+              MrgSort4)
+OPKIT_LIBRARY(CastDequant, CastDeq, AddDeqRelu, BilinearInterpolation, VectorPadding, ReduceXorSum, SoftmaxFlashV3,
+              TransData)
 #if __NPU_ARCH__ > 3002
-OPKIT_LIBRARY(Interleave, DeInterleave, SetCtrlSpr, GetCtrlSpr, SetLoopModePara, GetBroadcastTilingInfo, PhiloxRandom, SinCos)
+OPKIT_LIBRARY(Interleave, DeInterleave, SetCtrlSpr, GetCtrlSpr, SetLoopModePara, GetBroadcastTilingInfo, PhiloxRandom,
+              SinCos)
 #endif
 
 // Cube
@@ -45,6 +48,12 @@ OPKIT_LIBRARY(Interleave, DeInterleave, SetCtrlSpr, GetCtrlSpr, SetLoopModePara,
 OPKIT_CUBE(Mmad, LoadData, LoadDataWithTranspose, Fixpipe, Gemm, Conv2D, InitConstValue, SetFmatrix)
 OPKIT_CUBE(SetHF32Mode, SetHF32TransMode, SetMMLayoutTransform, SetFixpipeNz2ndFlag, SetFixpipePreQuantFlag,
            SetLoadDataBoundary, SetLoadDataPaddingValue, SetLoadDataRepeat)
+
+struct Nd2NzParams {
+    uint64_t ndNum, nValue, dValue, srcNdMatrixStride, srcDValue, dstNzC0Stride, dstNzNStride, dstNzMatrixStride;
+};
+template <class Params, class To, class From, OPKIT_IF(std::is_same_v<Params, Nd2NzParams>)>
+OPKIT_REFUSED("DataCopy into the NZ format") void DataCopy(const To&, const From&, const Params&);
 
 enum class LayoutMode { NONE, NORMAL, BSNGD, SBNGD, BNGS1S2 };
 
@@ -75,7 +84,8 @@ template <class A, class B, class C, class Bias = C, const auto& config = CFG_NO
 struct Matmul {
 #define OPKIT_MATMUL(...) OPKIT_REFUSE_8("the cube API Matmul::", __VA_ARGS__)
     OPKIT_MATMUL(Init, SetTensorA, SetTensorB, SetBias, Iterate, IterateAll, IterateBatch, GetTensorC)
-    OPKIT_MATMUL(SetOrgShape, SetSingleShape, SetTail, SetWorkspace, SetLocalWorkspace, WaitIterateAll, DisableBias, End)
+    OPKIT_MATMUL(SetOrgShape, SetSingleShape, SetTail, SetWorkspace, SetLocalWorkspace, WaitIterateAll, DisableBias,
+                 End)
     OPKIT_MATMUL(SetHF32, SetSubBlockIdx, SetQuantScalar, SetQuantVector, ClearBias, WaitIterateBatch, WaitGetTensorC,
                  SetBatchNum)
 };
@@ -129,8 +139,20 @@ enum class LoadDist {
     DIST_UNPACK4_B8, DIST_DINTLV_B8, DIST_DINTLV_B16, DIST_DINTLV_B32, DIST_E2B_B16, DIST_E2B_B32,
 };
 enum class StoreDist {
-    DIST_NORM, DIST_NORM_B8, DIST_NORM_B16, DIST_NORM_B32, DIST_PACK_B16, DIST_PACK_B32, DIST_PACK_B64, DIST_PACK4_B32,
-    DIST_INTLV_B8, DIST_INTLV_B16, DIST_INTLV_B32, DIST_FIRST_ELEMENT_B8, DIST_FIRST_ELEMENT_B16, DIST_FIRST_ELEMENT_B32,
+    DIST_NORM,
+    DIST_NORM_B8,
+    DIST_NORM_B16,
+    DIST_NORM_B32,
+    DIST_PACK_B16,
+    DIST_PACK_B32,
+    DIST_PACK_B64,
+    DIST_PACK4_B32,
+    DIST_INTLV_B8,
+    DIST_INTLV_B16,
+    DIST_INTLV_B32,
+    DIST_FIRST_ELEMENT_B8,
+    DIST_FIRST_ELEMENT_B16,
+    DIST_FIRST_ELEMENT_B32,
 };
 using AscendC::ReduceType;
 
@@ -183,6 +205,7 @@ template <class T> T UintDiv(T dividend, T magic, T shift);
 }  // namespace Simt
 
 OPKIT_REFUSE("the MicroAPI call ", VF_CALL)
+OPKIT_REFUSE("the SIMT API ", GetUintDivMagicAndShift)
 
 }  // namespace AscendC
 
@@ -190,6 +213,8 @@ namespace opkit::builtins {
 
 OPKIT_REFUSE_8("the SIMT API ", asc_vf_call, asc_syncthreads, asc_atomic_add, asc_atomic_max, asc_atomic_min,
                asc_atomic_cas, asc_atomic_exch, asc_threadfence)
+OPKIT_REFUSE_8("the SIMT API ", asc_shfl, asc_shfl_down, asc_shfl_up, asc_shfl_xor, asc_ldcg, asc_stcg, asc_reduce_add,
+               asc_threadfence_block)
 
 #if __NPU_ARCH__ == 3510 || __NPU_ARCH__ == 5102
 #define LAUNCH_BOUND(threads)

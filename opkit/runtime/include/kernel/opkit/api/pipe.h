@@ -95,23 +95,23 @@ public:
     opkit::kernel::Queue queue{where, 0};
 
     template <class T>
-    LocalTensor<T> GetWithOffset(int64_t size, uint32_t offset, OPKIT_SITE) const
+    LocalTensor<T> GetWithOffset(int64_t size, uint32_t offset) const
     {
         LocalTensor<T> tensor;
-        opkit::kernel::view_scratch(queue, tensor.view, size, offset, site);
+        opkit::kernel::view_scratch(queue, tensor.view, size, offset);
         return tensor;
     }
 
     template <class T>
-    LocalTensor<T> Get(OPKIT_SITE) const { return GetWithOffset<T>(-1, 0, site); }
+    LocalTensor<T> Get() const { return GetWithOffset<T>(-1, 0); }
     template <class T>
-    LocalTensor<T> Get(uint32_t size, OPKIT_SITE) const { return GetWithOffset<T>(size, 0, site); }
+    LocalTensor<T> Get(uint32_t size) const { return GetWithOffset<T>(size, 0); }
 
     // A TBuf accepts the calls of a queue, and they all mean its one buffer.
     template <class T>
-    LocalTensor<T> AllocTensor(OPKIT_SITE) const { return Get<T>(site); }
+    LocalTensor<T> AllocTensor() const { return Get<T>(); }
     template <class T>
-    LocalTensor<T> DeQue(OPKIT_SITE) const { return Get<T>(site); }
+    LocalTensor<T> DeQue() const { return Get<T>(); }
     template <class T>
     void EnQue(const LocalTensor<T>&) const {}
     template <class T>
@@ -142,7 +142,10 @@ public:
     bool InitBuffer(Que& que, uint8_t count, uint32_t bytes, OPKIT_SITE) { return init(que, count, bytes, site); }
 
     template <AscendC::TPosition position>
-    bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, OPKIT_SITE) { return init(buffer, 1, bytes, site); }
+    bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, OPKIT_SITE)
+    {
+        return init(buffer, 1, bytes, site);
+    }
 
     template <class Child>
     bool InitBufPool(Child& child, uint32_t bytes, OPKIT_SITE)
@@ -186,15 +189,16 @@ public:
 };
 
 template <class T, TPosition>
-bool PopStackBuffer(LocalTensor<T>& tensor, OPKIT_SITE)
+bool PopStackBuffer(LocalTensor<T>& tensor)
 {
-    opkit::kernel::view_unallocated(tensor.view, site);
+    opkit::kernel::view_unallocated(tensor.view);
     return true;
 }
 
 template <Hardware memory = Hardware::UB>
 class LocalMemAllocator {
-    static_assert(memory == Hardware::UB, "opkit: LocalMemAllocator on cube memory is out of scope for the CPU runtime");
+    static_assert(memory == Hardware::UB,
+                  "opkit: LocalMemAllocator on cube memory is out of scope for the CPU runtime");
     uint32_t next_ = 0;
 
 public:

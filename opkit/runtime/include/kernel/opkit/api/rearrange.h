@@ -26,8 +26,8 @@ OPKIT_GATHER(Gather, false)
 OPKIT_GATHER(Scatter, true)
 
 template <class T>
-void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, int64_t repeats,
-             const GatherRepeatParams& strides, OPKIT_SITE)
+void Gatherb(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,
+             int64_t repeats, const GatherRepeatParams& strides, OPKIT_SITE)
 {
     OPKIT_REQUIRE(Gatherb, T, gather);
     opkit::kernel::fill_blocks({"Gatherb", site}, dst.view, src.view, &offsets.view, repeats, strides);
@@ -46,7 +46,8 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Loca
                 uint32_t count, const GatherMaskParams& strides, uint64_t& kept, OPKIT_SITE)
 {
     OPKIT_REQUIRE(GatherMask, T, gather);
-    kept = opkit::kernel::gather_mask({"GatherMask", site}, dst.view, src.view, &pattern.view, 0, counted, count, strides);
+    kept =
+        opkit::kernel::gather_mask({"GatherMask", site}, dst.view, src.view, &pattern.view, 0, counted, count, strides);
 }
 
 template <class T, GatherMaskMode = GatherMaskMode::VERSION_V2>
@@ -54,7 +55,8 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pa
                 const GatherMaskParams& strides, uint64_t& kept, OPKIT_SITE)
 {
     OPKIT_REQUIRE(GatherMask, T, gather);
-    kept = opkit::kernel::gather_mask({"GatherMask", site}, dst.view, src.view, nullptr, pattern, counted, count, strides);
+    kept =
+        opkit::kernel::gather_mask({"GatherMask", site}, dst.view, src.view, nullptr, pattern, counted, count, strides);
 }
 
 template <class T>
@@ -72,17 +74,22 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
     opkit::kernel::transpose({"Transpose", site}, dst.view, src.view, shape);
 }
 
-template <class T>
+#define OPKIT_HAS_TRANSPOSE opkit::kernel::support::has<T>(opkit::kernel::support::transpose_blocks)
+template <class T, OPKIT_IF(!OPKIT_HAS_TRANSPOSE)>
+OPKIT_LACKING("TransDataTo5HD does not take this dtype")
+void TransDataTo5HD(const uint64_t[16], const uint64_t[16], const TransDataTo5HDParams&, OPKIT_SITE);
+
+template <class T, OPKIT_IF(OPKIT_HAS_TRANSPOSE)>
 void TransDataTo5HD(const uint64_t dst[16], const uint64_t src[16], const TransDataTo5HDParams& params, OPKIT_SITE)
 {
-    OPKIT_REQUIRE(TransDataTo5HD, T, transpose_blocks);
     opkit::kernel::transpose_blocks({"TransDataTo5HD", site}, dst, src, sizeof(T), params);
 }
 
 template <class T>
-void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16], const TransDataTo5HDParams& params,
-                    OPKIT_SITE)
+void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16],
+                    const TransDataTo5HDParams& params, OPKIT_SITE)
 {
+    OPKIT_REQUIRE(TransDataTo5HD, T, transpose_blocks);
     uint64_t to[16], from[16];
     for (int row = 0; row < 16; ++row) {
         to[row] = reinterpret_cast<uint64_t>(dst[row].view.data);

@@ -25,6 +25,12 @@ constexpr T abs(T value, None...) { return value < 0 ? T(-value) : value; }
 template <class T, class... None>
 T sqrt(T value, None...) { return static_cast<T>(kernel::square_root(static_cast<double>(value))); }
 
+constexpr uint64_t sbitset0(uint64_t value, int64_t bit) { return value & ~(uint64_t{1} << bit); }
+constexpr uint64_t sbitset1(uint64_t value, int64_t bit) { return value | uint64_t{1} << bit; }
+constexpr int64_t bcnt1(uint64_t value) { return __builtin_popcountll(value); }
+constexpr int64_t sff1(uint64_t value) { return __builtin_ffsll(value) - 1; }
+constexpr int64_t clz(uint64_t value) { return value ? __builtin_clzll(value) : 64; }
+
 }  // namespace opkit::builtins
 
 using namespace opkit::builtins;
@@ -59,18 +65,21 @@ template <class From, class To, RoundMode mode>
 To Cast(From value) { return ScalarCast<From, To, mode>(value); }
 
 template <int bit>
-int64_t GetBitCount(uint64_t value) { return __builtin_popcountll(bit ? value : ~value); }
+int64_t GetBitCount(uint64_t value) { return bcnt1(bit ? value : ~value); }
 template <int bit>
 int64_t ScalarGetCountOfValue(uint64_t value) { return GetBitCount<bit>(value); }
 
 template <int bit>
-int64_t GetSFFValue(uint64_t value) { return __builtin_ffsll(bit ? value : ~value) - 1; }
+int64_t GetSFFValue(uint64_t value) { return sff1(bit ? value : ~value); }
 template <int bit>
 int64_t ScalarGetSFFValue(uint64_t value) { return GetSFFValue<bit>(value); }
 
-inline int64_t CountLeadingZero(uint64_t value) { return value ? __builtin_clzll(value) : 64; }
+inline int64_t CountLeadingZero(uint64_t value) { return clz(value); }
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
-inline int64_t CountBitsCntSameAsSignBit(int64_t value) { return value == 0 || value == -1 ? -1 : __builtin_clrsbll(value); }
+inline int64_t CountBitsCntSameAsSignBit(int64_t value)
+{
+    return value == 0 || value == -1 ? -1 : __builtin_clrsbll(value);
+}
 
 template <class T>
 auto GetScalarBitcodeValue(T value)

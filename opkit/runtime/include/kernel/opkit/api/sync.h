@@ -44,6 +44,7 @@ inline void SetSysWorkSpace(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
 
 template <pipe_t> void PipeBarrier() {}
+inline void Barrier() {}
 template <MemDsbT> void DataSyncBarrier() {}
 
 template <HardEvent event>
@@ -105,6 +106,7 @@ void DataCacheCleanAndInvalid(const Tensor&, OPKIT_SITE) { opkit::kernel::poll({
 template <class Tensor, class Offset>
 void DataCachePreload(const Tensor&, Offset) {}
 inline void ICachePreLoad(int64_t) {}
+#define PRELOAD(lines)
 
 }  // namespace AscendC
 

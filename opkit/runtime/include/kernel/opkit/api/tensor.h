@@ -104,7 +104,10 @@ public:
     uint32_t GetLength() const { return view.bytes; }
     void SetSize(uint32_t size) { view.bytes = uint64_t{size} * view.bits / 8; }
     void SetBufferLen(uint32_t bytes) { view.bytes = bytes; }
-    int32_t GetPosition() const { return static_cast<int32_t>(view.buffer ? view.buffer->position : TPosition::VECCALC); }
+    int32_t GetPosition() const
+    {
+        return static_cast<int32_t>(view.buffer ? view.buffer->position : TPosition::VECCALC);
+    }
     void SetUserTag(TTagType tag) { view.buffer->tag = tag; }
     TTagType GetUserTag() const { return view.buffer->tag; }
     void SetShapeInfo(const ShapeInfo& shape) { opkit::kernel::shape_of(view.data) = shape; }
@@ -277,3 +280,23 @@ public:
 };
 
 }  // namespace AscendC
+
+namespace opkit::kernel {
+
+template <class T>
+AscendC::LocalTensor<T> local_at(T* address)
+{
+    AscendC::LocalTensor<T> tensor;
+    tensor.view.data = reinterpret_cast<uint8_t*>(address);
+    return tensor;
+}
+
+template <class T>
+AscendC::GlobalTensor<T> global_at(T* address)
+{
+    AscendC::GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(address);
+    return tensor;
+}
+
+}  // namespace opkit::kernel

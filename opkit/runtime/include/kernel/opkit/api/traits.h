@@ -37,7 +37,8 @@ using std::add_const, std::add_const_t, std::add_pointer, std::add_pointer_t, st
 template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
 template <class T, class... U> inline constexpr bool is_one_of_v = (is_same_v<T, U> || ...);
 template <class T, class... U> struct is_one_of : bool_constant<is_one_of_v<T, U...>> {};
-template <class T> inline constexpr bool is_floating_point_v = is_one_of_v<remove_cv_t<T>, half, bfloat16_t, float, double>;
+template <class T> inline constexpr bool is_floating_point_v =
+    is_one_of_v<remove_cv_t<T>, half, bfloat16_t, float, double>;
 template <class T> struct is_floating_point : bool_constant<is_floating_point_v<T>> {};
 template <class...> inline constexpr bool always_false_v = false;
 template <size_t value> using Int = integral_constant<size_t, value>;
