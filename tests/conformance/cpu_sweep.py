@@ -26,7 +26,7 @@ from opkit.testing import Values
 from tests.conformance.cpu_references import EVEN, SPECS, Spec, per_row
 
 # Kernels approximate functions such as erf with short polynomials.
-TOLERANCES = {"float32": 2e-3, "float16": 1e-2}
+TOLERANCES = {"float32": 2e-3, "float16": 1e-2, "bfloat16": 2e-2}
 
 
 def read_table(path):

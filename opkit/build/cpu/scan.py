@@ -80,6 +80,13 @@ class KernelText:
             *(("1", ", ".join(arguments)) for _, arguments in default),
         ]
 
+    def has_number(self, expression: str) -> bool:
+        try:
+            self.number(expression)
+        except UnreadableNumberError:
+            return False
+        return True
+
     def number(self, expression: str, depth: int = 8) -> int:
         word = expression.strip("() \t\n").rpartition("::")[2].strip()
         if literal := _LITERAL.fullmatch(word):

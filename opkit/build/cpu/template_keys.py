@@ -83,8 +83,9 @@ def _combinations(
     source: KernelText, selection: str, parameters: Sequence[Parameter]
 ) -> Iterator[tuple[int, ...]]:
     kinds = _KINDS.replace("KERNEL_TYPE", "SHARED_KERNEL_TYPE")
+    # Nothing compiles a selection, so real ones hold names that are defined nowhere.
     selected = {
-        arguments[0]: _values(source, found[1], arguments[1:])
+        arguments[0]: _values(source, found[1], [word for word in arguments[1:] if source.has_number(word)])
         for found, arguments in calls(selection, f"ASCENDC_TPL_({kinds})_SEL")
     }
     choices = [

@@ -7,7 +7,13 @@
 namespace optiling {
 using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
 using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
+struct OpCheckFuncHelper {
+    OpCheckFuncHelper(const char*, const char*, OP_CHECK_FUNC) {}
+};
 }  // namespace optiling
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
+#define FUNC_OP_SELECT_FORMAT "op_select_format"
 
 namespace ops {
 
@@ -100,6 +106,8 @@ public:
         functions_.Tiling(function, 0, file, line);
         return *this;
     }
+    optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
+    optiling::OP_CHECK_FUNC GetOpSelectFormat() const { return nullptr; }
     OPKIT_IGNORED(AddConfig, const char*)
     OPKIT_IGNORED(AddConfig, const char*, OpAICoreConfig&)
     OPKIT_IGNORED(SetCheckSupport, optiling::OP_CHECK_FUNC)
