@@ -1,12 +1,27 @@
-#include "scaled_swish.h"
+#include "../inc/elementwise.h"
 
-// Built once for each combination of dtypes, which arrive as the DTYPE_* macros.
+namespace Samples {
+// x * sigmoid(alpha * x), as x / (1 + exp(-alpha * x))
+struct ScaledSwishFormula {
+    static constexpr uint32_t INPUTS = 1;
+
+    __aicore__ static inline void Compute(const Tiles<INPUTS>& tiles, float alpha, uint32_t count)
+    {
+        Muls(tiles.spare[0], tiles.in[0], -alpha, count);
+        Exp(tiles.spare[0], tiles.spare[0], count);
+        Adds(tiles.spare[0], tiles.spare[0], 1.0f, count);
+        Div(tiles.out, tiles.in[0], tiles.spare[0], count);
+    }
+};
+} // namespace Samples
+
 extern "C" __global__ __aicore__ void scaled_swish(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
 {
-    REGISTER_TILING_DEFAULT(ScaledSwishTilingData);
+    REGISTER_TILING_DEFAULT(ElementwiseTilingData);
     GET_TILING_DATA(tilingData, tiling);
+    GM_ADDR inputs[] = {x};
     AscendC::TPipe pipe;
-    NsScaledSwish::ScaledSwishKernel<DTYPE_X> op;
-    op.Init(x, y, &tilingData, &pipe);
+    Samples::ElementwiseKernel<DTYPE_X, Samples::ScaledSwishFormula> op;
+    op.Init(inputs, y, &tilingData, &pipe);
     op.Process();
 }

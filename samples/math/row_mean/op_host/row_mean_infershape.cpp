@@ -1,4 +1,4 @@
-#include "register/op_impl_registry.h"
+#include "op_host/sample_inference.h"
 
 namespace ops {
 namespace {
@@ -20,13 +20,7 @@ ge::graphStatus InferRowMeanShape(gert::InferShapeContext* context)
     }
     return ge::GRAPH_SUCCESS;
 }
-
-ge::graphStatus InferRowMeanDataType(gert::InferDataTypeContext* context)
-{
-    context->SetOutputDataType(0, context->GetInputDataType(0));
-    return ge::GRAPH_SUCCESS;
-}
 } // namespace
 
-IMPL_OP_INFERSHAPE(RowMean).InferShape(InferRowMeanShape).InferDataType(InferRowMeanDataType);
+IMPL_OP_INFERSHAPE(RowMean).InferShape(InferRowMeanShape).InferDataType(Samples::DtypeOfFirstInput);
 } // namespace ops

@@ -1,10 +1,12 @@
 #ifndef ROW_MEAN_KERNEL_H
 #define ROW_MEAN_KERNEL_H
 
-#include "row_mean_tile.h"
+#include "../inc/tile.h"
 #include "row_mean_tiling_data.h"
 
 namespace NsRowMean {
+using namespace Samples;
+
 // The mean of each row, computed in float and rounded once.
 template <typename T>
 class RowMeanKernel {
@@ -107,16 +109,6 @@ private:
         results.SetValue(row, scratch.GetValue(0));
         Synchronise<HardEvent::S_V>();
     }
-
-    template <HardEvent event>
-    __aicore__ inline void Synchronise()
-    {
-        const TEventID id = GetTPipePtr()->FetchEventID(event);
-        SetFlag<event>(id);
-        WaitFlag<event>(id);
-    }
-
-    __aicore__ inline uint64_t Least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
     const RowMeanTilingData* tiling_ = nullptr;
     GlobalTensor<T> xGm_;

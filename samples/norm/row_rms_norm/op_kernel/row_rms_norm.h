@@ -1,10 +1,12 @@
 #ifndef ROW_RMS_NORM_KERNEL_H
 #define ROW_RMS_NORM_KERNEL_H
 
-#include "row_rms_norm_tile.h"
+#include "../inc/tile.h"
 #include "row_rms_norm_tiling_data.h"
 
 namespace NsRowRmsNorm {
+using namespace Samples;
+
 // Reads each row twice, once to measure and once to scale, so a row may be longer than the Unified Buffer.
 template <typename T>
 class RowRmsNormKernel {
@@ -97,13 +99,9 @@ private:
     // The scalar unit must not read before the vector unit has written.
     __aicore__ inline float FirstOf(const LocalTensor<float>& tensor)
     {
-        const TEventID id = GetTPipePtr()->FetchEventID(HardEvent::V_S);
-        SetFlag<HardEvent::V_S>(id);
-        WaitFlag<HardEvent::V_S>(id);
+        Synchronise<HardEvent::V_S>();
         return tensor.GetValue(0);
     }
-
-    __aicore__ inline uint64_t Least(uint64_t a, uint64_t b) { return a < b ? a : b; }
 
     const RowRmsNormTilingData* tiling_ = nullptr;
     GlobalTensor<T> xGm_;

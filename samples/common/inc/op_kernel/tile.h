@@ -1,10 +1,10 @@
 // Moves exactly `count` elements between global memory and the Unified Buffer, and converts them.
-#ifndef ROW_MEAN_TILE_H
-#define ROW_MEAN_TILE_H
+#ifndef SAMPLES_TILE_H
+#define SAMPLES_TILE_H
 
 #include "kernel_operator.h"
 
-namespace NsRowMean {
+namespace Samples {
 using namespace AscendC;
 
 // Ascend 310P and the first Ascend 910 have no DataCopyPad, and their DataCopy moves whole 32-byte blocks.
@@ -89,6 +89,20 @@ __aicore__ inline void Narrow(const LocalTensor<T>& dst, const LocalTensor<Wide>
         Cast(dst, src, RoundMode::CAST_RINT, count);
     }
 }
-} // namespace NsRowMean
 
-#endif // ROW_MEAN_TILE_H
+__aicore__ inline uint64_t Least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+// Makes one pipe wait for another, as the scalar unit must for a vector result.
+template <HardEvent event>
+__aicore__ inline void Synchronise()
+{
+    const TEventID id = GetTPipePtr()->FetchEventID(event);
+    SetFlag<event>(id);
+    WaitFlag<event>(id);
+}
+} // namespace Samples
+
+#endif // SAMPLES_TILE_H
