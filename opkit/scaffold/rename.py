@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from opkit.checks.editing import JsonDraft
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import OpkitError, UsageError
@@ -14,6 +15,7 @@ from opkit.model.limits import MAX_FILE_BYTES
 from opkit.model.names import snake_case
 from opkit.model.project import Operator
 from opkit.read.discovery import definition_stem, is_category_name
+from opkit.read.json_document import JsonDocument
 from opkit.read.kernel_settings import kernel_entry, kernel_options
 from opkit.read.project import Project
 from opkit.read.signature import names_of
@@ -37,6 +39,12 @@ def plan_rename(project: Project, operator: Operator, new: str, op_type: str = "
     renaming = Renaming(operator, name, op_type)
     _check_kernel_name(operator, renaming)
 
+    before = {
+        unit: (kernel_entry(operator, unit), kernel_options(project, operator, unit))
+        for unit in operator.definition.units
+    }
+    existing = {entry for entry, _ in before.values() if entry.is_file()}
+
     tree = _Tree(project, operator, renaming)
     own = {path: content for path in tree.own if (content := _text(path)) is not None}
     others = {
@@ -50,14 +58,9 @@ def plan_rename(project: Project, operator: Operator, new: str, op_type: str = "
         after = rewriter.rewrite(path, content)
         if after != content:
             changes.edited[path] = after
+    changes.edited |= _option_tables(project.root, renaming, keep_old=bool(tree.namesakes))
     changes.moved = tree.moves()
     changes.check()
-
-    before = {
-        unit: (kernel_entry(operator, unit), kernel_options(project, operator, unit))
-        for unit in operator.definition.units
-    }
-    existing = {entry for entry, _ in before.values() if entry.is_file()}
 
     def confirm() -> None:
         after = read_again(project, tree.new_path(operator.folder.path), op_type)
@@ -88,6 +91,24 @@ def _check_kernel_name(operator: Operator, renaming: Renaming) -> None:
         )
 
 
+def _option_tables(root: Path, renaming: Renaming, *, keep_old: bool) -> dict[Path, bytes]:
+    """Upstream keeps kernel options by op type, so namesakes in two areas share them."""
+    old, new = renaming.old_type, renaming.op_type
+    edited = {}
+    if content := _text(path := root / _TABLES / "ascendc_config.json"):
+        draft = JsonDraft(JsonDocument(path, content))
+        for row in [row for row in draft.data if row.get("name") == old]:
+            if keep_old:
+                draft.data.append({**row, "name": new})
+            else:
+                row["name"] = new
+        edited[path] = draft.content()
+    if content := _text(path := root / _TABLES / "all_ops_impl_mode.ini"):
+        line = (rb"\g<0>\n" if keep_old else b"") + new.encode() + rb"\1"
+        edited[path] = re.sub(rb"(?m)^%s([ \t]*=.*)" % old.encode(), line, content)
+    return {path: content for path, content in edited.items() if content != read_bytes(path)}
+
+
 class _Tree:
     """Which files are the operator's own, and where they go."""
 
@@ -96,6 +117,9 @@ class _Tree:
         folder = operator.folder.path
         siblings = [
             each for each in project.read(operator.folder).operators if each.op_type != operator.op_type
+        ]
+        self.namesakes = [
+            each for each in project.folders_by_name.get(operator.name, ()) if each != operator.folder
         ]
         self.has_own_folder = folder != project.root and folder.name == operator.name and not siblings
         self.folders = [
@@ -164,12 +188,9 @@ class _Tree:
     def other_files(self) -> Iterator[Path]:
         """Sources and build files that can refer to the operator, and not to a namesake in another area."""
         root, folder = self.project.root, self.operator.folder
-        namesakes = [
-            each for each in self.project.folders_by_name.get(self.operator.name, ()) if each != folder
-        ]
         skipped = tuple(
             f"{root / each.area if each.area else each.path}/"
-            for each in namesakes
+            for each in self.namesakes
             if each.area != folder.area or not each.area
         )
         for path in _walk(root / folder.area, root):
@@ -179,10 +200,6 @@ class _Tree:
                 and (path.suffix in CPP_SUFFIXES or path.name == "CMakeLists.txt")
             ):
                 yield path
-        if not folder.area:
-            yield from (
-                path for path in sorted((root / _TABLES).glob("*")) if path.suffix in (".json", ".ini")
-            )
         yield root / CONFIG_NAME
 
 

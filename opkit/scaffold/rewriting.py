@@ -102,8 +102,6 @@ class Rewriter:
             text = self._foreign_cmake(text, path)
         elif path.name == CONFIG_NAME:
             text = re.sub(r"(?ms)^operators:.*?(?=^\w|\Z)", lambda block: self._names(block[0]), text)
-        elif not is_own:
-            text = re.sub(rf"\b{self.renaming.old_type}\b", self.renaming.op_type, text)
         else:
             text = self._own_text(text, path)
         return text.encode("latin-1")

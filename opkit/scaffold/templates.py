@@ -18,7 +18,8 @@ from opkit.read.text import read_text
 from opkit.scaffold.changes import NewFile
 
 _MANIFEST = "cookiecutter.json"
-_BLOCKS_TAKE_NO_LINES = {"trim_blocks": True, "lstrip_blocks": True}
+# Blocks take no lines of their own. Optimising a template that is rendered once costs more than it saves.
+_JINJA_OPTIONS = {"trim_blocks": True, "lstrip_blocks": True, "optimized": False}
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def render(
         raise UsageError(f"the template {top} has hooks, which run its code", "Allow that with --run-hooks.")
     values = {"_new_lines": "\n", **template.variables}
     if template.settings:
-        values["_jinja2_env_vars"] = _BLOCKS_TAKE_NO_LINES
+        values["_jinja2_env_vars"] = _JINJA_OPTIONS
     with tempfile.TemporaryDirectory(prefix="opkit-new-") as scratch:
         merged, output = Path(scratch, "template"), Path(scratch, "output")
         try:

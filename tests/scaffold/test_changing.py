@@ -7,6 +7,8 @@ import pytest
 
 from tests.trees import definition, operator_files, write_tree
 
+TABLES = "scripts/kernel/binary_config"
+
 
 def contents(root):
     return {
@@ -93,6 +95,8 @@ def test_rename_follows_references_and_spares_namesakes(opkit, tmp_path):
             'ops::OpAICoreConfig Make() { return ops::OpAICoreConfig("ascend950"); }\n'
             "REGISTER_OP_AICORE_CONFIG(Log, ascend950, Make);"
         ),
+        f"{TABLES}/ascendc_config.json": '[{"name": "Log", "compile_options": ["-g"]}]',
+        f"{TABLES}/all_ops_impl_mode.ini": "Log=high_precision\n",
         "opkit.yaml": "version: 1\nmodule_extensions: [more]\noperators:\n  log: {auto_sync: false}\n",
     }
     write_tree(tmp_path, files)
@@ -113,6 +117,8 @@ def test_rename_follows_references_and_spares_namesakes(opkit, tmp_path):
     assert b"OPTYPE log_sum ACLNNTYPE aclnn DEPENDENCIES my_log)" in after["math/log_sum/CMakeLists.txt"]
     assert b"(MyLog, ascend950" in after["more/math/my_log/op_host/my_log_950_def.cpp"]
     assert b"  my_log: {" in after["opkit.yaml"]
+    assert after[f"{TABLES}/all_ops_impl_mode.ini"] == b"Log=high_precision\nMyLog=high_precision\n"
+    assert re.findall(rb"\w*Log", after[f"{TABLES}/ascendc_config.json"]) == [b"Log", b"MyLog"]
     assert contents(tmp_path / "experimental") == twin
 
 

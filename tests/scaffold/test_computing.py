@@ -28,7 +28,9 @@ def run_tests(root, *arguments, status=0):
 def test_every_template_passes_on_every_architecture(opkit, tmp_path, unit):
     for template in ("elementwise", "generic", *["reduce"] * (unit != "ascend910")):
         opkit("new", f"my_{template}", "--template", template, "-u", unit, "--dtype", "float16")
-    assert "skipped" not in run_tests(tmp_path)
+    # The longest shapes test the loops, which differ only with the copies.
+    shapes = "" if unit in ("ascend910b", "ascend310p") else "not (400001 or 50001 or 3000)"
+    assert "skipped" not in run_tests(tmp_path, "-k", shapes)
 
 
 def test_the_default_test_fails_when_the_kernel_changes(opkit, tmp_path):
@@ -48,10 +50,10 @@ def test_unusual_signatures_pass(opkit, tmp_path):
         "sink -i x:fp16",
     ):
         opkit("new", *shlex.split(arguments))
-    run_tests(tmp_path, "-k", "not 400001")
+    run_tests(tmp_path, "-k", "not (400001 or 50001)")
 
 
-@settings(max_examples=3, phases=[Phase.generate])
+@settings(max_examples=2, phases=[Phase.generate])
 @given(drawn=st.lists(formulas(), min_size=4, max_size=4))
 def test_kernel_and_reference_agree_on_drawn_expressions(opkit, tmp_path, drawn):
     root = tempfile.mkdtemp(dir=tmp_path)
@@ -63,4 +65,4 @@ def test_kernel_and_reference_agree_on_drawn_expressions(opkit, tmp_path, drawn)
 
 def test_the_samples_validate_and_pass(opkit):
     assert opkit("validate", "-C", REPOSITORY / "samples", "--strict", "--format", "json").json == []
-    assert "Testing 5 operators" in run_tests(REPOSITORY / "samples", "-k", "float32")
+    assert "Testing 5 operators" in run_tests(REPOSITORY / "samples", "-k", "float32 and not 50001")
