@@ -18,7 +18,7 @@ CALLS = {
     "Sin(of<int32_t>, of<int32_t>, 8)": set(),
     "Duplicate(of<int8_t>, int8_t(0), 8)": {3510},
     "Compare(of<uint8_t>, of<int32_t>, of<int32_t>, CMPMODE::EQ, 64)": {2201, 3003, 3113, 3510},
-    "ReduceMax(of<float>, of<float>, of<float>, 8)": ALL_BUT_910,
+    "ReduceMax(of<int32_t>, of<int32_t>, of<int32_t>, 8)": {3510},
     "SetAtomicAdd<bfloat16_t>()": {2201, 3003, 3113, 3510},
     "Cast(of<bfloat16_t>, of<float>, RoundMode::CAST_RINT, 8)": ALL_BUT_910 - {2002},
     "Cast(of<bfloat16_t>, of<half>, RoundMode::CAST_RINT, 8)": {3510},

@@ -59,12 +59,9 @@ constexpr Types gather = (is_310p || is_310b ? move & ~bf16 : move) | when(is_31
 constexpr Types transpose = f16 | int16s;
 constexpr Types transpose_blocks = f16 | int8s | int16s | when(!is_910, f32 | int32s) | when(is_950, bf16);
 constexpr Types index = floats | i16 | i32 | when(is_950, i8 | i64);
+// The manual gives ascend910 only half, but operators that ship for it reduce float.
+constexpr Types reduce = floats | when(is_950, integers & ~int8s);
 constexpr Types atomic = is_910 ? f32 : floats | i16 | when(!is_310p, i32) | when(!is_310p && !is_310b, i8 | bf16);
-
-constexpr Types reducible(AscendC::ReduceType kind)
-{
-    return is_910 && kind != AscendC::ReduceType::SUM ? f16 : floats | when(is_950, integers & ~int8s);
-}
 
 constexpr Types power = floats | i32 | when(is_950, numbers & ~int64s);
 constexpr Types sign = floats | when(is_950, i64);

@@ -12,7 +12,7 @@ namespace AscendC {
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, leading, int32_t dst_repeat, int32_t src_block, \
               int32_t src_repeat, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX, OPKIT_SITE)                   \
     {                                                                                                               \
-        OPKIT_REQUIRE(name, U, reducible(kind));                                                                    \
+        OPKIT_REQUIRE(name, U, reduce);                                                                             \
         static_assert(std::is_same_v<T, U>, "opkit: " #name " takes one dtype for source and destination");         \
         opkit::kernel::reduce_groups({#name, site}, kind, opkit::kernel::Group::group, dst.view, src.view, order,   \
                                      {isSetMask, mask, repeats, {1, dst_repeat}, {src_block, src_repeat}});         \
@@ -42,7 +42,7 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, int32_t count,    \
               index_parameter)                                                                                       \
     {                                                                                                                \
-        OPKIT_REQUIRE(name, T, reducible(ReduceType::kind));                                                         \
+        OPKIT_REQUIRE(name, T, reduce);                                                                              \
         opkit::kernel::reduce_all({#name, site}, ReduceType::kind, dst.view, src.view, scratch.view, with_index,     \
                                   OPKIT_COUNT_EXTENT);                                                               \
     }                                                                                                                \
@@ -50,7 +50,7 @@ void RepeatReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, OPKIT_MASK_FIRST, \
               int32_t src_repeat, index_parameter)                                                                   \
     {                                                                                                                \
-        OPKIT_REQUIRE(name, T, reducible(ReduceType::kind));                                                         \
+        OPKIT_REQUIRE(name, T, reduce);                                                                              \
         opkit::kernel::reduce_all({#name, site}, ReduceType::kind, dst.view, src.view, scratch.view, with_index,     \
                                   {true, mask, repeats, {1, 8}, {1, src_repeat}});                                   \
     }
