@@ -52,7 +52,7 @@ class Destination:
         self._is_checkout = bool(
             _CATEGORY_LIST.search(_optional_bytes(self.root / "cmake" / "variables.cmake"))
         )
-        is_like_nn = self._is_checkout and not re.search(rb"\(\s*add_all_modules_sources\b", functions)
+        is_like_nn = self._is_checkout and b"add_category_subdirectory" in functions
         self.cmake_call = _NN_CALL if is_like_nn else _MATH_CALL
 
     @property

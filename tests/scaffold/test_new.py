@@ -164,16 +164,21 @@ def test_a_teams_cookiecutter_may_extend_a_built_in_one(opkit, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("macro", "categories", "registered"),
+    ("functions", "macro", "categories", "registered"),
     [
-        ("add_all_modules_sources", 'set(OPS_CATEGORY_LIST\r\n  "math"\r\n)', '"math"\r\n  "fresh"\r\n)'),
-        ("add_modules_sources", 'set(OP_CATEGORY_LIST "math")', '"math" "fresh")'),
+        ("", "add_all_modules_sources", 'set(OPS_CATEGORY_LIST\r\n  "math"\r\n)', '"math"\r\n  "fresh"\r\n)'),
+        (
+            "macro(add_category_subdirectory)",
+            "add_modules_sources",
+            'set(OP_CATEGORY_LIST "math")',
+            '"math" "fresh")',
+        ),
     ],
 )
 def test_a_checkout_keeps_its_cmake_call_and_learns_a_category_once(
-    opkit, tmp_path, macro, categories, registered
+    opkit, tmp_path, functions, macro, categories, registered
 ):
-    files = {"build.sh": "", "cmake/func.cmake": f"macro({macro})", "cmake/variables.cmake": categories}
+    files = {"build.sh": "", "cmake/func.cmake": functions, "cmake/variables.cmake": categories}
     write_tree(tmp_path, files | operator_files("math/old"))
     opkit("new", "one", "--category", "fresh")
     opkit("new", "two", "--category", "fresh")
