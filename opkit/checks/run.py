@@ -18,7 +18,7 @@ from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.project import Folder, Operator
-from opkit.read.discovery import definition_stem
+from opkit.read.discovery import definition_stem, loose_definitions
 from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
 
@@ -103,16 +103,20 @@ def _jobs(checker: Checker, paths: list[Path], unreadable: list[Diagnostic]) -> 
     for path in paths:
         try:
             folders = () if path.name == CONFIG_NAME else checker.project.folders_under(path)
+            files = [] if folders else _lone_files(path, checker.project.root)
         except ReadError as error:
             unreadable.append(error.diagnostic)
             continue
         for folder in folders:
             by_folder.setdefault(folder, []).append(path)
-        if not folders:
-            yield from (
-                _Job(checker, None, [file]) for file in (config_files_in(path) if path.is_dir() else [path])
-            )
+        yield from (_Job(checker, None, [file]) for file in files)
     yield from (_Job(checker, folder, own) for folder, own in by_folder.items())
+
+
+def _lone_files(path: Path, root: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    return [*config_files_in(path), *filter(definition_stem, loose_definitions(path, root))]
 
 
 def _run(job: _Job, request: Request) -> Outcome:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from opkit.checks.changes import Change
@@ -13,7 +12,7 @@ from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.project import Folder, Operator
 from opkit.read.parallel import map_jobs
-from opkit.read.project import Project
+from opkit.read.project import Project, is_path
 
 
 class SyncPlan(NamedTuple):
@@ -39,12 +38,9 @@ def plan_sync(project: Project, names: Sequence[str], units: Sequence[str], *, p
 
 
 def _resolve(project: Project, name: str) -> list[tuple[Folder, str]]:
-    if "/" not in name and name != ".":
-        return [(operator.folder, operator.name) for operator in project.operators_named(name)]
-    path = next((path for path in (Path(name), project.root / name) if path.exists()), None)
-    if path is None or not (folders := project.folders_under(path)):
-        raise UsageError(f"there is no operator in {name}")
-    return [(folder, "") for folder in folders]
+    if is_path(name):
+        return [(folder, "") for folder in project.folders_named(name)]
+    return [(operator.folder, operator.name) for operator in project.operators_named(name)]
 
 
 def _plan_folder(project: Project, folder: Folder, name: str, units: Sequence[str], prune: bool) -> SyncPlan:

@@ -71,7 +71,7 @@ def create_app(names: list[str]) -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     """Run one command line and return its exit status."""
-    if arguments[:1] == ["-C"] and len(arguments) > 2:
+    if arguments[:1] in (["-C"], ["--directory"]) and len(arguments) > 2:
         # As with git and make, -C may also come first.
         arguments = [arguments[2], *arguments[:2], *arguments[3:]]
     names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
@@ -82,10 +82,14 @@ def run(arguments: list[str]) -> int:
     except (OpkitError, OSError) as error:
         from opkit.cli.output import print_error
 
-        failure = error if isinstance(error, OpkitError) else OpkitError(str(error))
+        failure = error if isinstance(error, OpkitError) else OpkitError(_describe(error))
         print_error(failure)
         return failure.exit_status
     return 0
+
+
+def _describe(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
 
 
 def main() -> None:

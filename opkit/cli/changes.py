@@ -23,13 +23,16 @@ def describe_change(change: Change, verb: str) -> str:
 
 def write_changes(changes: Sequence[Change], verb: str, stream: TextIO) -> bool:
     """Whether all were written. One file that cannot be written does not stop the others."""
-    written = 0
+    written, errors = [], []
     for change in changes:
         try:
             change.write()
+            written.append(change)
         except OpkitError as error:
-            print_error(error)
-        else:
-            print(describe_change(change, "created" if change.old is None else verb), file=stream)
-            written += 1
-    return written == len(changes)
+            errors.append(error)
+    # Only now, so that a closed pipe cannot end the work halfway.
+    for failure in errors:
+        print_error(failure)
+    for change in written:
+        print(describe_change(change, "created" if change.old is None else verb), file=stream)
+    return not errors

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from itertools import groupby
 from typing import Any
 
@@ -28,7 +29,8 @@ from opkit.model.project import Folder
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.selection import Selection
 from opkit.plan.survey import Entry, survey
-from opkit.read.project import Project, open_project
+from opkit.read.discovery import definition_stem
+from opkit.read.project import Project, no_operators, open_project
 
 Row = dict[str, Any]
 
@@ -59,13 +61,17 @@ def list_operators(
     rows = [_row(project, entry) for entry in surveyed.aicpu + surveyed.entries]
     shown = [*surveyed.units, *[AICPU_UNIT] * bool(surveyed.aicpu or not surveyed.units)]
     rows += (
-        _unreadable_row(*fault, unit) for unit in surveyed.units or shown for fault in surveyed.unreadable
+        _unreadable_row(project, *fault, unit)
+        for unit in surveyed.units or shown
+        for fault in surveyed.unreadable
     )
     if output_format is Format.JSON:
         print_json(rows)
     else:
         for unit in shown:
             _draw(unit, [row for row in rows if row["compute_unit"] == unit])
+    if not rows:
+        print(no_operators(project.root), file=sys.stderr)
     errors = [error for _, error in surveyed.unreadable] + [
         entry.error for entry in surveyed.entries if entry.error
     ]
@@ -90,15 +96,17 @@ def _row(project: Project, entry: Entry) -> Row:
     }
 
 
-def _unreadable_row(folder: Folder, error: Diagnostic, unit: str) -> Row:
+def _unreadable_row(project: Project, folder: Folder, error: Diagnostic, unit: str) -> Row:
+    files = (path for path, fault in project.read(folder).unreadable.items() if fault == error)
     return {
-        "name": folder.path.name,
+        "name": next((definition_stem(path) or path.stem for path in files), folder.path.name),
         "op_type": None,
         "category": folder.full_category,
         "compute_unit": unit,
         "kernels": 0,
         "extensions": [],
         "skipped": f"{error.location.path.name} cannot be read: {error.message}",
+        "folder": os.path.relpath(folder.path, project.root),
     }
 
 

@@ -47,7 +47,7 @@ UnitsOption = Annotated[
 OpsOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--ops", metavar="A,B", help="Only these operators, by name or op type, and their dependencies."
+        "--ops", metavar="A,B", help="Only these operators, by name, op type or path, and their dependencies."
     ),
 ]
 ExcludeOption = Annotated[

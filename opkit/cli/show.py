@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -82,7 +83,7 @@ def show(
 
 def _paths(project: Project, target: str, directory: Path | None) -> list[Path]:
     path = user_path(Path(target), directory)
-    if path.exists():
+    if os.path.lexists(path):
         return [path]
     if not target.isidentifier():
         raise UsageError(f"there is no file or folder {target}")

@@ -44,7 +44,8 @@ class RuleSelection:
 @dataclass(frozen=True)
 class Config:
     vendor: str = DEFAULT_VENDOR
-    compute_units: tuple[str, ...] = (DEFAULT_UNIT,)
+    read_units: Callable[[], tuple[str, ...]] = field(default=lambda: (DEFAULT_UNIT,), compare=False)
+    """Deferred, since a unit that opkit does not know must stop only the commands that would use it."""
     include_folders: tuple[Path, ...] = ()
     module_extensions: tuple[Path, ...] = ()
     shared_sources: tuple[Path, ...] = ()
@@ -59,3 +60,7 @@ class Config:
     rules: RuleSelection = field(default_factory=RuleSelection)
     locate: Callable[..., Location] = field(default=lambda *keys: Location(Path(CONFIG_NAME)), compare=False)
     """The place in the file of the value that some keys lead to."""
+
+    @property
+    def compute_units(self) -> tuple[str, ...]:
+        return self.read_units()

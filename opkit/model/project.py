@@ -89,6 +89,8 @@ class FolderContents:
     """Files that cannot be read, and module extensions that have no effect."""
     aicpu_operators: tuple[Operator, ...] = ()
     """One may share its name and op type with an AI Core operator."""
+    unreadable: Mapping[Path, Diagnostic] = field(default_factory=dict)
+    """The definition files behind some of `diagnostics`."""
 
     @property
     def all_operators(self) -> tuple[Operator, ...]:

@@ -47,12 +47,15 @@ def folder_sources(contents: FolderContents, unit: str, host_folder: Path | None
         str(path)
         for operator in contents.operators
         for path in (operator.definition.location.path, *operator.extensions)
-    }
+    }.union(map(str, contents.unreadable))
     declared = contents.declaration.tiling_folders
     # A folder that says nothing about tiling folders gets the unit's own, unless that has definitions too.
     tiling_folder = declared.get(unit, "" if declared or unit not in UNITS else UNITS[unit].arch_folder)
     further = list_sources(f"{host}/{tiling_folder}") if tiling_folder else []
     found = list_sources(host) + (further if definitions.isdisjoint(further) else [])
+    if not os.path.basename(host).startswith(("op_host", "arch")):
+        # An operator with a folder of its own in op_host also gets what lies beside that folder.
+        found += list_sources(folder / "op_host")
     roles: dict[str, list[str]] = {"api": [], "inference": [], "tiling": []}
     for path in found:
         name = os.path.basename(path)

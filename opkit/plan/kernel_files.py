@@ -30,7 +30,7 @@ class KernelFiles:
         self._table = table
         self.warnings: list[Diagnostic] = []
         self._pools: dict[Path, list[Path]] = {}
-        self._scanned: set[str] = set()
+        self._scanned: set[tuple[str, str]] = set()
         self._mounts: dict[tuple[str, Folder], list[str]] = {}
 
     def add(self, operator: Operator, entry: Path) -> str:
@@ -41,24 +41,24 @@ class KernelFiles:
         name = normpath(f"{KERNEL_ROOT}/{operator.name}/{os.path.relpath(entry, folder)}")
         if not _can_stage(name):
             raise ReadError(operator.definition.location, f"the kernel entry {entry} is outside op_kernel")
-        pending = [self._table.add(name, str(entry))]
+        # Equal files may share a name, so each is followed: what they include may still differ.
+        pending = [(self._table.add(name, str(entry)), str(entry))]
         while pending:
-            includer = pending.pop()
-            if includer not in self._scanned:
-                self._scanned.add(includer)
-                headers = [self._table.add(*found) for found in self._included(includer, operator).items()]
-                self._table.edges[includer].update(headers)
+            includer, path = pending.pop()
+            if (includer, path) not in self._scanned:
+                self._scanned.add((includer, path))
+                headers = self._included(includer, path, operator).items()
+                self._table.edges[includer].update([self._table.add(*header) for header in headers])
                 pending += headers
         return name
 
-    def _included(self, includer: str, operator: Operator) -> dict[str, str]:
-        path = self._table.paths[includer]
+    def _included(self, includer: str, path: str, operator: Operator) -> dict[str, str]:
         found: list[tuple[str, str, Include]] = []
         for include in self._table.includes_of(path):
             if include.name:
                 existing = (
                     pair
-                    for pair in self._candidates(includer, include, operator)
+                    for pair in self._candidates(includer, path, include, operator)
                     if self._table.is_file(pair[1])
                 )
                 found += [(*pair, include) for pair in islice(existing, 1)]
@@ -77,7 +77,9 @@ class KernelFiles:
                 )
         return staged
 
-    def _candidates(self, includer: str, include: Include, operator: Operator) -> Iterator[tuple[str, str]]:
+    def _candidates(
+        self, includer: str, source: str, include: Include, operator: Operator
+    ) -> Iterator[tuple[str, str]]:
         """Pairs of a name in the plan and a file that may exist, in the order of preference."""
         beside = normpath(f"{dirname(includer)}/{include.name}")
         in_common = normpath(f"{_COMMON}/{include.name}")
@@ -86,7 +88,7 @@ class KernelFiles:
         # What only the tree as it lies resolves is staged where the directive will look for it.
         name = beside if include.quoted else in_common
         bases = chain(
-            [dirname(self._table.paths[includer])],
+            [dirname(source)],
             self._project.config.include_folders,
             self._folders(operator),
         )

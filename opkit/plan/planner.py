@@ -21,7 +21,7 @@ from opkit.plan.records import AicpuPlan, HostSources, Plan, PlannedOperator, Sk
 from opkit.plan.selection import Selection, dependency_folders
 from opkit.plan.survey import Entry, Survey, serves, survey, survey_operator
 from opkit.read.kernel_settings import kernel_entry, kernel_options
-from opkit.read.project import Project, project_of
+from opkit.read.project import Project, no_operators, project_of
 
 
 def make_plan(project: Project, selection: Selection) -> Plan:
@@ -127,10 +127,18 @@ def _checked_survey(project: Project, selection: Selection) -> Survey:
                 f"{entry.operator.name}: {entry.skipped}" for entry in surveyed.entries if entry.unit == unit
             ]
             hint = "; ".join(reasons) if len(reasons) <= 3 else "`opkit list` gives the reason for each."
-            raise OpkitError(
-                f"no operator can be built for {unit}", hint or f"{project.root} has no operators."
-            )
+            raise OpkitError(f"no operator can be built for {unit}", hint or no_operators(project.root))
     return surveyed
+
+
+def _check_adapters(operators: Sequence[PlannedOperator]) -> None:
+    """CANN finds an operator's adapter and its kernels by `opFile` alone."""
+    owners: dict[str, str] = {}
+    for operator in operators:
+        op_file = operator.signature.op_file
+        if (owner := owners.setdefault(op_file, operator.op_type)) != operator.op_type:
+            message = f"{owner} and {operator.op_type} would share the adapter {op_file}.py"
+            raise OpkitError(message, "Give each its own opFile.value, or leave one out with --exclude.")
 
 
 class _Assembler:
@@ -147,6 +155,7 @@ class _Assembler:
 
     def plan(self, vendor: str, surveyed: Survey) -> Plan:
         operators = tuple(self._operator(entry) for entry in surveyed.entries if not entry.skipped)
+        _check_adapters(operators)
         skipped = tuple(
             SkippedOperator(op.name, op.op_type, op.folder.full_category, entry.unit, entry.skipped)
             for entry in surveyed.entries + surveyed.aicpu

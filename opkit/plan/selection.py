@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from opkit.model.errors import UsageError, did_you_mean
+from opkit.model.diagnostics import Diagnostic
+from opkit.model.errors import FindingsError, UsageError, did_you_mean
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder, Operator
-from opkit.read.project import Project
+from opkit.read.project import Project, is_path
 
 
 @dataclass(frozen=True)
@@ -33,25 +34,21 @@ class Candidate:
 @dataclass(frozen=True)
 class Choice:
     candidates: tuple[Candidate, ...]
-    folders: tuple[Folder, ...]
-    """Those that must be readable for the choice to be complete."""
+    diagnostics: tuple[tuple[Folder, Diagnostic], ...]
+    """What reading found. With an error among them, the choice is not complete."""
 
 
 def choose(project: Project, selection: Selection) -> Choice:
-    # A folder that cannot be read has no operators to name, yet is the likeliest thing to exclude.
-    unreadable = {
-        name for name in selection.exclude if project.read_errors(project.folders_by_name.get(name, ()))
-    }
-    excluded = {
-        id(operator) for name in selection.exclude for operator in _to_exclude(project, name, unreadable)
-    }
+    exclusions = [_exclusion(project, name) for name in selection.exclude]
+    excluded = {id(operator) for operators, _ in exclusions for operator in operators}
+    overlooked = {error for _, errors in exclusions for error in errors}
     candidates: dict[int, Candidate] = {}
     folders: dict[Folder, None] = {}
     if selection.categories or not selection.ops:
         for contents in project.read_all(_in_categories(project, selection.categories)):
             folder, operators = contents.folder, contents.all_operators
             reason = _area_reason(folder, selection)
-            if not reason and folder.path.name not in unreadable:
+            if not reason:
                 folders[folder] = None
             candidates |= {id(operator): Candidate(operator, reason) for operator in operators}
     if selection.ops:
@@ -60,29 +57,36 @@ def choose(project: Project, selection: Selection) -> Choice:
         ]
         candidates = {id(operator): Candidate(operator, named=True) for operator in named}
         folders = dict.fromkeys(operator.folder for operator in named)
+        # The named ones were read, so these are their neighbours.
+        overlooked.update(error for folder in folders for error in project.read(folder).unreadable.values())
     for key in excluded & candidates.keys():
         candidates[key] = Candidate(candidates[key].operator, "excluded with --exclude")
 
     for candidate in [candidate for candidate in candidates.values() if not candidate.left_out]:
         for folder in dependency_folders(project, candidate.operator):
             folders[folder] = None
+            overlooked.difference_update(project.read(folder).diagnostics)
             for needed in project.read(folder).all_operators:
                 if id(needed) in excluded:
                     message = f"{needed.name} is excluded, but {candidate.operator.name} depends on it"
                     raise UsageError(message, "Exclude both, or neither.")
                 if id(needed) not in candidates or candidates[id(needed)].left_out:
                     candidates[id(needed)] = Candidate(needed)
-    return Choice(tuple(candidates.values()), tuple(folders))
+    found = ((folder, item) for folder in folders for item in project.read(folder).diagnostics)
+    return Choice(tuple(candidates.values()), tuple(pair for pair in found if pair[1] not in overlooked))
 
 
-def _to_exclude(project: Project, name: str, unreadable: set[str]) -> Sequence[Operator]:
-    if name not in unreadable:
-        return project.operators_named(name, aicpu=True)
-    return [
-        operator
-        for folder in project.folders_by_name[name]
-        for operator in project.read(folder).all_operators
-    ]
+def _exclusion(project: Project, name: str) -> tuple[Sequence[Operator], Sequence[Diagnostic]]:
+    """What cannot be read has no operators to name, yet is the likeliest thing to exclude."""
+    folders = project.folders_named(name)
+    operators = [operator for folder in folders for operator in project.read(folder).all_operators]
+    errors = project.read_errors(folders)
+    if errors and (is_path(name) or all(operator.name == name for operator in operators)):
+        return operators, errors
+    try:
+        return project.operators_named(name, aicpu=True), ()
+    except FindingsError as unreadable:
+        return (), unreadable.diagnostics
 
 
 def dependency_folders(

@@ -52,12 +52,11 @@ def survey(project: Project, selection: Selection) -> Survey:
     candidates = sorted(choice.candidates, key=_listing_order)
     aicpu = tuple(_survey_aicpu(item) for item in candidates if item.operator.definition.aicpu)
     candidates = [item for item in candidates if not item.operator.definition.aicpu]
-    found = [(folder, item) for folder in choice.folders for item in project.read(folder).diagnostics]
-    warnings = [item for _, item in found if item.severity is not Severity.ERROR]
+    warnings = [item for _, item in choice.diagnostics if item.severity is not Severity.ERROR]
     return Survey(
         units,
         tuple(entry for unit in units for entry in _entries(project, candidates, unit)),
-        tuple((folder, item) for folder, item in found if item.severity is Severity.ERROR),
+        tuple((folder, item) for folder, item in choice.diagnostics if item.severity is Severity.ERROR),
         (*warnings, *unused_extensions(project)),
         aicpu,
     )

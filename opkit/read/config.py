@@ -23,9 +23,10 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
         raise ReadError(document.locate("version"), message, "Upgrade opkit.")
     check_schema(document, "opkit")
     host, rules = data.get("host", {}), data.get("validate", {})
+    units = _units(document)
     return Config(
         vendor=data.get("vendor", defaults.vendor),
-        compute_units=_units(document) or defaults.compute_units,
+        read_units=lambda: units or defaults.compute_units,
         include_folders=_folders(document, "include_folders"),
         module_extensions=_folders(document, "module_extensions"),
         shared_sources=_shared_sources(document),

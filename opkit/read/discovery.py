@@ -12,11 +12,13 @@ from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_FOLDER_DEPTH
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder
+from opkit.read.text import read_bytes
 
 OPERATOR_PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu", "op_api", "op_graph"})
 SOURCE_SUFFIXES = (".cpp", ".cc")
 _DEFINITION_NAME = re.compile(r"(.+?)_def(?![a-z]).*\.(?:cpp|cc)")
 
+_HOST_PARTS = frozenset({"config", "op_api", "op_tiling", "build", "test", "tests"})
 _NEVER_CATEGORIES = frozenset({"__pycache__", "node_modules", "build_out", "third_party"})
 # These hold tests and copies of operators.
 _NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "tests"})
@@ -26,13 +28,29 @@ def find_root(start: Path) -> Path | None:
     """The nearest folder at or above `start` that is marked as a project, within one git repository."""
     for folder in (start, *start.parents):
         exists = os.path.exists
-        if exists(f"{folder}/{CONFIG_NAME}") or exists(f"{folder}/{PRESETS_NAME}"):
+        if exists(f"{folder}/{CONFIG_NAME}") or has_presets(folder):
             return folder
-        if exists(f"{folder}/build.sh") and exists(f"{folder}/cmake"):
+        if exists(f"{folder}/build.sh") and exists(f"{folder}/cmake/func.cmake"):
             return folder
         if exists(f"{folder}/.git"):
             break
     return None
+
+
+def current_root() -> Path:
+    """The marked root, else the current folder, or the operator's when that is one of its parts."""
+    here = Path.cwd()
+    parts = (folder for folder in (here, *here.parents[:2]) if folder.name in OPERATOR_PARTS)
+    return find_root(here) or next((part.parent for part in parts), here)
+
+
+def has_presets(folder: Path) -> bool:
+    """Any CMake project may have the file. One that does not speak of Ascend is not ours to read."""
+    path = folder / PRESETS_NAME
+    try:
+        return os.path.isfile(path) and b"ASCEND_" in read_bytes(path).replace(b"\0", b"")
+    except ReadError:
+        return True
 
 
 def is_operator_folder(path: Path) -> bool:
@@ -108,7 +126,10 @@ def walk_tree(
 
 def _holds_no_sources(entries: dict[str, os.DirEntry[str]]) -> bool:
     """A virtual environment, a build folder, a cache, or an installed vendor tree."""
-    return any(name in entries for name in ("pyvenv.cfg", "CMakeCache.txt", "CACHEDIR.TAG", "op_impl"))
+    if "CMakeCache.txt" in entries:
+        # CMake may also have been run among the sources.
+        return "CMakeLists.txt" not in entries
+    return any(name in entries for name in ("pyvenv.cfg", "CACHEDIR.TAG", "op_impl"))
 
 
 def definition_stem(path: Path) -> str:
@@ -128,14 +149,33 @@ def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
 
 
 def host_sources(folder: Path) -> list[Path]:
-    """The files that may hold a definition: those of `op_host` and of its architecture folders."""
+    """The files that may hold a definition: those of `op_host` and of its architecture folders.
+
+    Without an `<op>_def.cpp` there, each operator may have a folder of its own in `op_host`.
+    """
     found: list[Path] = []
     for parent, folders, names in os.walk(folder / "op_host"):
-        folders[:] = sorted(name for name in folders if name.startswith("arch"))
         found += (
             Path(parent, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and name[0] != "."
         )
+        nested = folders and parent == f"{folder}/op_host" and not any(map(definition_stem, found))
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name.startswith("arch") or (nested and name[0] != "." and name not in _HOST_PARTS)
+        )
     return found
+
+
+def loose_definitions(start: Path, root: Path) -> list[Path]:
+    """The definition files at or below a folder that has no operator folders."""
+    sources = (Path(file) for path, _ in walk_tree(start, root) for file in list_sources(path))
+    return [path for path in sources if registers_operator(read_bytes(path))]
+
+
+def registers_operator(content: bytes) -> bool:
+    # The second spelling is UTF-16, which the reader then refuses by name.
+    return b"OP_ADD" in content or b"O\0P\0_\0A\0D\0D" in content
 
 
 def is_category_name(name: str, *, at_root: bool) -> bool:

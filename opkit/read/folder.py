@@ -15,7 +15,7 @@ from opkit.model.names import snake_case
 from opkit.model.project import Declaration, Folder, FolderContents, KernelDeclaration, Operator
 from opkit.read.declaration import read_declaration
 from opkit.read.definition import read_definitions
-from opkit.read.discovery import definition_stem, host_sources, list_sources
+from opkit.read.discovery import definition_stem, host_sources, list_sources, registers_operator
 from opkit.read.search_path import host_search_path
 from opkit.read.text import read_bytes
 
@@ -29,7 +29,7 @@ def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
         declaration = read_declaration(folder.path)
     except ReadError as error:
         diagnostics.append(error.diagnostic)
-    found = read_folder_definitions(folder, root, config, diagnostics)
+    found, unreadable = read_folder_definitions(folder, root, config, diagnostics)
     only_one = len({definition.op_type for definition, _ in found}) == 1 and folder.path != root
     operators = []
     for definition, extensions in found:
@@ -53,15 +53,17 @@ def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
         from opkit.read.aicpu import read_aicpu_operators
 
         aicpu_operators = read_aicpu_operators(folder, root, config, diagnostics)
-    return FolderContents(folder, tuple(operators), declaration, tuple(diagnostics), aicpu_operators)
+    return FolderContents(
+        folder, tuple(operators), declaration, tuple(diagnostics), aicpu_operators, unreadable
+    )
 
 
 def read_folder_definitions(
     folder: Folder, root: Path, config: Config, diagnostics: list[Diagnostic], only: Path | None = None
-) -> list[tuple[Definition, tuple[Path, ...]]]:
-    """Each definition of a folder, or of one of its files, with its extension files."""
+) -> tuple[list[tuple[Definition, tuple[Path, ...]]], dict[Path, Diagnostic]]:
+    """Each definition of a folder, or of one file, with its extensions; and the files that gave none."""
     files, local_extensions = _classify(folder, diagnostics)
-    found = []
+    found, unreadable = [], {}
     for path in [only] if only else files:
         stem = definition_stem(path) or path.stem
         stems = [definition_stem(other) or other.stem for other in files] or [stem]
@@ -76,10 +78,11 @@ def read_folder_definitions(
                 )
         except ReadError as error:
             diagnostics.append(error.diagnostic)
+            unreadable[path] = error.diagnostic
             continue
         diagnostics += read.diagnostics
         found += [(definition, extensions) for definition in read.definitions]
-    return found
+    return found, unreadable
 
 
 def extension_files(folder: Folder, root: Path, extension_folders: Sequence[Path]) -> list[Path]:
@@ -105,15 +108,10 @@ def _classify(folder: Folder, diagnostics: list[Diagnostic]) -> tuple[list[Path]
         except ReadError as error:
             diagnostics.append(error.diagnostic)
             continue
-        if _registers_operator(content):
+        if registers_operator(content):
             definitions.append(path)
         elif _UNIT_REGISTRATION in content:
             extensions.append(path)
         elif path.name.endswith("_def.cpp"):
             definitions.append(path)
     return definitions, extensions
-
-
-def _registers_operator(content: bytes) -> bool:
-    # The second spelling is UTF-16, which the reader then refuses by name.
-    return b"OP_ADD" in content or b"O\0P\0_\0A\0D\0D" in content

@@ -22,11 +22,12 @@ def kernel_entry(operator: Operator, unit: str) -> Path:
     for declared in _declarations(operator, unit):
         if declared.entry:
             return Path(os.path.normpath(kernels / declared.entry))
-    name = f"{operator.definition.units.get(unit, operator.definition.base).op_file}.cpp"
+    op_file = operator.definition.units.get(unit, operator.definition.base).op_file
+    name = f"{op_file}.cpp"
     architecture = UNITS[unit].arch_folder if unit in UNITS else ""
     # As in DrivingSDK, a definition in an architecture folder goes with the kernel in the same one.
     paired = operator.definition.location.path.parent.name == architecture
-    places = (architecture, "") if paired else ("", architecture)
+    places = (architecture, "") if paired else ("", architecture, op_file)
     candidates = (folder / place / name for folder in kernel_folders(operator) for place in places)
     return next(filter(os.path.isfile, candidates), kernels / name)
 

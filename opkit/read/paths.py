@@ -9,6 +9,7 @@ from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.project import Folder
+from opkit.read.discovery import loose_definitions
 from opkit.read.folder import read_folder_definitions
 from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
@@ -24,8 +25,11 @@ def definitions_at(paths: Sequence[Path], directory: Path | None, extensions: Se
         root = root_of(path, directory)
         project = projects.setdefault(root, Project(root, extensions))
         only = None if path.is_dir() else path
-        folders = project.folders_under(path) or [Folder(path.parent, "")] * bool(only)
-        jobs += ((project, folder, only) for folder in folders)
+        if folders := project.folders_under(path):
+            jobs += ((project, folder, only) for folder in folders)
+        else:
+            files = [only] if only else loose_definitions(path, root)
+            jobs += ((project, Folder(file.parent, ""), file) for file in files)
     results = map_jobs(lambda job: _read(*job), jobs)
     return [item for found, _ in results for item in found], [
         item for _, faults in results for item in faults
@@ -41,5 +45,5 @@ def _read(project: Project, folder: Folder, only: Path | None) -> Found:
         definitions = read_aicpu_definitions(folder, project.root, project.config, diagnostics, only)
         if only:
             return definitions, diagnostics
-    found = read_folder_definitions(folder, project.root, project.config, diagnostics, only)
+    found, _ = read_folder_definitions(folder, project.root, project.config, diagnostics, only)
     return definitions + [definition for definition, _ in found], diagnostics

@@ -12,7 +12,15 @@ from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import FindingsError, UsageError, did_you_mean
 from opkit.model.project import Folder, FolderContents, Operator
-from opkit.read.discovery import describe_folder, enclosing_folder, find_root, walk_folders
+from opkit.read.discovery import (
+    current_root,
+    definition_stem,
+    describe_folder,
+    enclosing_folder,
+    find_root,
+    has_presets,
+    walk_folders,
+)
 from opkit.read.parallel import map_jobs
 from opkit.read.repository_tables import RepositoryTables
 
@@ -27,7 +35,7 @@ class Project:
     @cached_property
     def config(self) -> Config:
         config = Config()
-        if os.path.isfile(self.root / PRESETS_NAME):
+        if has_presets(self.root):
             from opkit.read.presets import read_presets
 
             config = read_presets(self.root / PRESETS_NAME)
@@ -66,6 +74,16 @@ class Project:
             return (describe_folder(self._extended(enclosing), self.root),)
         return self._walk(path) if path.is_dir() else ()
 
+    def folders_named(self, name: str) -> Sequence[Folder]:
+        """By a folder's name, or by its path from the current folder or the root."""
+        if not is_path(name):
+            return self.folders_by_name.get(name, [])
+        paths = (Path(os.path.abspath(name)), self.root / name)
+        path = next((path for path in paths if path.is_relative_to(self.root) and os.path.exists(path)), None)
+        if path is None or not (folders := self.folders_under(path)):
+            raise UsageError(f"there is no operator in {name}")
+        return folders
+
     def read(self, folder: Folder) -> FolderContents:
         from opkit.read.folder import read_folder
 
@@ -79,27 +97,32 @@ class Project:
         return [self._contents[folder] for folder in folders]
 
     def operators_named(self, name: str, *, aicpu: bool = False) -> tuple[Operator, ...]:
-        """The operators with this name or op type, those of the main tree first. `aicpu` adds AI CPU ones."""
+        """By name, op type or path, those of the main tree first. `aicpu` adds AI CPU ones."""
+        if is_path(name):
+            in_path = self.folders_named(name)
+            if errors := self.read_errors(in_path):
+                raise FindingsError(f"{name} cannot be read", errors)
+            return tuple(self._operators(in_path, aicpu))
         likely = self._folders_by_plain_name.get(_plain(name), [])
         for folders in (likely, self.folders):
-            operators = [
-                operator
-                for contents in self.read_all(folders)
-                for operator in (contents.all_operators if aicpu else contents.operators)
-            ]
+            operators = self._operators(folders, aicpu)
             named = [operator for operator in operators if operator.name == name]
             named = named or [operator for operator in operators if operator.op_type == name]
             if named:
                 return tuple(sorted(named, key=lambda operator: operator.folder.area != ""))
-            errors = self.read_errors(folders)
-            if errors := [
+            files = {
                 error
-                for error in errors
-                if folders is likely or _plain(name) in _plain(error.location.path.stem)
-            ]:
+                for folder in folders
+                for path, error in self.read(folder).unreadable.items()
+                if _plain(name) in (_plain(definition_stem(path) or path.stem), _plain(path.parent.name))
+            }
+            errors = self.read_errors(folders)
+            if errors := [error for error in errors if error in files] or errors * (folders is likely):
                 raise FindingsError(f"{name} cannot be read", errors)
         names = [operator.name for operator in operators]
         hint = did_you_mean(name, names) or did_you_mean(name, [operator.op_type for operator in operators])
+        if unread := self.read_errors(self.folders) * (not hint):
+            hint = f"It may be in {unread[0].location}, which cannot be read: {unread[0].message}"
         if not hint and names:
             hint = (
                 f"The operators are: {', '.join(names)}." if len(names) <= 20 else "`opkit list` shows all."
@@ -109,6 +132,12 @@ class Project:
     def read_errors(self, folders: Sequence[Folder]) -> list[Diagnostic]:
         found = (diagnostic for folder in folders for diagnostic in self.read(folder).diagnostics)
         return [diagnostic for diagnostic in found if diagnostic.severity is Severity.ERROR]
+
+    def _operators(self, folders: Sequence[Folder], aicpu: bool) -> list[Operator]:
+        contents = self.read_all(folders)
+        return [
+            operator for read in contents for operator in (read.all_operators if aicpu else read.operators)
+        ]
 
     def _walk(self, start: Path) -> tuple[Folder, ...]:
         extensions = frozenset(map(str, self.config.module_extensions))
@@ -124,7 +153,7 @@ class Project:
 
 def open_project(directory: Path | None = None, *, extensions: Sequence[Path] = ()) -> Project:
     """The project that `-C` names, else the one around the current folder."""
-    root = Path(os.path.abspath(directory)) if directory else find_root(Path.cwd()) or Path.cwd()
+    root = Path(os.path.abspath(directory)) if directory else current_root()
     return Project(root, extensions)
 
 
@@ -140,10 +169,22 @@ def root_of(path: Path, directory: Path | None = None) -> Path:
     start = path if path.is_dir() else path.parent
     if root := find_root(start):
         return root
-    if path.is_relative_to(Path.cwd()):
-        return Path.cwd()
+    if path.is_relative_to(here := current_root()):
+        return here
     folder = enclosing_folder(path)
     return folder.parent if folder else start
+
+
+def no_operators(place: object) -> str:
+    return (
+        f"There are no operators in {place}: opkit looks for OP_ADD in the sources of op_host folders. "
+        "-C DIR names another project, and `opkit new NAME` makes an operator."
+    )
+
+
+def is_path(name: str) -> bool:
+    """Whether a word that stands for operators is a path, and not a name."""
+    return "/" in name or name in (".", "..")
 
 
 def _plain(name: str) -> str:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from tests.trees import definition, operator_files, write_tree
@@ -80,3 +84,28 @@ def test_wrong_calls_exit_2(opkit, arguments):
 
 def test_the_project_option_may_come_first(opkit):
     assert opkit("-C", "math", "list").out == opkit("list", "-C", "math").out
+
+
+def test_a_folder_of_loose_definitions_is_read(opkit, tmp_path):
+    files = {"a_def.cpp": definition("A"), "more/b.cpp": definition("B"), "c_def.cpp": "OP_ADD(", "d.cpp": ""}
+    write_tree(tmp_path / "loose", files)
+    assert [row["op_type"] for row in opkit("show", "loose", "--format", "json", status=1).json] == ["A", "B"]
+    assert [row["path"] for row in opkit("validate", "loose", "--format", "json", status=1).json] == [
+        "loose/c_def.cpp"
+    ]
+
+
+def test_an_empty_list_says_where_opkit_looks(opkit, tmp_path):
+    (tmp_path / "empty").mkdir()
+    result = opkit("list", "-C", "empty", "--format", "json")
+    assert result.json == []
+    assert "op_host" in result.err
+
+
+def test_a_closed_pipe_does_not_stop_sync_halfway(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-u", "-m", "opkit", "sync"]
+    assert not subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE).stderr
+    os.close(writer)
+    assert len(list(tmp_path.rglob("*_binary.json"))) == 2

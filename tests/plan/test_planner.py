@@ -179,3 +179,57 @@ def test_one_folder_is_planned_alone(root):
     assert built(plan_folder(root, "ascend910b", "abs")) == ["math/abs"]
     with pytest.raises(UsageError, match="Name one of"):
         plan_folder(root / "math", "ascend910b")
+
+
+def test_operators_with_folders_of_their_own_in_op_host(tmp_path):
+    files = {
+        "op_host/add/add_host.cpp": definition("Add"),
+        "op_host/add/add_tiling.cpp": "",
+        "op_host/sub/sub_host.cpp": definition("Sub"),
+        "op_host/helpers.cpp": "",
+        "op_kernel/CMakeLists.txt": "npu_op_kernel_sources(k OP_TYPE Add KERNEL_DIR add KERNEL_FILE k.cpp)",
+        "op_kernel/add/k.cpp": "",
+        "op_kernel/sub/sub.cpp": "",
+    }
+    add, sub = plan(write_tree(tmp_path, files)).operators
+    assert (add.kernel_entry, sub.kernel_entry) == ("ascendc/add/add/k.cpp", "ascendc/sub/sub/sub.cpp")
+    names = {name.rsplit("/", 1)[1] for name in add.sources.tiling}
+    assert names == {"add_host.cpp", "add_tiling.cpp", "helpers.cpp"}
+
+
+@pytest.mark.parametrize("selection", [{"ops": ("add",)}, {"exclude": ("sub",)}, {"exclude": ("Sub",)}])
+def test_an_unreadable_neighbour_can_be_left_out(tmp_path, selection):
+    files = {"op_host/add.cpp": definition("Add"), "op_host/sub.cpp": definition("Sub", extra="Unknown();")}
+    write_tree(tmp_path, files | {"op_kernel/add.cpp": ""})
+    with pytest.raises(FindingsError):
+        plan(tmp_path)
+    planned = plan(tmp_path, **selection)
+    assert built(planned) == ["/add"]
+    assert not any(name.endswith("sub.cpp") for name in planned.files)
+
+
+def test_a_path_tells_operators_of_one_name_apart(root):
+    write_tree(root, operator_files("old/gelu"))
+    assert built(plan(root, exclude=("old/gelu/",))) == ["math/abs", "math/neg", "nn/gelu"]
+    assert built(plan(root, ops=("old/gelu",))) == ["old/gelu"]
+    write_tree(root, {"old/gelu/op_host/gelu_def.cpp": "broken"})
+    assert "nn/gelu" in built(plan(root, exclude=("old/gelu",)))
+
+
+def test_operators_of_one_name_never_get_each_others_headers(tmp_path):
+    for category, op_type in (("a", "First"), ("b", "Second")):
+        files = {
+            "op_host/op_def.cpp": definition(op_type),
+            f"op_kernel/{op_type.lower()}.cpp": '#include "same.h"',
+            "op_kernel/same.h": '#include "own.h"',
+            "op_kernel/own.h": op_type,
+        }
+        write_tree(tmp_path / category / "op", files)
+    with pytest.raises(OpkitError, match="would both be staged as ascendc/op/own"):
+        plan(tmp_path)
+
+
+def test_one_op_file_for_two_types_is_refused_before_the_package_ships(tmp_path):
+    files = {"op_host/a.cpp": definition("NllLoss") + definition("NLLLoss"), "op_kernel/nll_loss.cpp": ""}
+    with pytest.raises(OpkitError, match="NllLoss and NLLLoss would share the adapter"):
+        plan(write_tree(tmp_path, files))

@@ -95,3 +95,13 @@ def test_an_msopgen_project_keeps_its_vendor_and_units(tmp_path):
     assert (config.vendor, config.compute_units) == ("acme", ("ascend310p", "ascend910b"))
     config = open_project(write_tree(tmp_path, {"opkit.yaml": "vendor: other"})).config
     assert (config.vendor, config.compute_units) == ("other", ("ascend310p", "ascend910b"))
+
+
+def test_an_unknown_unit_in_the_default_preset_stops_only_what_needs_it(opkit, tmp_path):
+    presets = [{"name": "other"}, {"name": "default", "cacheVariables": {"ASCEND_COMPUTE_UNIT": "ascend310"}}]
+    write_tree(tmp_path, {"CMakePresets.json": json.dumps({"configurePresets": presets})})
+    assert "unknown compute unit 'ascend310'" in opkit("list", status=1).err
+    opkit("list", "--compute-unit", "ascend910b")
+    opkit("validate")
+    write_tree(tmp_path, {"opkit.yaml": "compute_units: [ascend310p]"})
+    assert opkit("list").out.startswith("ascend310p")

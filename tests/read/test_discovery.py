@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -93,3 +94,23 @@ def test_a_definition_that_gives_nothing_is_reported(tmp_path, content, cause):
     project = open_project(write_tree(tmp_path, {"math/abs/op_host/abs_def.cpp": content}))
     (error,) = project.read_errors(project.folders)
     assert cause in error.message + error.hint
+
+
+@pytest.mark.parametrize("place", ["op_host", "op_kernel", "op_host/config/ascend910b"])
+def test_without_a_mark_the_root_is_not_a_part_of_an_operator(tmp_path, monkeypatch, place):
+    write_tree(tmp_path, operator_files("math/abs") | {"math/abs/op_host/config/ascend910b/a.json": ""})
+    monkeypatch.chdir(tmp_path / "math/abs" / place)
+    assert open_project().root == project_of(Path("a.json")).root == tmp_path / "math/abs"
+
+
+def test_an_unrelated_cmake_project_is_not_the_root(tmp_path, monkeypatch):
+    files = {"CMakePresets.json": "// not JSON", "build.sh": "", "cmake/a.cmake": "", "ops/.keep": ""}
+    monkeypatch.chdir(write_tree(tmp_path, files) / "ops")
+    assert open_project().root == tmp_path / "ops"
+    assert open_project(tmp_path).config.vendor == "customize"
+
+
+def test_running_cmake_among_the_sources_hides_no_operator(tmp_path):
+    files = operator_files("math/abs") | operator_files("out/math/abs")
+    write_tree(tmp_path, files | {"math/abs/CMakeCache.txt": "", "out/CMakeCache.txt": ""})
+    assert operators(tmp_path) == [("", "math", "abs", "Abs")]
