@@ -28,7 +28,6 @@ class _ListFollower(NamedTuple):
     is_output: bool
     name: str
     column: str
-    target: str
 
 
 def _error(site: Site, message: str, hint: str = "") -> ReadError:
@@ -47,7 +46,13 @@ class Rows:
 
     def _follow(self, port: PortBuilder, is_output: bool) -> None:
         inputs, name, site = self.operator.inputs, port.follows, port.follow_site or port.site
-        if name != port.name and (earlier := self._resolved.get(name)):
+        seen = set()
+        # As in CANN, an input and an output of one name share one entry here.
+        while port.follows != port.name and (earlier := self._resolved.get(name)):
+            if name in seen:
+                message = f"CANN cannot follow {name} once the output {name} follows its own input"
+                raise _error(site, message, f"State the DataType and Format of {port.name}.")
+            seen.add(name)
             if earlier.follow_kind != port.follow_kind:
                 raise _error(site, f"{port.name} follows {name}, which follows with another FollowType")
             name = earlier.follows
@@ -55,19 +60,18 @@ class Rows:
             others = inputs.keys() - {port.name}
             hint = did_you_mean(name, others) or f"The inputs are {', '.join(inputs) or 'none'}."
             raise _error(site, f"{port.name} follows {name!r}, which is not another input", hint)
+        _refuse_followed_query(port)
         port.follows = name
         self._resolved[port.name] = port
         for column in _COLUMNS:
-            followed, own = getattr(inputs[name], column), getattr(port, column)
+            followed = getattr(inputs[name], column)
             if port.follow_kind not in ("all", column[:-1]) or not followed.mode:
                 continue
             values = followed.values
             if followed.mode == "list":
                 values = values[:1]
-                self._list_followers.append(_ListFollower(is_output, port.name, column, name))
-            if own.query and (followed.mode == "list" or len(own.query) != len(values)):
-                raise _error(site, f"opkit cannot match the binary query of {port.name} with what it follows")
-            setattr(port, column, Column(values, followed.mode, site, own.query))
+                self._list_followers.append(_ListFollower(is_output, port.name, column))
+            setattr(port, column, Column(values, followed.mode, site))
 
     def as_written(self) -> Ports:
         """The ports without rows, for a base that only the units' overrides complete."""
@@ -103,8 +107,11 @@ class Rows:
                         port.site, f"To of {port.name} must name an input that has dtypes of its own"
                     )
                 columns[index[False, port.name]] = Column(columns[index[False, target.name]].values)
-        for is_output, name, column_name, target_name in self._list_followers:
+        for is_output, name, column_name in self._list_followers:
+            target_name = self._resolved[name].follows
             offset = column_name == "formats"
+            if columns[index[is_output, name] + offset].query:
+                raise _followed_query((outputs if is_output else inputs)[name], column_name)
             columns[index[is_output, name] + offset] = Column(
                 columns[index[False, target_name] + offset].values
             )
@@ -143,9 +150,21 @@ def _port(port: PortBuilder, location: Location, dtypes: Column, formats: Column
     )
 
 
+def _refuse_followed_query(port: PortBuilder) -> None:
+    for column in _COLUMNS:
+        if port.follow_kind in ("all", column[:-1]) and getattr(port, column).query:
+            raise _followed_query(port, column)
+
+
+def _followed_query(port: PortBuilder, column: str) -> ReadError:
+    """CANN indexes such a query by the rows of other ports, and at times past its end."""
+    return _error(port.site, f"{port.name} has both Follow and {column} for the binary query")
+
+
 def _merged(base: dict[str, PortBuilder], overrides: dict[str, PortBuilder]) -> dict[str, PortBuilder]:
     merged = dict(base)
     for name, override in overrides.items():
+        _refuse_followed_query(override)
         port = merged[name] = override.copy()
         port.follows = port.follow_kind = ""
         if old := base.get(name):

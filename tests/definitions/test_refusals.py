@@ -16,6 +16,7 @@ OVERRIDE = 'OpAICoreConfig c; c.^Input("x").%s; AICore().AddConfig("ascend950", 
 
 # A caret marks where the error must point.
 MISTAKES = {
+    PORTS + 'Output("x").Follow("x"); Output("z").^Follow("x");': "follows its own input",
     (
         f'Input("a").DataType({F2}).Format({{ge::FORMAT_ND, ge::FORMAT_ND}}); '
         f'Input("b").^DataType({{ge::DT_INT8}});'

@@ -169,7 +169,7 @@ def test_aclnn_functions(tmp_path):
         Input("new_shape").DataType({ge::DT_INT64}).ValueDepend(REQUIRED);
         Input("alpha").Scalar().To("var").ParamType(OPTIONAL).Version(2);
         Attr("pad_mode").AttrType(OPTIONAL).String("a");
-        Output("var").Follow("var"); Output("parts").ParamType(DYNAMIC).Follow("var");"""
+        Output("var").DataType({ge::DT_FLOAT}); Output("parts").ParamType(DYNAMIC).Follow("var");"""
     functions = aclnn_functions(read(tmp_path, source(body + UNIT)).definitions[0].base)
     spelt = {
         name: ", ".join(p.c_type + p.name for p in parameters[:-2]) for name, parameters in functions.items()

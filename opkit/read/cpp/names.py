@@ -167,7 +167,10 @@ def bind_template_parameters(
                 value = machine.value(default, scope)
             else:
                 return False
-        if "type_parameter" not in parameter.type:
+        is_type = "type_parameter" in parameter.type
+        if is_type != (value.__class__ is Type):
+            return False
+        if not is_type:
             value = convert(machine, value, resolve_type(machine, field(parameter, "type"), scope))
         scope.names[name] = value
     return len(given) <= len(declared)

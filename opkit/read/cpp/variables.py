@@ -122,6 +122,8 @@ def slot_of(machine: Machine, variable: Variable) -> Reference:
                 )
             except Refusal as refusal:
                 raise machine.error(node.start_byte, refusal) from None
+            except RecursionError:
+                raise machine.error(node.start_byte, Refusal("this code is nested too deeply")) from None
             finally:
                 variable.is_busy = False
     if isinstance(variable.slot, Unreadable):
