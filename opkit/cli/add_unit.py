@@ -30,14 +30,17 @@ def add_unit(
     """
     from opkit.read.project import open_project
     from opkit.scaffold.add_unit import plan_unit
-    from opkit.scaffold.existing import find_operator
+    from opkit.scaffold.existing import find_definitions
 
     name = resolve_unit(unit).name
     project = open_project(directory)
-    operator = find_operator(project, target, user_path(Path(target), directory))
-    changes = plan_unit(project, operator, name, like and resolve_unit(like).name)
+    operators = find_definitions(project, target, user_path(Path(target), directory))
+    changes = plan_unit(project, operators, name, like and resolve_unit(like).name)
     carry_out(
         changes,
         dry_run,
-        [f"Added {name} to {operator.op_type}", f"Next: opkit test {operator.name} --compute-unit {name}"],
+        [
+            f"Added {name} to {operators[0].op_type}",
+            f"Next: opkit test {operators[0].name} --compute-unit {name}",
+        ],
     )

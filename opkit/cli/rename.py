@@ -24,11 +24,11 @@ def rename(
     Example: opkit rename gelu gelu_custom --dry-run
     """
     from opkit.read.project import open_project
-    from opkit.scaffold.existing import find_operator
+    from opkit.scaffold.existing import find_definitions
     from opkit.scaffold.rename import plan_rename
 
     project = open_project(directory)
-    operator = find_operator(project, target, user_path(Path(target), directory))
-    changes = plan_rename(project, operator, name, op_type)
+    operators = find_definitions(project, target, user_path(Path(target), directory))
+    changes = plan_rename(project, operators, name, op_type)
     done = f"edited {count(len(changes.edited), 'file')} and moved {count(len(changes.moved), 'path')}"
-    carry_out(changes, dry_run, [f"Renamed {operator.name} to {name}: {done}"])
+    carry_out(changes, dry_run, [f"Renamed {operators[0].name} to {name}: {done}"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from opkit.model.project import Operator
 from opkit.model.units import UNITS
 from opkit.read.binary_json import BinaryDocument
 from opkit.read.cpp.source import parse, text_of
+from opkit.read.kernel_settings import kernel_entry
 from opkit.read.project import Project
 from opkit.read.text import read_bytes
 from opkit.scaffold.abilities import missing_dtypes
@@ -29,13 +31,9 @@ _BY_HAND = "Add the AddConfig line by hand, then run `opkit sync`."
 _LOOPS = ("for_statement", "for_range_loop", "while_statement")
 
 
-def plan_unit(project: Project, operator: Operator, unit: str, like: str = "") -> Changes:
+def plan_unit(project: Project, operators: Sequence[Operator], unit: str, like: str = "") -> Changes:
     """The new unit is configured like `like`, less the dtypes that it does not have."""
-    if unit in operator.definition.units:
-        raise OpkitError(
-            f"{operator.name} is declared for {unit} already, at {operator.definition.units[unit].location}"
-        )
-    like = _model_unit(operator, unit, like)
+    operator, like = _model(operators, unit, like)
     model = operator.definition.units[like]
     lacking = [name for name in missing_dtypes(unit) if any(name in port.dtypes for port in model.ports)]
     rows = [
@@ -71,7 +69,13 @@ def plan_unit(project: Project, operator: Operator, unit: str, like: str = "") -
         )
 
     def confirm() -> None:
-        after = read_again(project, operator.folder.path, operator.op_type).definition.units
+        changed = read_again(Project(project.root), operator.definition.location.path, operator.op_type)
+        if kernel_entry(operator, like).is_file() and not (entry := kernel_entry(changed, unit)).is_file():
+            message = f"nothing was changed, because {unit} would have no kernel: {display_path(entry)}"
+            raise OpkitError(
+                message, f"The kernel of {like} is for its own architecture. Write that file first."
+            )
+        after = changed.definition.units
         expected = {**operator.definition.units, unit: signature}
         if {name: ops_info(each) for name, each in after.items()} != {
             name: ops_info(each) for name, each in expected.items()
@@ -84,21 +88,22 @@ def plan_unit(project: Project, operator: Operator, unit: str, like: str = "") -
     return changes
 
 
-def _model_unit(operator: Operator, unit: str, like: str) -> str:
-    """The unit of the nearest architecture among those that the definition itself declares."""
-    declared = [
-        name
-        for name, each in operator.definition.units.items()
-        if each.location.path not in operator.extensions
-    ]
+def _model(operators: Sequence[Operator], unit: str, like: str) -> tuple[Operator, str]:
+    """The unit of the nearest architecture among those that a definition itself declares."""
+    first = operators[0]
+    declared = {}
+    for operator in operators:
+        for name, signature in operator.definition.units.items():
+            if name == unit:
+                raise OpkitError(f"{first.name} is declared for {unit} already, at {signature.location}")
+            if signature.location.path not in operator.extensions:
+                declared[name] = operator
     if not declared:
-        raise ReadError(
-            operator.definition.location, f"{operator.op_type} has no AddConfig to follow", _BY_HAND
-        )
+        raise ReadError(first.definition.location, f"{first.op_type} has no AddConfig to follow", _BY_HAND)
     if like and like not in declared:
-        raise UsageError(f"{operator.name} is not declared for {like}", f"It has {', '.join(declared)}.")
+        raise UsageError(f"{first.name} is not declared for {like}", f"It has {', '.join(declared)}.")
     wanted = UNITS[unit]
-    return like or min(
+    like = like or min(
         declared,
         key=lambda name: (
             UNITS[name].npu_arch != wanted.npu_arch,
@@ -107,6 +112,7 @@ def _model_unit(operator: Operator, unit: str, like: str) -> str:
             abs(UNITS[name].npu_arch - wanted.npu_arch),
         ),
     )
+    return declared[like], like
 
 
 def _with_rows(signature: Signature, rows: list[int]) -> Signature:

@@ -60,7 +60,7 @@ def plan_operators(
         blueprint = replace(
             blueprint,
             category=folder.category,
-            units=blueprint.units or destination.default_units,
+            units=blueprint.units or project.config.compute_units,
             template=blueprint.template or default_template(blueprint),
         )
         blueprint, files = _render_operator(blueprint, destination, changes.notes, run_hooks)

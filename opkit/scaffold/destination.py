@@ -7,13 +7,12 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from opkit.model.config import CONFIG_NAME, CONFIG_VERSION
+from opkit.model.config import CONFIG_VERSION
 from opkit.model.definition import NOWHERE
 from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder
 from opkit.model.resources import data_folder
-from opkit.model.units import resolve_unit
 from opkit.read.discovery import (
     describe_folder,
     find_root,
@@ -54,16 +53,6 @@ class Destination:
         )
         is_like_nn = self._is_checkout and b"add_category_subdirectory" in functions
         self.cmake_call = _NN_CALL if is_like_nn else _MATH_CALL
-
-    @property
-    def default_units(self) -> tuple[str, ...]:
-        if self.is_flat and not (self.root / CONFIG_NAME).exists():
-            presets = _optional_bytes(self.root / "CMakePresets.json").decode(errors="replace")
-            if found := re.search(
-                r'"ASCEND_COMPUTE_UNIT"\s*:\s*(?:{[^}]*"value"\s*:\s*)?"([^"$]+)"', presets
-            ):
-                return tuple(resolve_unit(name).name for name in found[1].split(";") if name)
-        return self.project.config.compute_units
 
     def folder(self, name: str, category: str, location: Location) -> Folder:
         if self.is_flat:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from opkit.checks.editing import JsonDraft
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import OpkitError, UsageError
+from opkit.model.kernels import KernelOptions
 from opkit.model.limits import MAX_FILE_BYTES
 from opkit.model.names import snake_case
 from opkit.model.project import Operator
@@ -30,20 +32,17 @@ _TEXT_SUFFIXES = (*CPP_SUFFIXES, ".txt", ".cmake", ".json", ".ini", ".md", ".py"
 _TABLES = "scripts/kernel/binary_config"
 
 
-def plan_rename(project: Project, operator: Operator, new: str, op_type: str = "") -> Changes:
+def plan_rename(project: Project, operators: Sequence[Operator], new: str, op_type: str = "") -> Changes:
+    operator = operators[0]
     name, op_type = names_of(new, op_type)
     check_operator_names(name, op_type)
     if (name, op_type) == (operator.name, operator.op_type):
         raise UsageError(f"{name} has that name already")
     check_name_is_free(project, name, op_type, operator.folder.area, own=operator.definition.location.path)
-    renaming = Renaming(operator, name, op_type)
+    renaming = Renaming(operators, name, op_type)
     _check_kernel_name(operator, renaming)
 
-    before = {
-        unit: (kernel_entry(operator, unit), kernel_options(project, operator, unit))
-        for unit in operator.definition.units
-    }
-    existing = {entry for entry, _ in before.values() if entry.is_file()}
+    builds = [build for each in operators for build in _builds(project, each)]
 
     tree = _Tree(project, operator, renaming)
     own = {path: content for path in tree.own if (content := _text(path)) is not None}
@@ -62,23 +61,41 @@ def plan_rename(project: Project, operator: Operator, new: str, op_type: str = "
     changes.moved = tree.moves()
     changes.check()
 
-    def confirm() -> None:
-        after = read_again(project, tree.new_path(operator.folder.path), op_type)
-        fresh = Project(project.root)
-        for unit, (entry, options) in before.items():
-            same = unit in after.definition.units and kernel_options(fresh, after, unit) == options
-            if not same or (entry in existing and kernel_entry(after, unit) != tree.new_path(entry)):
-                message = f"nothing was changed, because the kernel for {unit} would not be built as before"
-                raise OpkitError(
-                    message, f"Something names {display_path(entry)} in a way that opkit cannot follow."
-                )
-        if (after.name, after.aclnn_type) != (name, operator.aclnn_type):
-            raise OpkitError(
-                f"nothing was changed, because the operator would be {after.name}, with {after.aclnn_type}"
-            )
-
-    changes.confirm = confirm
+    changes.confirm = lambda: _confirm(project, builds, tree)
     return changes
+
+
+class _Build(NamedTuple):
+    """How a kernel was built before the change."""
+
+    operator: Operator
+    unit: str
+    entry: Path | None
+    options: KernelOptions
+
+
+def _builds(project: Project, operator: Operator) -> Iterator[_Build]:
+    for unit in operator.definition.units:
+        entry = kernel_entry(operator, unit)
+        yield _Build(
+            operator, unit, entry if entry.is_file() else None, kernel_options(project, operator, unit)
+        )
+
+
+def _confirm(project: Project, builds: Sequence[_Build], tree: _Tree) -> None:
+    fresh = Project(project.root)
+    for operator, unit, entry, options in builds:
+        after = read_again(fresh, tree.new_path(operator.definition.location.path), tree.renaming.op_type)
+        kept = {
+            "name": after.name == tree.renaming.name,
+            "aclnn type": after.aclnn_type == operator.aclnn_type,
+            "configuration": unit in after.definition.units,
+            "kernel file": entry is None or kernel_entry(after, unit) == tree.new_path(entry),
+            "kernel options": kernel_options(fresh, after, unit) == options,
+        }
+        if lost := [what for what, is_kept in kept.items() if not is_kept]:
+            message = f"nothing was changed, because the operator would get the wrong {lost[0]} on {unit}"
+            raise OpkitError(message, "Something names it in a way that opkit cannot follow. See --dry-run.")
 
 
 def _check_kernel_name(operator: Operator, renaming: Renaming) -> None:
@@ -129,7 +146,7 @@ class _Tree:
             ),
         ]
         definition = operator.definition.location.path
-        if any(each.definition.location.path == definition for each in siblings):
+        if any(each.definition.location.path in renaming.definitions for each in siblings):
             raise OpkitError(
                 f"{display_path(definition)} defines other operators too",
                 "Move this one to a file of its own first.",
@@ -154,7 +171,7 @@ class _Tree:
             files = [
                 path
                 for path in files
-                if path == definition
+                if path in renaming.definitions
                 or (
                     renaming.file_name(path.name) != path.name
                     and not any(name in path.name for name in longer)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME
@@ -39,8 +39,10 @@ _CONTEXT = 80
 class Renaming:
     """The old and the new spellings of the name."""
 
-    def __init__(self, operator: Operator, name: str, op_type: str) -> None:
-        self.operator, self.name, self.op_type = operator, name, op_type
+    def __init__(self, operators: Sequence[Operator], name: str, op_type: str) -> None:
+        self.operator = operator = operators[0]
+        self.name, self.op_type = name, op_type
+        self.definitions = {each.definition.location.path: each.definition for each in operators}
         self.old_name, self.old_type = operator.name, operator.op_type
         self.snake = {snake_case(self.old_type): snake_case(op_type), self.old_name: name}
         self._spellings = {old.upper(): new.upper() for old, new in self.snake.items()}
@@ -82,7 +84,8 @@ class Rewriter:
         self._files_by_name: dict[str, list[Path]] = {}
         for path in sorted(own_paths):
             self._files_by_name.setdefault(path.name, []).append(path)
-        signatures = (operator.definition.base, *operator.definition.units.values())
+        definitions = renaming.definitions.values()
+        signatures = [signature for each in definitions for signature in (each.base, *each.units.values())]
         self._kernel_names = {name for each in signatures for name in (each.op_file, each.op_interface)}
         self._parameters = {item.name for each in signatures for item in each.parameters}
         self._parameters |= {str(attribute.default) for attribute in operator.definition.base.attributes}
@@ -144,7 +147,7 @@ class Rewriter:
         if self._registered.fullmatch(word):
             # In a kernel, such a macro may as well be given an API to call.
             registers = "op_kernel" not in path.parts or re.search(r"(TPL|TILING)\w*\s*\(\s*$", before)
-            in_definition = path == self.renaming.operator.definition.location.path
+            in_definition = path in self.renaming.definitions
             return (
                 bool(is_argument and registers) or in_definition or bool(re.search(r"\b(op|ops)::$", before))
             )

@@ -154,3 +154,24 @@ def test_a_rename_that_fails_at_its_last_step_is_taken_back(opkit, tmp_path, mon
     monkeypatch.setattr(os, "rename", refuse_the_folder)
     assert "nothing was changed" in opkit("rename", "my_op", "mine", status=1).err
     assert contents(tmp_path) == before
+
+
+def test_an_operator_defined_once_for_each_architecture_is_one_operator(opkit, tmp_path):
+    files = {"k/pool/op_kernel/pool.cpp": "", "k/pool/op_kernel/arch35/pool.cpp": ""}
+    files["k/pool/op_host/pool.cpp"] = definition("Pool")
+    files["k/pool/op_host/arch35/pool.cpp"] = definition("Pool", ["ascend950"])
+    write_tree(tmp_path, files)
+    opkit("rename", "pool", "mine")
+    opkit("add-unit", "mine", "ascend350")
+    shown = opkit("show", ".", "--format", "json").json
+    assert sorted((each["op_type"], *each["ops_info"]) for each in shown) == [
+        ("Mine", "ascend910b"),
+        ("Mine", "ascend950", "ascend350"),
+    ]
+
+
+def test_add_unit_refuses_a_unit_that_would_have_no_kernel(opkit, tmp_path):
+    files = {"k/a/op_host/a_def.cpp": definition("A", ["ascend950"]), "k/a/op_kernel/arch35/a.cpp": ""}
+    before = contents(write_tree(tmp_path, files))
+    assert "would have no kernel" in opkit("add-unit", "a", "ascend910b", status=1).err
+    assert contents(tmp_path) == before

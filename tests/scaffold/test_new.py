@@ -189,7 +189,8 @@ def test_a_checkout_keeps_its_cmake_call_and_learns_a_category_once(
 
 
 def test_a_flat_project_gets_the_files_in_its_shared_folders(opkit, tmp_path):
-    presets = '{"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend310p"}}'
+    variables = {"ASCEND_COMPUTE_UNIT": {"type": "STRING", "value": "ascend310p"}}
+    presets = json.dumps({"configurePresets": [{"name": "default", "cacheVariables": variables}]})
     write_tree(
         tmp_path, {"CMakePresets.json": presets, "CMakeLists.txt": "", "op_host/old.cpp": definition("Old")}
     )
