@@ -55,6 +55,8 @@ UNKNOWN = {
     "std::unordered_set<int> s{1, 2}; ^for (int n : s) {}": "depends on the compiler",
     "auto f = ^[n = 0]() mutable { return ++n; };": "mutable lambdas",
     "struct Guard { ^~Guard() { n++; } int n; }; Guard g;": "destructors",
+    'Attr("中")^；': "U.FF1B",
+    "int^\u00a0n = 1;": "U.00A0",
     "int n = 1; ^@": "syntax error",
     "\n^#error stop\n": "#error stop",
     "\n^#if 1\n": "has no #endif",

@@ -68,6 +68,13 @@ class Source:
         return locate(*span.file, span.offset + max(offset - span.start, 0) * span.is_copy)
 
     def syntax_error(self, offset: int) -> ReadError:
+        line_end = self.text.find(b"\n", offset) % (len(self.text) + 1)
+        scan = re.compile(LITERAL + rb"|(?P<foreign>[\x80-\xff]{1,4})")
+        for match in scan.finditer(self.text, self.text.rfind(b"\n", 0, offset) + 1, line_end):
+            if match["foreign"]:
+                character = match[0].decode(errors="replace")[0]
+                message = f"`{character}` (U+{ord(character):04X}) is not C++"
+                return ReadError(self.locate(match.start()), message, "Type it again in ASCII.")
         return ReadError(self.locate(offset), "syntax error, or a macro that opkit has not seen defined")
 
     def require(self, node: Node) -> None:
