@@ -40,6 +40,8 @@ class Bench:
 
     def once(self, command: Command, cwd: Path | None = None, statuses: Sequence[int] = (0,)) -> Sample:
         environment = {**os.environ, "OPKIT_CACHE_DIR": str(self.cache), "PYTHONPATH": str(REPOSITORY)}
+        # An installed opkit has its bytecode, as the peers do.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             start = time.perf_counter()
             process = subprocess.Popen(
