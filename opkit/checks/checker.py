@@ -22,7 +22,7 @@ from opkit.checks.subjects import (
 )
 from opkit.model.diagnostics import Diagnostic, Location, Related
 from opkit.model.errors import ReadError
-from opkit.model.limits import MAX_FILE_BYTES, MAX_SOURCE_BYTES
+from opkit.model.limits import MAX_DECLARATION_BYTES, MAX_FILE_BYTES
 from opkit.read.binary_json import BinaryDocument
 from opkit.read.kernel_settings import kernel_options
 from opkit.read.key_ini import parse_key_ini, read_key_mode
@@ -132,7 +132,7 @@ class Checker:
 
 
 def read_config_file(file: ConfigFile) -> bytes:
-    return read_bytes(file.path, MAX_SOURCE_BYTES if file.is_ini else MAX_FILE_BYTES)
+    return read_bytes(file.path, MAX_DECLARATION_BYTES if file.is_ini else MAX_FILE_BYTES)
 
 
 def _are_in_one_file(hits: list[Hit]) -> bool:

@@ -71,7 +71,10 @@ def _walk(folder: str, depth: int) -> Iterator[str]:
         try:
             with os.scandir(folder) as scan:
                 entries = sorted(scan, key=lambda entry: entry.name)
-        except OSError:
+        except OSError as error:
+            # A build would then derive other kernels than the files in there list.
+            if isinstance(error, PermissionError) and "/op_host/config" in folder:
+                raise
             continue
         for entry in entries:
             if entry.name.startswith("."):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -65,7 +66,8 @@ def create_app(names: list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            # Left to itself, the list of commands cuts each summary short.
+            app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app
 
 
@@ -74,11 +76,18 @@ def run(arguments: list[str]) -> int:
     if arguments[:1] in (["-C"], ["--directory"]) and len(arguments) > 2:
         # As with git and make, -C may also come first.
         arguments = [arguments[2], *arguments[:2], *arguments[3:]]
+    # A shell leaves this tilde alone, and a folder named ~ is a trap.
+    arguments = [re.sub(r"^(--[\w-]+=)~(?=/|$)", _expand_home, argument) for argument in arguments]
     names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
     try:
-        create_app([] if arguments == ["--version"] else names)(arguments, prog_name="opkit")
+        try:
+            create_app([] if arguments == ["--version"] else names)(arguments, prog_name="opkit")
+        finally:
+            sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)
+    except BrokenPipeError:
+        return 1
     except (OpkitError, OSError) as error:
         from opkit.cli.output import print_error
 
@@ -88,21 +97,28 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _expand_home(match: re.Match[str]) -> str:
+    return match[1] + os.path.expanduser("~")
+
+
 def _describe(error: OSError) -> str:
     return f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        # Packages hold file names as UTF-8, whatever the locale of the machine that made them.
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], {**os.environ, "PYTHONUTF8": "1"})
     # A command builds many records and few cycles, so collecting at the default pace is wasted time.
     gc.set_threshold(100_000, 20, 100)
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name) or open(os.devnull, "w", encoding="utf-8")  # noqa: SIM115
         # A terminal that lacks a character must not cost the whole report.
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(errors="backslashreplace")
+        setattr(sys, name, stream)
     status = run(sys.argv[1:])
-    try:
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    # What could not be written is still in the buffer, and exit would report it again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     # The last collection would walk every module only to free what exit frees anyway.
     gc.freeze()
     sys.exit(status)

@@ -26,7 +26,7 @@ ShapesOption = Annotated[
 ]
 DTypeOption = Annotated[str, typer.Option("--dtype", metavar="DTYPE", help="The dtype of the first input.")]
 AttributesOption = Annotated[
-    list[str] | None, typer.Option("--attr", metavar="NAME=VALUE", help="An attribute's value.")
+    list[str] | None, typer.Option("--attr", "-a", metavar="NAME=VALUE", help="An attribute's value.")
 ]
 RangesOption = Annotated[
     list[str] | None,

@@ -111,7 +111,7 @@ def _draw(definition: Definition, units: tuple[str, ...]) -> None:
     from rich.text import Text
 
     out = console()
-    out.print(Text.assemble((definition.op_type, "bold"), f"  {definition.location}"))
+    out.print(Text.assemble((definition.op_type, "bold"), f"  {definition.location}"), soft_wrap=True)
     for attribute in definition.base.attributes:
         default = "" if attribute.required else f" = {attribute.default!r}"
         out.print(f"attribute {attribute.name}: {attribute.type}{default}")

@@ -2,7 +2,9 @@
 
 MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
-"""A definition, a CMake file, or YAML: text that is parsed into a tree."""
+"""A definition, YAML or IR JSON: text that is parsed into a tree."""
+MAX_DECLARATION_BYTES = 128 * 1024
+"""An operator's CMake file or key ini."""
 MAX_NESTING = 64
 MAX_JSON_VALUES = 1_000_000
 MAX_YAML_VALUES = 100_000
@@ -18,6 +20,7 @@ MAX_PARSE_SECONDS = 0.5
 """Of CPU time. The parser's recovery from some syntax errors takes quadratic time."""
 MAX_MACRO_TOKENS = 300_000
 MAX_INCLUDES = 4096
+"""In a definition with its headers, and in any one source of a package."""
 MAX_DOUBTFUL_CONDITIONS = 512
 """Those that depend on a header that was not found."""
 MAX_PORTS = 1024

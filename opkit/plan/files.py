@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from opkit.model.diagnostics import Location
-from opkit.model.errors import OpkitError
+from opkit.model.errors import OpkitError, ReadError
+from opkit.model.limits import MAX_INCLUDES
 from opkit.read.text import locate, read_bytes
 
 _DIRECTIVE = re.compile(rb'#[ \t]*include[ \t]*(?:"([^"\n\0]+)"|<([^>\n\0]+)>|\w+\b)')
@@ -42,19 +45,21 @@ class FileTable:
 
 
 def _scan(path: str) -> tuple[Include, ...]:
-    return includes_in(read_bytes(Path(path)))
+    includes = tuple(islice(includes_in(read_bytes(Path(path))), MAX_INCLUDES + 1))
+    if len(includes) > MAX_INCLUDES:
+        message = f"the file has more #include lines than the limit of {MAX_INCLUDES}"
+        raise ReadError(Location(Path(path)), message)
+    return includes
 
 
-def includes_in(content: bytes) -> tuple[Include, ...]:
+def includes_in(content: bytes) -> Iterator[Include]:
     """Conditions are not evaluated, so that the plan holds what any configuration could need."""
-    includes = []
     for match in _DIRECTIVE.finditer(content):
         start = match.start()
         before = content[max(0, start - 200) : start].rpartition(b"\n")[2].strip(b" \t\xef\xbb\xbf")
         name = os.fsdecode(match[1] or match[2] or b"")
         if (not before or before.endswith(b"*/")) and not name.startswith("/"):
-            includes.append(Include(name, match[2] is None, start))
-    return tuple(includes)
+            yield Include(name, match[2] is None, start)
 
 
 def headers_beside(path: str) -> list[str]:

@@ -45,7 +45,9 @@ def split_by_category(project: Project, selection: Selection) -> list[Plan]:
             )
             for group in (surveyed.entries, surveyed.aicpu)
         )
-        vendor = re.sub(r"[^A-Za-z0-9_-]", "_", f"{_vendor(project, selection)}_{category}").rstrip("_")
+        # A vendor's name is ASCII, and Chinese categories must still differ.
+        spelled = category.encode("ascii", "backslashreplace").decode().replace("\\", "")
+        vendor = re.sub(r"[^\w-]", "_", f"{_vendor(project, selection)}_{spelled}").rstrip("_")
         if vendor in plans:
             raise OpkitError(
                 f"two categories would both get the vendor {vendor}", f"Rename the folder {category}."
@@ -77,7 +79,8 @@ def plan_folder(path: Path, unit: str, op: str = "") -> Plan:
         raise FindingsError(f"{op or path} cannot be read", errors)
     if len(matching) != 1:
         names = [operator.name for operator in matching or operators]
-        hint = did_you_mean(op, names) or f"Name one of {', '.join(names[:20])}." * bool(names)
+        hint = did_you_mean(op, names) or f"Name one of {', '.join(names[:20])}."
+        hint = hint if names else "Give an operator's folder, a package, or an installed vendors/<vendor>."
         raise UsageError(f"{path} has {len(matching) or 'no'} operators" + f" named {op}" * bool(op), hint)
     if matching[0].definition.aicpu:
         only = Survey((), (), (), (), (Entry(matching[0], AICPU_UNIT),))

@@ -10,7 +10,7 @@ from typing import Any
 
 from opkit.model.errors import UsageError, did_you_mean
 from opkit.model.kernels import KernelOptions
-from opkit.model.limits import MAX_SOURCE_BYTES
+from opkit.model.limits import MAX_DECLARATION_BYTES
 from opkit.model.project import Declaration, KernelDeclaration
 from opkit.model.units import UNITS, resolve_unit
 from opkit.read.cmake import CMakeFile, Command
@@ -46,7 +46,7 @@ def read_declaration(folder: Path) -> Declaration:
     reader = _Reader(folder.name)
     for part in ("", "op_host", "op_kernel"):
         path = os.path.join(folder, part, "CMakeLists.txt")
-        content = read_bytes(Path(path), MAX_SOURCE_BYTES) if os.path.isfile(path) else b""
+        content = read_bytes(Path(path), MAX_DECLARATION_BYTES) if os.path.isfile(path) else b""
         if _ANY_CALL.search(content.lower()) or b"\0" in content:
             reader.read(CMakeFile(Path(path), content))
     return Declaration(reader.aclnn_types, tuple(reader.dependencies), reader.tiling, tuple(reader.kernels))
@@ -77,7 +77,7 @@ class _Reader:
                 kind = _CALLS.get(command.name)
                 if kind is None:
                     continue
-                arguments = _by_keyword(command, _KEYWORDS[kind].split())
+                arguments = _by_keyword(file, command, _KEYWORDS[kind].split())
                 if kind == "modules":
                     self._modules(file, command, arguments)
                     continue
@@ -99,16 +99,22 @@ class _Reader:
                 )
         self.aclnn_types.update(zip(stems, aclnn_types, strict=False))
         self.dependencies.update(dict.fromkeys(arguments["DEPENDENCIES"]))
-        self.tiling.update(zip(arguments["COMPUTE_UNIT"], arguments["TILING_DIR"], strict=False))
+        self.tiling.update(
+            zip(map(str.lower, arguments["COMPUTE_UNIT"]), arguments["TILING_DIR"], strict=False)
+        )
 
 
-def _by_keyword(command: Command, keywords: list[str]) -> dict[str, list[str]]:
+def _by_keyword(file: CMakeFile, command: Command, keywords: list[str]) -> dict[str, list[str]]:
     """As `cmake_parse_arguments`. What comes before the first keyword is under the empty key."""
     groups: dict[str, list[str]] = {keyword: [] for keyword in ["", *keywords]}
     current = groups[""]
     for argument in command.arguments:
         if argument and argument in groups:
             current = groups[argument]
+        elif len(argument) > 4 and argument.upper() in groups:
+            # Short keywords, such as MODE, may well be an operator's name.
+            message = f"CMake does not take {argument!r} for a keyword"
+            raise file.error(command.offset, message, f"Write {argument.upper()}.")
         else:
             current.append(argument)
     return groups
@@ -130,7 +136,7 @@ def _kernel(file: CMakeFile, command: Command, arguments: dict[str, list[str]]) 
     }
     entry = single("KERNEL_SRC", "")
     entry = entry and entry.removesuffix(".cpp") + ".cpp"
-    return KernelDeclaration(tuple(arguments["COMPUTE_UNITS"]), entry, options)
+    return KernelDeclaration(tuple(map(str.lower, arguments["COMPUTE_UNITS"])), entry, options)
 
 
 def _msopgen(file: CMakeFile, command: Command, arguments: dict[str, list[str]]) -> KernelDeclaration:

@@ -101,7 +101,7 @@ def walk_tree(
             with os.scandir(path) as scan:
                 entries = {entry.name: entry for entry in scan}
         except OSError as error:
-            raise ReadError(Location(Path(path)), f"cannot read the folder: {error.strerror}") from None
+            raise _unreadable(error) from None
         if (status.st_dev, status.st_ino) in seen or (depth and _holds_no_sources(entries)):
             continue
         seen.add((status.st_dev, status.st_ino))
@@ -138,10 +138,20 @@ def definition_stem(path: Path) -> str:
     return match[1] if match else ""
 
 
+def _refuse_locked(error: OSError) -> None:
+    """A folder that is not there has no sources, but one that cannot be opened may have."""
+    if isinstance(error, PermissionError):
+        raise _unreadable(error)
+
+
+def _unreadable(error: OSError) -> ReadError:
+    return ReadError(Location(Path(error.filename)), f"cannot read the folder: {error.strerror}")
+
+
 def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
     """The C++ sources of a folder, which need not exist, in name order."""
     found: list[str] = []
-    for parent, _, names in os.walk(folder):
+    for parent, _, names in os.walk(folder, onerror=_refuse_locked):
         found += (f"{parent}/{name}" for name in names if name.endswith(SOURCE_SUFFIXES) and name[0] != ".")
         if not recursive:
             break
@@ -154,7 +164,7 @@ def host_sources(folder: Path) -> list[Path]:
     Without an `<op>_def.cpp` there, each operator may have a folder of its own in `op_host`.
     """
     found: list[Path] = []
-    for parent, folders, names in os.walk(folder / "op_host"):
+    for parent, folders, names in os.walk(folder / "op_host", onerror=_refuse_locked):
         found += (
             Path(parent, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and name[0] != "."
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,7 @@ def check_schema(document: YamlDocument, schema_name: str) -> None:
     import jsonschema
 
     errors = jsonschema.validators.validator_for(schema)(schema).iter_errors(document.data)
-    error: Any = jsonschema.exceptions.best_match(errors)
+    error: Any = jsonschema.exceptions.best_match(islice(errors, 100))
     if error is None:
         raise ReadError(document.locate(), f"the file does not match {schema_name}.schema.json")
     keys = list(error.absolute_path)
@@ -104,7 +105,7 @@ def _check_limits(path: Path, mark: Any, depth: int, values: int) -> None:
     if depth > MAX_NESTING:
         raise ReadError(_at(path, mark), f"the file is nested deeper than the limit of {MAX_NESTING}")
     if values > MAX_YAML_VALUES:
-        raise ReadError(_at(path, mark), f"the file has more values than the limit of {MAX_YAML_VALUES}")
+        raise ReadError(_at(path, mark), f"the file has more values than the limit of {MAX_YAML_VALUES:,}")
 
 
 class _Builder:

@@ -39,7 +39,8 @@ def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
             folder.path.name if stem and only_one else stem * alone_in_file or snake_case(definition.op_type)
         )
         settings = config.operators.get(name, {})
-        aclnn_type = settings.get("aclnn") or declaration.aclnn_types.get(stem, "aclnn")
+        declared = declaration.aclnn_types
+        aclnn_type = settings.get("aclnn") or declared.get(stem) or declared.get(definition.op_type, "aclnn")
         dependencies = tuple(dict.fromkeys([*declaration.dependencies, *settings.get("dependencies", ())]))
         entry = (
             [KernelDeclaration(tuple(definition.units), settings["kernel_entry"])]
@@ -102,7 +103,12 @@ def _owner(extension: Path, stems: Sequence[str]) -> str:
 def _classify(folder: Folder, diagnostics: list[Diagnostic]) -> tuple[list[Path], list[Path]]:
     """The folder's definition files, and those that only add a compute unit."""
     definitions, extensions = [], []
-    for path in host_sources(folder.path):
+    try:
+        sources = host_sources(folder.path)
+    except ReadError as error:
+        diagnostics.append(error.diagnostic)
+        sources = []
+    for path in sources:
         try:
             content = read_bytes(path)
         except ReadError as error:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
-from opkit.model.limits import MAX_SOURCE_BYTES
+from opkit.model.limits import MAX_DECLARATION_BYTES
 from opkit.read.text import read_bytes
 
 KEY_MODES = {"0": 0, "1": 1, "None": None}
@@ -97,4 +97,4 @@ def key_mode_of(ini: KeyIni, op_type: str) -> int | None:
 def read_key_mode(path: Path, op_type: str) -> int | None:
     if not os.path.lexists(path):
         return 0
-    return key_mode_of(parse_key_ini(path, read_bytes(path, MAX_SOURCE_BYTES)), op_type)
+    return key_mode_of(parse_key_ini(path, read_bytes(path, MAX_DECLARATION_BYTES)), op_type)

@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
-from opkit.model.diagnostics import Diagnostic, Severity
-from opkit.model.errors import FindingsError, UsageError, did_you_mean
+from opkit.model.diagnostics import Diagnostic, Location, Severity
+from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
 from opkit.model.project import Folder, FolderContents, Operator
 from opkit.read.discovery import (
     current_root,
@@ -43,6 +43,8 @@ class Project:
             from opkit.read.config import read_config
 
             config = read_config(self.root / CONFIG_NAME, config)
+        elif os.path.lexists(misnamed := self.root / "opkit.yml"):
+            raise ReadError(Location(misnamed), "this file would have no effect", f"Name it {CONFIG_NAME}.")
         extensions = tuple(dict.fromkeys(config.module_extensions + self._extensions))
         return replace(config, module_extensions=extensions)
 

@@ -17,7 +17,8 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise ReadError(Location(path), "this is not a regular file")
         if status.st_size > limit:
-            raise ReadError(Location(path), f"the file is larger than the limit of {limit >> 20} MiB")
+            size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+            raise ReadError(Location(path), f"the file is larger than the limit of {size}")
         with open(path, "rb", buffering=0) as file:
             return file.readall()
     except OSError as error:

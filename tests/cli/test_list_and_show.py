@@ -109,3 +109,48 @@ def test_a_closed_pipe_does_not_stop_sync_halfway(tmp_path):
     assert not subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE).stderr
     os.close(writer)
     assert len(list(tmp_path.rglob("*_binary.json"))) == 2
+
+
+@pytest.mark.parametrize("locked", ["op_host", "op_host/config/ascend910b"])
+@pytest.mark.parametrize("command", ["validate", "package"])
+def test_a_locked_folder_is_not_taken_for_an_empty_one(opkit, monkeypatch, locked, command):
+    opkit("sync")
+    scandir = os.scandir
+
+    def scan(path):
+        # Permissions do not bind root, who may be running the tests.
+        if str(path).endswith(f"math/abs/{locked}"):
+            raise PermissionError(13, "Permission denied", str(path))
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", scan)
+    result = opkit(command, status=1)
+    assert "Permission denied" in result.out + result.err
+
+
+def test_chinese_names_in_an_ascii_locale(opkit, tmp_path):
+    write_tree(tmp_path, operator_files("激活/gelu") | operator_files("索引/pick"))
+    ascii_only = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "opkit", "package", "--split-by", "category"]
+    subprocess.run(command, cwd=tmp_path, env=ascii_only, check=True)
+    packages = sorted((tmp_path / "dist").iterdir())
+    assert [path.name.split("-")[0] for path in packages] == [
+        "customize_math",
+        "customize_u6fc0u6d3b",
+        "customize_u7d22u5f15",
+    ]
+    opkit("inspect", packages[1])
+
+
+@pytest.mark.parametrize(
+    ("redirection", "message"), [(">&-", ""), (">/dev/full", "error: No space left on device\n")]
+)
+def test_output_that_cannot_be_written(tmp_path, redirection, message):
+    command = ["sh", "-c", f'"$0" -m opkit validate {redirection}', sys.executable]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr == message
+
+
+def test_a_tilde_after_an_equals_sign_is_the_home_folder(opkit, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    opkit("package", "--output=~/out")
+    assert len(list(tmp_path.glob("home/out/*.run"))) == 1

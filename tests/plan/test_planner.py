@@ -233,3 +233,28 @@ def test_one_op_file_for_two_types_is_refused_before_the_package_ships(tmp_path)
     files = {"op_host/a.cpp": definition("NllLoss") + definition("NLLLoss"), "op_kernel/nll_loss.cpp": ""}
     with pytest.raises(OpkitError, match="NllLoss and NLLLoss would share the adapter"):
         plan(write_tree(tmp_path, files))
+
+
+def test_a_declaration_in_another_letter_case_is_never_passed_over(tmp_path):
+    calls = """ADD_MODULES_SOURCES(OPTYPE SoftPlus ACLNNTYPE aclnn_exclude)
+        add_kernel_sources(COMPUTE_UNITS Ascend910B AUTO_SYNC False)"""
+    write_tree(tmp_path, operator_files("nn/soft_plus") | {"nn/soft_plus/CMakeLists.txt": calls})
+    (operator,) = plan(tmp_path).operators
+    assert (operator.aclnn_type, operator.options.auto_sync) == ("aclnn_exclude", False)
+    write_tree(tmp_path, {"nn/soft_plus/CMakeLists.txt": calls.replace("ACLNNTYPE", "aclnntype")})
+    with pytest.raises(FindingsError, match="does not take 'aclnntype' for a keyword"):
+        plan(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("CMakeLists.txt", "add_kernel_sources()\n"),
+        ("op_host/config/ascend910b/abs_simplified_key.ini", "; a comment line\n"),
+        ("op_kernel/abs.h", '#include "a.h"\n'),
+    ],
+)
+def test_files_past_a_limit_are_refused(root, name, line):
+    write_tree(root / "math/abs", {name: line * 10_000})
+    with pytest.raises(OpkitError, match="than the limit of"):
+        plan(root)

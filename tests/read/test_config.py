@@ -105,3 +105,8 @@ def test_an_unknown_unit_in_the_default_preset_stops_only_what_needs_it(opkit, t
     opkit("validate")
     write_tree(tmp_path, {"opkit.yaml": "compute_units: [ascend310p]"})
     assert opkit("list").out.startswith("ascend310p")
+
+
+def test_the_other_suffix_is_not_passed_over(opkit, tmp_path):
+    write_tree(tmp_path, {"opkit.yml": "vendor: acme"})
+    assert "Name it opkit.yaml" in opkit("list", status=1).err
