@@ -46,7 +46,9 @@ def owner_by_type(project: Project, file: ConfigFile, op_type: str) -> ConfigFil
     contents = project.read(file.folder)
     owner = next((operator for operator in contents.operators if operator.op_type == op_type), None)
     # With a definition unread, the file may well be that one's.
-    return file._replace(operator=owner or (None if contents.diagnostics else file.operator))
+    owner = owner or (None if contents.diagnostics else file.operator)
+    is_orphan = not (owner or contents.diagnostics) and os.path.isdir(file.folder.path / "op_kernel")
+    return file._replace(operator=owner, is_orphan=is_orphan)
 
 
 def is_config_file(path: str) -> bool:

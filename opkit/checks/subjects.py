@@ -37,6 +37,8 @@ class ConfigFile(NamedTuple):
     folder: Folder | None = None
     operator: Operator | None = None
     root: Path | None = None
+    is_orphan: bool = False
+    """Its folder has kernels and was read in full, and no operator there is this file's."""
 
     @property
     def is_ini(self) -> bool:

@@ -105,7 +105,9 @@ def new(
         from opkit.cli.questions import ask
 
         request = ask(request)
-    blueprints = request.read(user_path(source, directory)) if source else [request.blueprint()]
+    if source and not (source := user_path(source, directory)).exists():
+        raise UsageError(f"there is no file {source}")
+    blueprints = request.read(source) if source else [request.blueprint()]
     created, changes = plan_operators(open_project(directory), blueprints, run_hooks=run_hooks)
     report = [f"Created {operator.summary} in {display_path(operator.folder)}" for operator in created]
     report += (f"Registered the category in {display_path(path)}" for path in changes.edited)

@@ -9,9 +9,9 @@ import typer
 
 from opkit.cli.options import split_commas, unit_names
 from opkit.cli.output import print_error
+from opkit.model.definition import NOWHERE
 from opkit.model.errors import OpkitError
 from opkit.read.signature import choice, dtype_named, names_of
-from opkit.model.definition import NOWHERE
 from opkit.scaffold.create import DEFAULT_DTYPES
 from opkit.scaffold.expression.program import Program
 from opkit.scaffold.flags import parse_attribute, parse_tensor

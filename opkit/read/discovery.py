@@ -102,7 +102,7 @@ def walk_tree(
                 entries = {entry.name: entry for entry in scan}
         except OSError as error:
             raise _unreadable(error) from None
-        if (status.st_dev, status.st_ino) in seen or (depth and _holds_no_sources(entries)):
+        if (status.st_dev, status.st_ino) in seen or (depth and holds_no_sources(entries)):
             continue
         seen.add((status.st_dev, status.st_ino))
         if depth > MAX_FOLDER_DEPTH:
@@ -124,7 +124,7 @@ def walk_tree(
                 links.append((entry.path, depth + 1))
 
 
-def _holds_no_sources(entries: dict[str, os.DirEntry[str]]) -> bool:
+def holds_no_sources(entries: Collection[str]) -> bool:
     """A virtual environment, a build folder, a cache, or an installed vendor tree."""
     if "CMakeCache.txt" in entries:
         # CMake may also have been run among the sources.
@@ -161,14 +161,14 @@ def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
 def host_sources(folder: Path) -> list[Path]:
     """The files that may hold a definition: those of `op_host` and of its architecture folders.
 
-    Without an `<op>_def.cpp` there, each operator may have a folder of its own in `op_host`.
+    Unless the folder is one operator's, each may have a folder of its own in `op_host`.
     """
     found: list[Path] = []
     for parent, folders, names in os.walk(folder / "op_host", onerror=_refuse_locked):
         found += (
             Path(parent, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and name[0] != "."
         )
-        nested = folders and parent == f"{folder}/op_host" and not any(map(definition_stem, found))
+        nested = parent == f"{folder}/op_host" and f"{folder.name}_def.cpp" not in names
         folders[:] = sorted(
             name
             for name in folders

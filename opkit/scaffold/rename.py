@@ -16,7 +16,7 @@ from opkit.model.kernels import KernelOptions
 from opkit.model.limits import MAX_FILE_BYTES
 from opkit.model.names import snake_case
 from opkit.model.project import Operator
-from opkit.read.discovery import definition_stem, is_category_name
+from opkit.read.discovery import definition_stem, holds_no_sources, is_category_name
 from opkit.read.json_document import JsonDocument
 from opkit.read.kernel_settings import kernel_entry, kernel_options
 from opkit.read.project import Project
@@ -186,6 +186,9 @@ class _Tree:
                 for parent in path.parents
                 if any(map(parent.is_relative_to, self.folders))
             }
+        else:
+            own_folders = {folder / part / operator.name for part in ("op_host", "op_kernel")}
+            self._renamed |= own_folders.intersection(path.parent for path in files)
 
     def new_path(self, path: Path) -> Path:
         steps = (*reversed(path.parents), path)
@@ -228,10 +231,7 @@ def _walk(start: Path, root: Path) -> Iterator[Path]:
             for name in folders
             if name[0] != "."
             and (is_category_name(name, at_root=at_root) or re.match(r"op_|tests$|docs$", name))
-            and not any(
-                os.path.exists(f"{parent}/{name}/{mark}")
-                for mark in ("pyvenv.cfg", "CMakeCache.txt", "op_impl")
-            )
+            and not holds_no_sources(os.listdir(f"{parent}/{name}"))
         )
         yield from (Path(parent, name) for name in sorted(names))
 

@@ -66,6 +66,7 @@ def former_unit(case):
 
 def without_definition(case):
     case.put(DEFINITION, None)
+    case.put(KERNEL, None)
 
 
 # The rule and its severity, then the changes to the clean operator that bring about that finding alone.
@@ -87,6 +88,7 @@ FAILING = [
     ("unknown-field warning", lambda c: c.entries[0].update(simplifiedKey="diy")),
     ("empty-op-list warning", lambda c: c.entries.clear()),
     ("op-type-mismatch error", lambda c: c.replace(BINARY, "Scale", "Scaled")),
+    ("no-definition warning", lambda c: c.put(DEFINITION, None)),
     ("bin-filename-chars error", lambda c: c.entries[0].update(bin_filename="Scale_a ")),
     ("bin-filename-chars error", lambda c: c.entries[0].update(bin_filename="Scale_" + "a" * 178)),
     ("duplicate-bin-filename error", lambda c: c.entries[1].update(bin_filename="Scale_float16")),

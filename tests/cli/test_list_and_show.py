@@ -76,7 +76,13 @@ def test_show_reads_a_lone_file_and_draws_a_table(opkit, tmp_path):
 
 @pytest.mark.parametrize(
     "arguments",
-    [["show", "gone.cpp"], ["list", "-u", "ascend1"], ["list", "--ops", "x"], ["list", "-C", "gone"]],
+    [
+        ["show", "gone.cpp"],
+        ["list", "-u", "ascend1"],
+        ["list", "--ops", "x"],
+        ["list", "-C", "gone"],
+        ["new", "--from", "gone.json"],
+    ],
 )
 def test_wrong_calls_exit_2(opkit, arguments):
     assert not opkit(*arguments, status=2).out

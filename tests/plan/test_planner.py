@@ -185,7 +185,7 @@ def test_operators_with_folders_of_their_own_in_op_host(tmp_path):
     files = {
         "op_host/add/add_host.cpp": definition("Add"),
         "op_host/add/add_tiling.cpp": "",
-        "op_host/sub/sub_host.cpp": definition("Sub"),
+        "op_host/sub_def.cpp": definition("Sub"),
         "op_host/helpers.cpp": "",
         "op_kernel/CMakeLists.txt": "npu_op_kernel_sources(k OP_TYPE Add KERNEL_DIR add KERNEL_FILE k.cpp)",
         "op_kernel/add/k.cpp": "",

@@ -175,3 +175,16 @@ def test_add_unit_refuses_a_unit_that_would_have_no_kernel(opkit, tmp_path):
     before = contents(write_tree(tmp_path, files))
     assert "would have no kernel" in opkit("add-unit", "a", "ascend910b", status=1).err
     assert contents(tmp_path) == before
+
+
+def test_rename_moves_an_operators_own_folders_in_op_host_and_op_kernel(opkit, tmp_path):
+    files = {
+        "op_host/old_op/old_op_host.cpp": '#include "../../op_kernel/old_op/old_op.h"\n'
+        + definition("OldOp"),
+        "op_kernel/old_op/old_op.cpp": "",
+        "op_kernel/old_op/old_op.h": "",
+    }
+    write_tree(tmp_path, files)
+    opkit("rename", "old_op", "new_op")
+    assert "op_kernel/new_op/new_op.h" in (tmp_path / "op_host/new_op/new_op_host.cpp").read_text()
+    opkit("package")

@@ -31,6 +31,17 @@ def op_type_mismatch(file: BinaryFile) -> Iterator[Finding]:
         )
 
 
+@BINARY.rule(WARNING)
+def no_definition(file: BinaryFile) -> Iterator[Finding]:
+    """A folder has kernel sources, and no definition there registers the file's `op_type`.
+
+    The operator is then in no package. Its definition may be missing, misnamed or outside `op_host`.
+    """
+    if file.config.is_orphan:
+        message = f"no source in op_host has `OP_ADD({file.op_type})`, so no kernel is built from this file"
+        yield Finding(("op_type",), message, "Add the definition, or delete the file.")
+
+
 @BINARY.rule(ERROR, fix="Trims the name, and writes `_` for each other character that a name cannot have.")
 def bin_filename_chars(file: BinaryFile) -> Iterator[Finding]:
     """A `bin_filename` is not a C identifier of at most 183 characters.
