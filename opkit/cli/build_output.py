@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -68,7 +69,9 @@ def print_summary(packages: Sequence[Written], slowest: int | None) -> None:
     """The last lines name the packages."""
     skipped = list(dict.fromkeys(operator for package in packages for operator in package.plan.skipped))
     if len(skipped) > _SKIPS_SHOWN:
-        print(f"Left out {count(len(skipped), 'operator')}; `opkit list` gives the reason for each")
+        by_unit = Counter(operator.unit for operator in skipped)
+        counts = ", ".join(f"{count(number, 'operator')} on {unit}" for unit, number in by_unit.items())
+        print(f"Left out {counts}; `opkit list` gives the reason for each")
     else:
         for operator in skipped:
             print(f"Left out {operator.name} on {operator.unit}: {operator.reason}")

@@ -23,6 +23,8 @@ class HostOptions:
     defines: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
+    api_defines: tuple[str, ...] = ()
+    """For the sources of the API library alone."""
 
 
 @dataclass(frozen=True)

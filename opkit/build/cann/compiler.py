@@ -101,14 +101,15 @@ class HostCompiler:
         return Action(f"link {label}{self._suffix}", command, inputs, [file], self._link_tools)
 
     def _compile(self, name: str, role: Role, inputs: Mapping[str, Input], folders: Sequence[str]) -> Action:
+        host = self._plan.host
         command = [
             *(self.path, "-c", "-x", "c++", name, "-o", "object.o", *_COMMON),
             *(_DEBUG if self._options.debug else () if role is Role.DEFINITION else _RELEASE),
             *_ROLE_OPTIONS[role],
             *_PROTOTYPE_PRELUDE * name.endswith(".h"),
-            *(f"-D{define}" for define in self._plan.host.defines),
+            *(f"-D{define}" for define in host.defines + host.api_defines * (role is Role.API)),
             *(f"-I{folder}" for folder in (*folders, *self._toolkit.include_folders)),
-            *self._plan.host.options,
+            *host.options,
         ]
         return Action(
             f"compile {name.removeprefix(f'{HOST_ROOT}/')} for {role.value}{self._suffix}",

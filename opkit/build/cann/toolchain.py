@@ -15,7 +15,6 @@ from opkit.build.results import Results
 from opkit.build.toolchain import BuildOptions
 from opkit.build.toolkit import require_toolkit
 from opkit.model.definition import Signature
-from opkit.model.errors import OpkitError
 from opkit.plan.records import Plan, PlannedOperator
 from opkit.vendor import layout
 from opkit.vendor.files import Content
@@ -87,12 +86,6 @@ class CannToolchain:
         names = plan.closure(operator.kernel_entry for operator in plan.operators)
         tree: dict[str, Input] = {layout.source_file(plan.vendor, name): plan.files[name] for name in names}
         for op_file, variants in grouped(plan.operators, lambda op: op.signature.op_file).items():
-            op_types = sorted({variant.op_type for variant in variants})
-            if len(op_types) > 1:
-                raise OpkitError(
-                    f"{' and '.join(op_types)} would share the adapter {op_file}.py",
-                    "Give each its own opFile.value.",
-                )
             tree[layout.adapter_file(plan.vendor, op_file)] = self._adapter(variants)
         return tree
 
