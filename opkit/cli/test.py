@@ -83,6 +83,8 @@ def test(
             print(f"Testing {tested} for {chosen.unit} on the {device.upper()}")
             settings = Settings(chosen.unit, sanitize, scratch if coverage or lcov else "", timeout, device)
             passed &= suite.run_pytest(files, settings, options)
+        if reference and not shapes and not passed:
+            _note("if the operator supports only some shapes or values, give --shape or --range")
         if coverage or lcov:
             _report_coverage(Path(scratch), lcov)
     raise typer.Exit(not passed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any
@@ -14,6 +15,7 @@ from opkit.model.definition import Definition
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import UsageError
 from opkit.model.units import DEFAULT_UNIT
+from opkit.read.discovery import enclosing_folder
 from opkit.runtime.binding import Array
 from opkit.runtime.cases import cases
 from opkit.runtime.tiling_report import TilingReport, report_tiling
@@ -31,17 +33,20 @@ def show_tiling(
     ranges: Sequence[str] | None = None,
 ) -> bool:
     """Prints what tiling decides for one call. False when the kernel then breaks a rule."""
-    if len(definitions) != 1:
+    # An operator may have one definition for each architecture.
+    operators = {(item.op_type, enclosing_folder(item.location.path)) for item in definitions}
+    if len(operators) != 1:
         raise UsageError(
-            f"--shape takes one operator, and got {len(definitions)}", "Name it: opkit show OP --shape 8,1024"
+            f"--shape takes one operator, and got {len(operators)}", "Name it: opkit show OP --shape 8,1024"
         )
     definition = definitions[0]
     folder = definition.location.path.parent
+    declared = ChainMap(*(dict(item.units) for item in definitions))
     reports = []
     for unit in units or [
-        DEFAULT_UNIT if DEFAULT_UNIT in definition.units else next(iter(definition.units), DEFAULT_UNIT)
+        DEFAULT_UNIT if DEFAULT_UNIT in declared else next(iter(definition.units), DEFAULT_UNIT)
     ]:
-        signature = definition.units.get(unit, definition.base)
+        signature = declared.get(unit, definition.base)
         selection = case_selection(signature, shapes, dtype, attributes, ranges)
         case = cases(folder, op=definition.op_type, compute_unit=unit, **selection)[0]
         # What the kernel prints must not end up in the JSON.

@@ -45,6 +45,7 @@ def select_suites(
         found += _named(project, target, path, directory, own)
         direct += own
     found = _one_of_twins(project, found if targets else _all_tested(project, direct, note), units)
+    found = _one_definition_each(found, units or project.config.compute_units)
     by_unit = _by_unit(project, found, units, bool(targets), note) if found else {}
     direct_units = [unit for unit in units or project.config.compute_units if direct and unit != AICPU_UNIT]
     if not by_unit and not direct_units:
@@ -122,6 +123,20 @@ def _one_of_twins(project: Project, found: list[_Tested], units: Sequence[str]) 
         return AICPU_UNIT in units or all(other.op_type != operator.op_type for other in others)
 
     return [pair for pair in found if is_wanted(pair[0])] or found
+
+
+def _one_definition_each(found: list[_Tested], units: Sequence[str]) -> list[_Tested]:
+    """An operator may be defined again in an architecture's folder. Each unit needs only one of them."""
+    kept = []
+    served: dict[object, set[str]] = {}
+    for pair in sorted(found, key=lambda pair: pair[0].definition.units.keys().isdisjoint(units)):
+        operator = pair[0]
+        identity = (operator.folder, operator.op_type, bool(operator.definition.aicpu))
+        own = operator.definition.units.keys() & set(units)
+        if identity not in served or own - served[identity]:
+            kept.append(pair)
+        served.setdefault(identity, set()).update(own)
+    return kept
 
 
 def _by_unit(

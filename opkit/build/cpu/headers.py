@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import cache
 
-_INCLUDE = re.compile(r'^[ \t\ufeff]*#[ \t]*include[ \t]*[<"]([\w/+-]+\.h(?:pp)?)[>"]', re.MULTILINE)
+_INCLUDE = re.compile(r'#[ \t]*include[ \t]*[<"]([\w/+-]+\.h(?:pp)?)[>"]')
 
 
 def _opbase(*names: str) -> str:
@@ -46,10 +47,14 @@ KERNEL = {
 
 def stand_ins(texts: Iterable[str], table: Mapping[str, str]) -> dict[str, bytes]:
     """A one-line header for each CANN path that these sources include."""
-    found = {}
-    for path in sorted({path for text in texts for path in _INCLUDE.findall(text)}):
-        for header, patterns in table.items():
-            if not path.startswith("/") and any(fnmatchcase(path, pattern) for pattern in patterns.split()):
-                found[path] = f'#include "{header}"\n'.encode() if header else b""
-                break
-    return found
+    patterns = tuple(table.items())
+    paths = sorted({path for text in texts for path in _INCLUDE.findall(text)})
+    return {path: header for path in paths if (header := _stand_in(path, patterns)) is not None}
+
+
+@cache
+def _stand_in(path: str, table: tuple[tuple[str, str], ...]) -> bytes | None:
+    for header, patterns in table:
+        if not path.startswith("/") and any(fnmatchcase(path, pattern) for pattern in patterns.split()):
+            return f'#include "{header}"\n'.encode() if header else b""
+    return None

@@ -96,12 +96,18 @@ class VariantSource:
         return [*(f"-I{folder}" for folder in folders), *macros, "-include", "variant.h", "-include", entry]
 
     def inputs(self, before_glue: str, after_glue: str, after_kernel: str) -> dict[str, Input]:
+        return {
+            **self._files,
+            "variant.h": "\n".join([*self._macros, before_glue, _GLUE, after_glue, ""]).encode(),
+            "entry.cpp": f"{after_kernel}\n".encode(),
+        }
+
+    @cached_property
+    def _files(self) -> dict[str, Input]:
         stand_ins = headers.stand_ins(self._texts.values(), headers.KERNEL)
         return {
             **{name: self.plan.files[name] for name in self._texts},
             **{f"{STAND_INS}/{name}": text for name, text in stand_ins.items()},
-            "variant.h": "\n".join([*self._macros, before_glue, _GLUE, after_glue, ""]).encode(),
-            "entry.cpp": f"{after_kernel}\n".encode(),
         }
 
     @cached_property
@@ -181,7 +187,7 @@ class ScannedVariant:
         missing = "opkit_needs_REGISTER_TILING_DEFAULT_or_REGISTER_TILING_DATA_CLASS"
         choices = [
             ("1", instance.tiling_struct),
-            *self.text.registered_structs(),
+            *self.text.registered_structs,
             ("1", from_host or missing),
         ]
         lines.append("#if 0")

@@ -14,6 +14,8 @@ from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 
 _LITERAL = re.compile(r"(0[xX][\da-fA-F]+|0[bB][01]+|\d+)[uUlL]*")
+_WORD = re.compile(r"\w")
+_MARK = re.compile(r'"(?:\\.|[^"\\])*"|[(),]')
 _NAMED = {
     "true": 1,
     "false": 0,
@@ -33,9 +35,12 @@ class Entry(NamedTuple):
 
 def calls(text: str, pattern: str) -> Iterator[tuple[re.Match[str], list[str]]]:
     """Each use of a macro or function whose name matches, with its arguments."""
-    for found in re.finditer(rf"\b(?:{pattern})\s*\(", text):
+    # A leading \b would keep `re` from searching for the literal that the pattern starts with.
+    for found in re.finditer(rf"{pattern}\s*\(", text):
+        if _WORD.match(text[found.start() - 1 : found.start()]):
+            continue
         arguments, start, depth = [], found.end(), 0
-        for mark in re.compile(r'"(?:\\.|[^"\\])*"|[(),]').finditer(text, start):
+        for mark in _MARK.finditer(text, start):
             if depth == 0 and mark[0] in (",", ")"):
                 arguments.append(text[start : mark.start()].strip())
                 start = mark.end()
@@ -67,10 +72,11 @@ class KernelText:
     def numbered_keys(self) -> list[int]:
         """The keys that `TILING_KEY_IS` and `TILING_KEY_LIST` test."""
         tested = [arguments[0] for _, arguments in calls(self.text, r"TILING_KEY_VAR\s*==")]
-        tested += re.findall(r"\bTILING_KEY_VAR\s*==\s*(\w+)", self.text)
+        tested += re.findall(r"TILING_KEY_VAR\s*==\s*(\w+)", self.text)
         tested += [key for _, keys in calls(self.text, "TILING_KEY_LIST") for key in keys]
         return sorted(set(map(self.number, tested)))
 
+    @cached_property
     def registered_structs(self) -> list[tuple[str, str]]:
         """Pairs of a preprocessor condition and the tiling struct under it. The default comes last."""
         by_key = calls(self.text, "REGISTER_TILING_FOR_TILINGKEY")
