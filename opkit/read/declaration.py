@@ -46,7 +46,7 @@ def read_declaration(folder: Path) -> Declaration:
     reader = _Reader(folder.name)
     for part in ("", "op_host", "op_kernel"):
         path = os.path.join(folder, part, "CMakeLists.txt")
-        content = read_bytes(Path(path), MAX_DECLARATION_BYTES) if os.path.isfile(path) else b""
+        content = read_bytes(Path(path), MAX_DECLARATION_BYTES) if os.path.lexists(path) else b""
         if _ANY_CALL.search(content.lower()) or b"\0" in content:
             reader.read(CMakeFile(Path(path), content))
     return Declaration(reader.aclnn_types, tuple(reader.dependencies), reader.tiling, tuple(reader.kernels))

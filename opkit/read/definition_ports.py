@@ -68,7 +68,7 @@ def vector_of(element: Type) -> Type:
 
 
 def name_of(enumerator: Number) -> str:
-    name = _NAMES[enumerator.type.name].get(enumerator.value)
+    name: str | None = _NAMES[enumerator.type.name].get(enumerator.value)
     if name is None:
         raise mistake(f"{enumerator.value} is not a value of {enumerator.type}")
     return name

@@ -160,7 +160,7 @@ class _Reader:
             raise ReadError(self._at(keys), "this must be an object", f"Its keys are {', '.join(known)}.")
         for key in value:
             if key not in known and not _REMARKS.fullmatch(key):
-                hint = did_you_mean(_MEANT.get(key, key), known) or f"The keys here are {', '.join(known)}."
+                hint = did_you_mean(_MEANT.get(key) or key, known) or f"The keys here are {', '.join(known)}."
                 raise ReadError(
                     self._at((*keys, key)), f"unknown key {key[:80]!r}, which msopgen would ignore", hint
                 )

@@ -17,7 +17,7 @@ from opkit.model.kernels import binary_json_text
 from opkit.model.ops_info import ops_info
 from opkit.model.project import Operator
 from opkit.model.units import UNITS
-from opkit.read.binary_json import BinaryDocument
+from opkit.read.binary_json import BinaryDocument, read_kernels
 from opkit.read.cpp.source import parse, text_of
 from opkit.read.kernel_settings import kernel_entry
 from opkit.read.project import Project
@@ -202,11 +202,12 @@ def _config_files(
     if operator.key_ini(like).is_file():
         files[operator.key_ini(unit)] = read_bytes(operator.key_ini(like))
     if operator.binary_json(like).is_file():
-        document = BinaryDocument(operator.binary_json(like), read_bytes(operator.binary_json(like)))
-        draft = JsonDraft(document)
+        path = operator.binary_json(like)
+        kernels = read_kernels(path)
+        draft = JsonDraft(BinaryDocument(path, read_bytes(path)))
         draft.data["op_list"][:] = [
             entry
-            for entry, kernel in zip(draft.data["op_list"], document.kernels, strict=True)
+            for entry, kernel in zip(draft.data["op_list"], kernels, strict=True)
             if not any(tensor and tensor.dtype in lacking for tensor in kernel.tensors)
         ]
         if draft.data["op_list"]:

@@ -160,3 +160,9 @@ def test_a_tilde_after_an_equals_sign_is_the_home_folder(opkit, tmp_path, monkey
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     opkit("package", "--output=~/out")
     assert len(list(tmp_path.glob("home/out/*.run"))) == 1
+
+
+def test_definitions_for_two_architectures_are_one_operator_to_shape(opkit, tmp_path):
+    write_tree(tmp_path, {"math/abs/op_host/arch35/abs_def.cpp": definition("Abs", ["ascend950"])})
+    error = opkit("show", "abs", "--shape", "8", "-u", "ascend310p", status=1).err
+    assert "not declared for ascend310p" in error

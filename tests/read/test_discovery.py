@@ -114,3 +114,10 @@ def test_running_cmake_among_the_sources_hides_no_operator(tmp_path):
     files = operator_files("math/abs") | operator_files("out/math/abs")
     write_tree(tmp_path, files | {"math/abs/CMakeCache.txt": "", "out/CMakeCache.txt": ""})
     assert operators(tmp_path) == [("", "math", "abs", "Abs")]
+
+
+def test_a_declaration_behind_a_broken_link_is_reported(tmp_path):
+    write_tree(tmp_path, {"math/abs/op_host/abs_def.cpp": definition("Abs")})
+    os.symlink("gone", tmp_path / "math/abs/CMakeLists.txt")
+    project = open_project(tmp_path)
+    assert [error.location.path.name for error in project.read_errors(project.folders)] == ["CMakeLists.txt"]

@@ -188,3 +188,9 @@ def test_rename_moves_an_operators_own_folders_in_op_host_and_op_kernel(opkit, t
     opkit("rename", "old_op", "new_op")
     assert "op_kernel/new_op/new_op.h" in (tmp_path / "op_host/new_op/new_op_host.cpp").read_text()
     opkit("package")
+
+
+def test_add_unit_names_the_fault_of_a_file_that_it_would_copy(opkit, tmp_path):
+    broken = {"math/abs/op_host/config/ascend910b/abs_binary.json": "[1]"}
+    write_tree(tmp_path, operator_files("math/abs") | broken)
+    assert "abs_binary.json:1:1" in opkit("add-unit", "abs", "ascend910_93", status=1).err
