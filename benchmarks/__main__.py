@@ -22,7 +22,9 @@ def main() -> None:
     parser.add_argument(
         "--ops-info-peer", default="", help="a command that makes ops-info from definition files"
     )
-    parser.add_argument("--cpu-operators", type=path, help="a file of names in ops-math's experimental/")
+    parser.add_argument(
+        "--cpu-project", type=path, help="a project of 100 or more operators that build for the CPU"
+    )
     parser.add_argument("--wheel", type=path, help="the mx_driving wheel")
     parser.add_argument("--makeself", type=path, help="the folder of CANN's makeself.sh")
     parser.add_argument("--runs", type=int, default=5)
@@ -30,7 +32,6 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), given.runs)
-        names = given.cpu_operators.read_text(encoding="utf-8").split() if given.cpu_operators else []
         sections = {
             "commands": (True, lambda: small.commands(bench)),
             "ops-info": (
@@ -42,10 +43,7 @@ def main() -> None:
             "cpu": (True, lambda: small.cpu(bench)),
             "overhead": (True, lambda: small.overhead(bench)),
             "archive": (given.wheel, lambda: upstream.archive(bench, given.wheel, given.makeself)),
-            "incremental": (
-                given.upstream and names,
-                lambda: upstream.incremental(bench, given.upstream / "ops-math", names),
-            ),
+            "incremental": (given.cpu_project, lambda: upstream.incremental(bench, given.cpu_project)),
         }
         possible = [name for name, (has_inputs, _) in sections.items() if has_inputs]
         if not set(given.sections) <= set(possible):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import random
 import shlex
+import shutil
 import sys
 import zipfile
 from pathlib import Path
@@ -53,12 +54,12 @@ def scaling(bench: Bench, upstream: Path) -> None:
         )
 
 
-def incremental(bench: Bench, tree: Path, operators: list[str]) -> None:
-    bench.section(f"`package --toolchain cpu` of {len(operators)} upstream operators")
+def incremental(bench: Bench, project: Path) -> None:
     bench.fresh("cache")
-    copy = bench.folder / "incremental"
-    bench.once([sys.executable, "-m", "benchmarks.large_tree", tree, copy, "1"])
-    command = [OPKIT, "package", "--toolchain", "cpu", "--experimental", "--ops", ",".join(operators)]
+    copy = shutil.copytree(project, bench.folder / "incremental", ignore=shutil.ignore_patterns("dist"))
+    entries = [path for path in sorted(copy.glob("*/*/op_kernel/*.cpp")) if path.stem == path.parts[-3]]
+    bench.section(f"`package --toolchain cpu` of {len(entries)} upstream operators")
+    command = [OPKIT, "package", "--toolchain", "cpu"]
 
     def actions_run(result: Path) -> list[str]:
         return [item["action"] for item in json.loads(result.read_bytes())[0]["ran"]]
@@ -74,11 +75,14 @@ def incremental(bench: Bench, tree: Path, operators: list[str]) -> None:
     bench.row(
         "Nothing changed", warm, f"{len(ran)} actions ran; 1/{cold.seconds / warm.seconds:.0f} of the time"
     )
-    entry = next(copy.glob(f"experimental/*/{operators[0]}/op_kernel/{operators[0]}.cpp"))
+    entry = entries[0]
     entry.write_bytes(entry.read_bytes() + b"\nint edited;\n")
     edited, ran = build()
-    others = [action for action in ran if operators[0] not in action]
-    bench.row("One kernel edited", edited, f"{len(ran)} actions ran, {len(others)} for other operators")
+    compiled = [action for action in ran if action.startswith("compile")]
+    others = [action for action in compiled if entry.name not in action]
+    bench.row(
+        "One kernel edited", edited, f"{len(compiled)} compiles, {len(others)} of them for other operators"
+    )
 
 
 def archive(bench: Bench, wheel: Path, makeself: Path | None) -> None:

@@ -24,7 +24,9 @@ class Written(NamedTuple):
     plan: Plan
     manifest: Manifest
     paths: Sequence[Path]
+    actions: int
     results: Sequence[Result]
+    """Empty when the package came from the cache whole."""
 
 
 @contextmanager
@@ -86,8 +88,8 @@ def print_summary(packages: Sequence[Written], slowest: int | None) -> None:
         print(
             "Slowest kernels:", *(f"{item.seconds:8.1f} s  {item.action.name}" for item in kernels), sep="\n"
         )
-    if results:
-        print(f"Ran {count(len(ran), 'action')}; {len(results) - len(ran)} came from the cache")
+    if actions := sum(package.actions for package in packages):
+        print(f"Ran {count(len(ran), 'action')}; {actions - len(ran)} came from the cache")
 
     for package in packages:
         operators = package.manifest.operators
@@ -111,7 +113,7 @@ def summary_document(package: Written, slowest: int | None) -> dict[str, Any]:
         "architecture": manifest.architecture,
         "operators": [operator._asdict() for operator in manifest.operators],
         "skipped": list(map(vars, package.plan.skipped)),
-        "cached": len(package.results) - len(ran),
+        "cached": package.actions - len(ran),
         "ran": [{"action": item.action.name, "reason": item.reason, "seconds": item.seconds} for item in ran],
         "slowest_kernels": [
             {"action": item.action.name, "seconds": item.seconds}

@@ -12,6 +12,7 @@ from typing import Annotated
 from typer import Option
 
 from opkit.build.actions import in_order
+from opkit.build.finished import Finished, FinishedPackages
 from opkit.build.packaging import create_toolchain, default_kind, run_toolchains, source_commit
 from opkit.build.remote import Connection, cluster
 from opkit.build.report import command_line
@@ -149,20 +150,34 @@ def package(
         _print_commands(plans, toolchains, PackageFormat.JSON in formats)
         return
 
-    with ExitStack() as stack:
-        results: list[Results] = [{} for _ in plans]
-        if any(toolchain.targets for toolchain in toolchains):
-            machines = stack.enter_context(cluster(connection, jobs or 0)) if scheduler else None
-            builder = stack.enter_context(Builder(jobs=jobs or 0, keep_going=keep_going, machines=machines))
-            with progress_display(explain) as builder.on_progress:
-                results = run_toolchains(toolchains, builder)
-        # Nothing is written until every package has been built.
-        packages = [toolchain.assemble(found) for toolchain, found in zip(toolchains, results, strict=True)]
-        folder = (output or project.root / "dist").absolute()
-        written = [
-            Written(plan, built.manifest, _write(built, folder, formats, wheel_version), list(found.values()))
-            for plan, built, found in zip(plans, packages, results, strict=True)
-        ]
+    folder = (output or project.root / "dist").absolute()
+    files = sorted(set(formats) - {PackageFormat.JSON, PackageFormat.TEXT})
+    earlier = FinishedPackages(plans, toolchains[0], (options, files, wheel_version))
+    results: list[Results] = [{} for _ in plans]
+    # The slowest kernels are known only from the actions' own results.
+    finished = [] if slowest else earlier.recall(folder)
+    if not finished:
+        with ExitStack() as stack:
+            if any(toolchain.targets for toolchain in toolchains):
+                machines = stack.enter_context(cluster(connection, jobs or 0)) if scheduler else None
+                builder = stack.enter_context(
+                    Builder(jobs=jobs or 0, keep_going=keep_going, machines=machines)
+                )
+                with progress_display(explain) as builder.on_progress:
+                    results = run_toolchains(toolchains, builder)
+            # Nothing is written until every package has been built.
+            packages = [
+                toolchain.assemble(found) for toolchain, found in zip(toolchains, results, strict=True)
+            ]
+            finished = [
+                Finished(built.manifest, _write(built, folder, formats, wheel_version), len(found))
+                for built, found in zip(packages, results, strict=True)
+            ]
+            earlier.remember(finished)
+    written = [
+        Written(plan, *item, list(found.values()))
+        for plan, item, found in zip(plans, finished, results, strict=True)
+    ]
     if PackageFormat.JSON in formats:
         print_json([summary_document(item, slowest) for item in written])
     else:

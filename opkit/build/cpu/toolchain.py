@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from opkit.build.actions import Action
@@ -65,7 +66,11 @@ class CpuToolchain:
             self.description += f"\nAI CPU operators are left out: {', '.join(names)}"
         self._built: list[_Built] = []
         self._steps = together(map(self._build_operator, plan.operators))
-        self.targets = next(self._steps)
+        self.identity = self.compiler.tools.identity
+
+    @cached_property
+    def targets(self) -> Sequence[Action]:
+        return next(self._steps)
 
     def more_targets(self, results: Results) -> Sequence[Action]:
         try:
