@@ -110,3 +110,8 @@ def test_an_unknown_unit_in_the_default_preset_stops_only_what_needs_it(opkit, t
 def test_the_other_suffix_is_not_passed_over(opkit, tmp_path):
     write_tree(tmp_path, {"opkit.yml": "vendor: acme"})
     assert "Name it opkit.yaml" in opkit("list", status=1).err
+
+
+def test_defines_for_the_api_alone(tmp_path):
+    config = open_project(write_tree(tmp_path, {"opkit.yaml": "host: {api_defines: [A]}"})).config
+    assert (config.host.defines, config.host.api_defines) == ((), ("A",))
