@@ -9,6 +9,9 @@ import subprocess
 import pytest
 
 TREES = {"ops-math": 43, "ops-nn": 204, "ops-cv": 28, "DrivingSDK": 90}
+UNIT_TEST_BRANCH = re.compile(rb"#\s*ifdef\s+__CCE_[KU]T_TEST__.*?#\s*(else|endif)", re.DOTALL)
+# The trees have other files of these names.
+FROM_CANN = ("kernel_utils.h", "op_kernel/math_util.h")
 
 
 @pytest.mark.parametrize("tree", TREES)
@@ -23,8 +26,12 @@ def test_list_accounts_for_every_operator(opkit, upstream, shared_data, tree):
         if "ascend910b" in units
     )
     rows = opkit("list", "-C", upstream / tree, "-u", "ascend910b", "--format", "json").json
+    rows = [row for row in rows if row["compute_unit"] == "ascend910b"]
     rows = [row for row in rows if not row["category"].startswith(("experimental", "examples"))]
-    assert sorted(row["op_type"] for row in rows if not (row["skipped"] or "").startswith("not declared")) == declared
+    assert (
+        sorted(row["op_type"] for row in rows if not (row["skipped"] or "").startswith("not declared"))
+        == declared
+    )
     assert len(declared) == TREES[tree]
 
 
@@ -40,9 +47,14 @@ def test_a_source_package_holds_what_its_kernels_include(opkit, upstream, tmp_pa
     assert sources
     missing = set()
     for source in sources:
-        for name in re.findall(rb'^\s*#\s*include\s*"([^"]+)"', source.read_bytes(), re.MULTILINE):
+        content = UNIT_TEST_BRANCH.sub(b"", source.read_bytes())
+        for name in re.findall(rb'^\s*#\s*include\s*"([^"]+)"', content, re.MULTILINE):
             name = name.decode()
+            if name in FROM_CANN:
+                continue
             places = (source.parent / name, staged / "ascendc/common" / name)
-            if os.path.basename(name) in in_tree and not any(os.path.isfile(os.path.normpath(p)) for p in places):
+            if os.path.basename(name) in in_tree and not any(
+                os.path.isfile(os.path.normpath(p)) for p in places
+            ):
                 missing.add(f"{source.relative_to(staged)}: {name}")
     assert not missing
