@@ -19,7 +19,7 @@ SCHEMA_CHECK = [
 def commands(bench: Bench) -> None:
     bench.section("Commands, on one new operator")
     project = bench.folder / "one"
-    imports = [sys.executable, "-c", "import typer, cookiecutter.generate"]
+    imports = [sys.executable, "-c", "import typer, cookiecutter.main"]
     floor, new = bench.time(imports, [OPKIT, "new", "my_op"], cwd=project, before=lambda: bench.fresh("one"))
     bench.row("`new`", new, f"importing typer and cookiecutter: {floor.seconds:.3g} s")
     (binary,) = project.glob("*/my_op/op_host/config/*/*.json")

@@ -4,7 +4,7 @@ import inspect
 
 import typer
 
-from opkit.cli.app import COMMANDS, create_app
+from opkit.cli.commands import COMMANDS, create_app
 
 HEADER = """# Commands
 

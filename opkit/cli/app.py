@@ -1,4 +1,4 @@
-"""The `opkit` command: the table of subcommands, and the one place where errors become messages."""
+"""The `opkit` command: its start, and the one place where errors become messages."""
 
 from __future__ import annotations
 
@@ -6,69 +6,9 @@ import gc
 import os
 import re
 import sys
-from importlib import import_module
-from typing import Annotated
-
-import typer
+from pathlib import Path
 
 from opkit.model.errors import OpkitError
-from opkit.model.version import VERSION
-
-# Only the command that is called gets imported: the commit hook pays for every import.
-COMMANDS = {
-    "new": "new:new",
-    "add-unit": "add_unit:add_unit",
-    "rename": "rename:rename",
-    "show": "show:show",
-    "validate": "validate:validate",
-    "sync": "sync:sync",
-    "explain": "explain:explain",
-    "test": "test:test",
-    "list": "listing:list_operators",
-    "package": "package:package",
-    "compile": "compile:compile_kernel",
-    "cache": "cache:cache",
-    "inspect": "inspect:inspect",
-    "install": "install:install",
-    "uninstall": "install:uninstall",
-    "doctor": "doctor:doctor",
-}
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"opkit {VERSION}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Create, validate, test and package custom operators for Ascend NPUs.
-
-    Example: opkit new my_op && opkit test my_op && opkit package --compute-unit ascend910b
-    """
-
-
-def create_app(names: list[str]) -> typer.Typer:
-    app = typer.Typer(
-        callback=_root,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    )
-    for name in names:
-        module, function = COMMANDS[name].split(":")
-        command = getattr(import_module(f"opkit.cli.{module}"), function)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            # Left to itself, the list of commands cuts each summary short.
-            app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
-    return app
 
 
 def run(arguments: list[str]) -> int:
@@ -78,10 +18,9 @@ def run(arguments: list[str]) -> int:
         arguments = [arguments[2], *arguments[:2], *arguments[3:]]
     # A shell leaves this tilde alone, and a folder named ~ is a trap.
     arguments = [re.sub(r"^(--[\w-]+=)~(?=/|$)", _expand_home, argument) for argument in arguments]
-    names = arguments[:1] if arguments and arguments[0] in COMMANDS else list(COMMANDS)
     try:
         try:
-            create_app([] if arguments == ["--version"] else names)(arguments, prog_name="opkit")
+            return _dispatch(arguments)
         finally:
             sys.stdout.flush()
     except SystemExit as stop:
@@ -94,6 +33,21 @@ def run(arguments: list[str]) -> int:
         failure = error if isinstance(error, OpkitError) else OpkitError(_describe(error))
         print_error(failure)
         return failure.exit_status
+
+
+def _dispatch(arguments: list[str]) -> int:
+    command, *paths = arguments or [""]
+    report = "text"
+    if paths[-2:] == ["--format", "json"]:
+        *paths, _, report = paths
+    if command == "validate" and paths and not any(path.startswith("-") for path in paths):
+        # Commit hooks and editors make this call, and importing typer would be a quarter of its time.
+        from opkit.cli.validation import check_and_report
+
+        return check_and_report([Path(os.path.abspath(path)) for path in paths], report=report)
+    from opkit.cli.commands import dispatch
+
+    dispatch(arguments)
     return 0
 
 

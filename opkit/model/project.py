@@ -70,14 +70,14 @@ class Operator:
         return self.definition.op_type
 
     def config_folder(self, unit: str) -> Path:
-        return self.folder.path / "op_host" / "config" / unit
+        return self.folder.path / f"op_host/config/{unit}"
 
     def binary_json(self, unit: str) -> Path:
         """The one path at which a build looks for the file. It need not exist."""
-        return self.config_folder(unit) / f"{self.name}_binary.json"
+        return self.folder.path / f"op_host/config/{unit}/{self.name}_binary.json"
 
     def key_ini(self, unit: str) -> Path:
-        return self.config_folder(unit) / f"{self.name}_simplified_key.ini"
+        return self.folder.path / f"op_host/config/{unit}/{self.name}_simplified_key.ini"
 
 
 @dataclass(frozen=True)

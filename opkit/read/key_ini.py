@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,6 +59,8 @@ class KeyIni(NamedTuple):
         return [line for line in in_section if "default" in line.text and line.value]
 
 
+# A file is asked for by its own rules and by those of the binary JSON beside it.
+@lru_cache(maxsize=16)
 def parse_key_ini(path: Path, content: bytes) -> KeyIni:
     if b"\0" in content:
         raise ReadError(Location(path), "the file is not UTF-8", "Save it as UTF-8.")

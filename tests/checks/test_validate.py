@@ -188,4 +188,5 @@ def test_a_clean_file_needs_no_heavy_library(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(REPOSITORY)}
     out = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True)
     assert "no findings" in out
-    assert not {"rich", "jsonschema", "jsonschema_rs", "yaml", "numpy", "multiprocessing"} & set(out.split())
+    heavy = {"typer", "rich", "jsonschema", "jsonschema_rs", "yaml", "numpy", "multiprocessing"}
+    assert not heavy & set(out.split())

@@ -88,7 +88,7 @@ class HostLibraries:
         if names and names not in self._loaded:
             label = f"the tiling of {operator.name}"
             objects = [self._native.source(name, Role.TILING) for name in names]
-            inputs = {
+            inputs: dict[str, Input] = {
                 _TILING: self._native.link(label, _TILING, Role.TILING, objects).output(),
                 "load.py": _LOAD,
             }

@@ -1,0 +1,68 @@
+"""What `opkit validate` does once its options are parsed. It does not import typer."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from opkit.checks.catalog import Choice
+from opkit.checks.reports.formats import REPORTS
+from opkit.checks.run import Outcome, Request, validate
+from opkit.cli.changes import print_diff, write_changes
+from opkit.cli.output import count
+from opkit.model.diagnostics import Severity
+from opkit.model.errors import OpkitError
+
+_DEFAULT_RULES = Choice()
+
+
+def check_and_report(
+    targets: Sequence[Path],
+    directory: Path | None = None,
+    choice: Choice = _DEFAULT_RULES,
+    report: str = "text",
+    *,
+    strict: bool = False,
+    fix: bool = False,
+    diff: bool = False,
+) -> int:
+    """Returns the exit status."""
+    outcome = validate(targets, directory, Request(choice, fix or diff, cache(_installed_opp)))
+    failing = {Severity.ERROR, Severity.WARNING} if strict else {Severity.ERROR}
+    failed = any(found.severity in failing for found in outcome.diagnostics)
+    as_text = report == "text"
+    if diff:
+        print_diff(outcome.changes, sys.stdout if as_text else sys.stderr)
+        print(f"--fix would change {count(len(outcome.changes), 'file')}.", file=sys.stderr)
+        failed |= bool(outcome.changes)
+    else:
+        failed |= not write_changes(outcome.changes, "fixed", sys.stdout if as_text else sys.stderr)
+    if not (diff and as_text):
+        REPORTS[report](outcome.diagnostics)
+    if as_text:
+        print(_summary(outcome, fix or diff), file=sys.stderr if diff else sys.stdout)
+    return int(failed)
+
+
+def _installed_opp() -> Path | None:
+    from opkit.build.toolkit import find_toolkit
+
+    try:
+        toolkit = find_toolkit()
+    except OpkitError:
+        return None
+    return toolkit.opp if toolkit else None
+
+
+def _summary(outcome: Outcome, fixed: bool) -> str:
+    if not outcome.file_count and not outcome.diagnostics:
+        return "Found no definition, binary JSON or key ini to check."
+    severities = Counter(found.severity for found in outcome.diagnostics)
+    totals = [count(severities[severity], severity.value) for severity in Severity if severities[severity]]
+    summary = f"Checked {count(outcome.file_count, 'file')}: {', '.join(totals) or 'no findings'}"
+    summary += " left." if fixed and outcome.changes else "."
+    fixable = sum(found.fixable for found in outcome.diagnostics)
+    return summary + f" [*] {fixable} can be fixed with --fix." * bool(fixable)
