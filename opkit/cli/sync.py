@@ -49,5 +49,7 @@ def sync(
             print(describe_change(change, "would create" if change.old is None else "would update"))
     else:
         succeeded &= write_changes(plan.changes, "updated", sys.stdout)
-    print(f"{count(plan.up_to_date, 'file')} already up to date.", file=sys.stderr if diff else sys.stdout)
+    if plan.up_to_date or not plan.changes:
+        summary = f"{count(plan.up_to_date, 'file')} already up to date."
+        print(summary, file=sys.stderr if diff else sys.stdout)
     raise typer.Exit(int(not succeeded or ((check or diff) and bool(plan.changes))))
