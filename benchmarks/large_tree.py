@@ -18,13 +18,20 @@ def multiply(source: Path, target: Path, times: int) -> None:
     project = open_project(target)
     for operator in [operator for folder in project.folders for operator in project.read(folder).operators]:
         for letter in "bcdefghijklmnopqrstuvwxyz"[: times - 1]:
-            _copy(operator, f"{operator.name}_copy{letter}", f"{operator.op_type}Copy{letter}")
+            _copy(operator, f"copy{letter}")
 
 
-def _copy(operator: Operator, name: str, op_type: str) -> None:
+def _copy(operator: Operator, mark: str) -> None:
+    name, op_type = rf"\g<0>_{mark}", operator.op_type + mark.capitalize()
+    stems = {
+        operator.name,
+        *(unit.op_file.removesuffix("_apt") for unit in operator.definition.units.values()),
+    }
     folder = operator.folder.path
-    copy = shutil.copytree(folder, folder.with_name(name), copy_function=os.link)
-    old_name = re.compile(rf"(?<![\w/]){operator.name}(?=(_apt|_def|_binary|_simplified_key)?\b(?!\w*\.h))")
+    copy = shutil.copytree(folder, folder.with_name(f"{folder.name}_{mark}"), copy_function=os.link)
+    old_name = re.compile(
+        rf"(?<![\w/])({'|'.join(stems)})(?=(_apt|_def|_binary|_simplified_key)?\b(?!\w*\.h))"
+    )
     old_type = re.compile(rf"\b{operator.op_type}(?![A-Za-z0-9])")
     for path in [path for path in copy.rglob("*") if path.is_file()]:
         renamed = path.with_name(old_name.sub(name, path.name))

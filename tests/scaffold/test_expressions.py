@@ -10,6 +10,7 @@ from hypothesis import assume, given, settings
 from opkit.model.definition import Signature
 from opkit.model.errors import UsageError
 from opkit.read.signature import Blueprint, align_rows
+from opkit.scaffold.expression.program import Program
 from opkit.scaffold.planners import elementwise
 from opkit.scaffold.views import OperatorView
 from tests.scaffold.formulas import formulas
@@ -107,3 +108,8 @@ def test_a_unit_without_a_scalar_call_broadcasts_the_scalar():
 def test_the_test_keeps_clear_of_poles_or_says_that_it_cannot():
     assert planned("y = 1 / (a - b)")[1]["ranges"] == '{"a": (1, 2), "b": (3, 4)}'
     assert planned("y = log(-abs(x))")[1]["notes"]
+
+
+def test_a_comment_may_hold_anything_up_to_the_end_of_its_line():
+    plain, commented = (Program(text, None) for text in ("y = x * 2", "y = x * 2 # 两倍\x1e \udcc2* a"))
+    assert commented.steps == plain.steps

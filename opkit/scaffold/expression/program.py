@@ -63,9 +63,10 @@ class Program:
     def _parse(self, text: str) -> list[tuple[str, ast.expr]]:
         if len(text) > MAX_EXPRESSION_LENGTH:
             raise self.refusal(f"it is longer than the limit of {MAX_EXPRESSION_LENGTH} characters")
-        if strange := re.search(r"[^ -~\s]|[^\S \t\r\n]", re.sub("#.*", "", text)):
+        code = re.sub(r"#[^\r\n]*", "", text)
+        if strange := re.search(r"[^ -~\t\r\n]", code):
             raise self.refusal(f"{strange[0]!r} is not plain ASCII", _GRAMMAR)
-        source = "\n".join(line.partition("#")[0].strip() for line in text.splitlines())
+        source = "\n".join(line.strip() for line in code.splitlines())
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
