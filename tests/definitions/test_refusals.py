@@ -138,6 +138,11 @@ BEYOND_LIMITS = {
 }
 
 
+def test_code_that_would_not_compile(tmp_path):
+    with pytest.raises(ReadError, match="does not fit"):
+        read(tmp_path, source("Box box{{1}};", "struct Box { int items[Box]; };"))
+
+
 @pytest.mark.parametrize("name", BEYOND_LIMITS)
 def test_limits(tmp_path, name):
     assert_refused(tmp_path, *BEYOND_LIMITS[name])
