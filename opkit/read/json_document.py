@@ -20,7 +20,7 @@ Keys = tuple[str | int, ...]
 BOM = b"\xef\xbb\xbf"
 _BETWEEN = re.compile(r"[\s,:]*")
 _TOKENS = r'"(?:[^"\\]|\\.)*"?|[\[\]{}]|NaN|-?Infinity'
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_NOT_BRACKETS = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _decode_at = json.JSONDecoder().raw_decode
 
@@ -89,14 +89,15 @@ class JsonDocument:
                 yield from ((keys, member) for member in members if last[member.key] is not member)
 
     def _parse(self) -> Any:
-        brackets = self.content.translate(None, _NOT_BRACKETS)
+        brackets = self.content.translate(None, _NOT_BRACKETS).replace(b'""', b"")
         if len(brackets) // 2 + self.content.count(b",") > MAX_JSON_VALUES:
             raise ReadError(
                 Location(self.path), f"the file has more values than the limit of {MAX_JSON_VALUES:,}"
             )
-        # Brackets inside strings can mislead this quick count, so the slow one has the last word.
+        # A quote that is left, or an escaped one, means that a string may mislead the quick count.
+        is_doubtful = b'"' in brackets or b'\\"' in self.content
         steps = map(_DEPTH_STEP.__getitem__, brackets)
-        if any(map(MAX_NESTING.__lt__, accumulate(steps))):
+        if is_doubtful or any(map(MAX_NESTING.__lt__, accumulate(steps))):
             self._check_tokens()
         try:
             return json.loads(self.text, object_pairs_hook=self._object, parse_constant=self._constant)

@@ -12,8 +12,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from io import FileIO
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from opkit.build.cpu import protocol
 from opkit.build.cpu.compiler import RUNTIME_ROOT, Compiler, emulator
@@ -26,10 +26,6 @@ _BASE_SECONDS = 10
 _MOST_SECONDS = 1e7
 _SECONDS_PER_BYTE = 0.5e-6
 _PRINTED_BYTES = 1024 * 1024
-
-
-def _memory_file() -> FileIO:
-    return FileIO(os.memfd_create("opkit"), "r+")
 
 
 @dataclass(frozen=True)
@@ -69,7 +65,7 @@ def run_worker(
         settings.timeout or slowdown * (_BASE_SECONDS + arena.size * _SECONDS_PER_BYTE), _MOST_SECONDS
     )
     with ExitStack() as stack:
-        request_file, reply, out, err = (stack.enter_context(_memory_file()) for _ in range(4))
+        request_file, reply, out, err = (stack.enter_context(TemporaryFile(buffering=0)) for _ in range(4))
         request_file.write(protocol.encode(request))
         ours, theirs = map(stack.enter_context, socket.socketpair())
         shared = [request_file.fileno(), reply.fileno(), theirs.fileno()]
