@@ -19,7 +19,7 @@ Keys = tuple[str | int, ...]
 
 BOM = b"\xef\xbb\xbf"
 _BETWEEN = re.compile(r"[\s,:]*")
-_TOKENS = r'"(?:[^"\\]|\\.)*"?|[\[\]{}]|NaN|-?Infinity'
+_TOKENS = r'"[^"\\]*(?:\\.[^"\\]*)*"?|[\[\]{}]|NaN|-?Infinity'
 _NOT_BRACKETS = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _decode_at = json.JSONDecoder().raw_decode
