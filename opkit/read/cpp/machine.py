@@ -59,8 +59,8 @@ class Machine:
             raise self.error(node.start_byte, Refusal("this code is nested too deeply")) from None
         except (TypeError, AttributeError) as error:
             # Nothing checks types beforehand, so code that would not compile can put any value anywhere.
-            refusal = Refusal("this code uses a value or a type where it does not fit", "Does it compile?")
-            raise self.error(node.start_byte, refusal) from error
+            misfit = Refusal("this code uses a value or a type where it does not fit", "Does it compile?")
+            raise self.error(node.start_byte, misfit) from error
 
     def call(self, callee: Any, arguments: Sequence[Any]) -> Any:
         return calls.call(self, callee, arguments, None)
