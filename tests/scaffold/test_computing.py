@@ -13,8 +13,7 @@ from opkit.model.units import UNITS
 from tests.scaffold.formulas import formulas
 from tests.trees import REPOSITORY
 
-# Units of one architecture share a kernel, and the CPU runtime's headers for it.
-ARCHITECTURES = {unit.npu_arch: unit.name for unit in reversed(UNITS.values()) if unit.ub_bytes}
+SUPPORTED_UNITS = [unit.name for unit in UNITS.values() if unit.ub_bytes]
 
 
 def run_tests(root, *arguments, status=0):
@@ -24,8 +23,8 @@ def run_tests(root, *arguments, status=0):
     return done.stdout
 
 
-@pytest.mark.parametrize("unit", ARCHITECTURES.values())
-def test_every_template_passes_on_every_architecture(opkit, tmp_path, unit):
+@pytest.mark.parametrize("unit", SUPPORTED_UNITS)
+def test_every_template_passes_on_every_unit(opkit, tmp_path, unit):
     for template in ("elementwise", "generic", *["reduce"] * (unit != "ascend910")):
         opkit("new", f"my_{template}", "--template", template, "-u", unit, "--dtype", "float16")
     # The longest shapes test the loops, which differ only with the copies.
