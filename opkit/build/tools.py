@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -12,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from opkit.build.cache import Cache
+from opkit.build.cache import Cache, digest_of
 from opkit.model.errors import OpkitError
 
 _MACHINE_VARIABLES = (
@@ -67,7 +66,7 @@ class Tools:
             dict(self.environment),
             dict(self.search_paths),
         ]
-        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
+        return digest_of(json.dumps(facts, sort_keys=True).encode())
 
     @cached_property
     def identity(self) -> str:

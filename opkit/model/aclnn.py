@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from opkit.model.definition import Attribute, Port, Signature
+from opkit.model.names import camel_case
 
 _ATTRIBUTE_TYPES = {
     "int": "int64_t",
@@ -37,7 +37,7 @@ def aclnn_parameters(base: Signature, version: int = 0, as_tensors: bool = False
     is_resized = any(port.shape_depends_on_compute for port in base.outputs)
     parameters = []
     for port in base.inputs:
-        name = _camel_case(port.name) + "Ref" * (port.name in outputs) + _optional(port)
+        name = camel_case(port.name) + "Ref" * (port.name in outputs) + _optional(port)
         if port.value_depend and not as_tensors:
             c_type = _ARRAY_TYPES.get(port.dtypes[0] if port.dtypes else "", "const aclIntArray *")
         else:
@@ -45,13 +45,13 @@ def aclnn_parameters(base: Signature, version: int = 0, as_tensors: bool = False
         parameters.append(Parameter(c_type, name, "input", port))
     for attribute in base.attributes:
         is_nullable = not attribute.required and attribute.type not in ("int", "bool", "float")
-        name = _camel_case(attribute.name) + "Optional" * is_nullable
+        name = camel_case(attribute.name) + "Optional" * is_nullable
         parameters.append(Parameter(_ATTRIBUTE_TYPES.get(attribute.type, ""), name, "attribute", attribute))
     for port in base.outputs:
         if port.name in inputs:
-            name = _camel_case(port.name) + "Ref"
+            name = camel_case(port.name) + "Ref"
         else:
-            name = "out" if len(base.outputs) == 1 else _camel_case(port.name) + "Out"
+            name = "out" if len(base.outputs) == 1 else camel_case(port.name) + "Out"
         name += _optional(port)
         if not name.endswith("Ref"):
             parameters.append(Parameter(_tensor_type(port, name, is_resized), name, "output", port))
@@ -76,10 +76,6 @@ def aclnn_functions(base: Signature, prefix: str = "aclnn") -> dict[str, tuple[P
         if any(port.value_depend for port in base.inputs):
             functions[f"{name}TensorGetWorkspaceSize"] = aclnn_parameters(base, version, as_tensors=True)
     return functions
-
-
-def _camel_case(name: str) -> str:
-    return name[:1].lower() + re.sub(r"_+(.?)", lambda match: match[1].upper(), name[1:])
 
 
 def _optional(port: Port) -> str:

@@ -12,3 +12,8 @@ def snake_case(op_type: str) -> str:
 
 def pascal_case(name: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in name.split("_"))
+
+
+def camel_case(name: str) -> str:
+    """As `op_build` names an aclnn parameter."""
+    return name[:1].lower() + re.sub(r"_+(.?)", lambda match: match[1].upper(), name[1:])

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import json
 from functools import cache
 from itertools import product
 from typing import Any
 
-from opkit.model.resources import data_folder
+from opkit.model.resources import load_schema
 
 FILE_FIELDS = ("optional_input_mode", "optional_output_mode", "dynamic_param_mode")
 """The fields beside `op_list` that the kernel compiler reads."""
 
 
-@cache
 def binary_schema() -> dict[str, Any]:
-    schema: dict[str, Any] = json.loads((data_folder("schemas") / "binary.schema.json").read_bytes())
-    return schema
+    return load_schema("binary")
 
 
 def has_usual_form(data: Any) -> bool:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,7 @@ import yaml
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError, did_you_mean
 from opkit.model.limits import MAX_NESTING, MAX_SOURCE_BYTES, MAX_YAML_VALUES
-from opkit.model.resources import data_folder
+from opkit.model.resources import load_schema
 from opkit.read.text import read_text
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -62,7 +60,7 @@ def parse_yaml(path: Path) -> YamlDocument:
 def check_schema(document: YamlDocument, schema_name: str) -> None:
     import jsonschema_rs
 
-    schema = _load_schema(schema_name)
+    schema = load_schema(schema_name)
     if jsonschema_rs.is_valid(schema, document.data):
         return
     # The slower library words errors better, so only files that fail pay for it.
@@ -86,11 +84,6 @@ def check_schema(document: YamlDocument, schema_name: str) -> None:
     prefix = f"{'.'.join(map(str, keys))}: " if keys else ""
     message = error.message if len(error.message) < 300 else f"this value breaks the rule {error.validator!r}"
     raise ReadError(document.locate(*keys), prefix + message, hint or error.schema.get("description", ""))
-
-
-@cache
-def _load_schema(name: str) -> Any:
-    return json.loads((data_folder("schemas") / f"{name}.schema.json").read_bytes())
 
 
 def _check_size(path: Path, text: str) -> None:

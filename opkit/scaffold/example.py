@@ -7,10 +7,9 @@ from typing import NamedTuple
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
-from opkit.model.names import snake_case
+from opkit.model.names import camel_case, snake_case
 from opkit.read.signature import example_value
 from opkit.scaffold.literals import cpp_literal
-from opkit.scaffold.naming import camel_case
 
 _SHAPE = (8, 32)
 # The host has no 16-bit floats: these are the bits of 1.0.

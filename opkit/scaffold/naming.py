@@ -10,7 +10,7 @@ from opkit.model.aclnn import aclnn_parameters
 from opkit.model.definition import NOWHERE, Attribute, Port, Signature
 from opkit.model.diagnostics import Location
 from opkit.model.limits import MAX_PARAMETERS
-from opkit.model.names import pascal_case, snake_case
+from opkit.model.names import camel_case, pascal_case, snake_case
 from opkit.read.signature import refusal
 
 # A kernel's file name adds 50 characters to the op type, and the kernel compiler takes 200.
@@ -50,12 +50,6 @@ _LAYOUT_FOLDERS = _words("""
     __pycache__ build_out common examples experimental node_modules op_api op_graph op_host op_kernel
     op_kernel_aicpu test tests third_party
 """)
-
-
-def camel_case(name: str) -> str:
-    """As `op_build` names an aclnn parameter."""
-    pascal = pascal_case(name)
-    return pascal[:1].lower() + pascal[1:]
 
 
 def check_operator_names(name: str, op_type: str, location: Location = NOWHERE) -> None:

@@ -9,11 +9,10 @@ from typing import Any
 
 from opkit.model.definition import Attribute, Port
 from opkit.model.dtypes import DTYPES
-from opkit.model.names import pascal_case, snake_case
+from opkit.model.names import camel_case, pascal_case, snake_case
 from opkit.read.signature import ATTRIBUTE_TYPES, Blueprint, example_value
 from opkit.scaffold.example import Example, aclnn_example
 from opkit.scaffold.literals import cpp_literal, python_literal, wrapped
-from opkit.scaffold.naming import camel_case
 
 # Names that the templates use where tensors' names are in scope too.
 _CPP_LOCALS = frozenset({"op", "pipe", "tilingData", "half", "start", "left", "i"})
