@@ -44,8 +44,8 @@ def jit_hit(source: str) -> list[float]:
 
 def actions(count: str) -> list[float]:
     """Seconds for actions that only copy a file: when they run, and when they are cached."""
-    from opkit.build.actions import Action
-    from opkit.build.runner import build
+    from opkit.actions.graph import Action
+    from opkit.actions.runner import build
 
     def write(name: str, size: int) -> Path:
         Path(name).write_bytes(os.urandom(size))
@@ -60,10 +60,10 @@ def actions(count: str) -> list[float]:
 
 def archive(vendor: str, output: str) -> list[float]:
     """Seconds to hash and archive a vendor tree, and the archive's size."""
-    from opkit.vendor.contents import describe
-    from opkit.vendor.files import list_files
-    from opkit.vendor.package import seal
-    from opkit.vendor.run_file import write_run
+    from opkit.packaging.format.contents import describe
+    from opkit.packaging.format.files import list_files
+    from opkit.packaging.format.package import seal
+    from opkit.packaging.format.run_file import write_run
 
     manifest = describe(Path(vendor))
 

@@ -4,11 +4,11 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from opkit.runtime.direct.jit import jit as jit
-    from opkit.runtime.loading import load as load
+    from opkit.api.jit import jit as jit
+    from opkit.api.loading import load as load
 
 # Imported on first use: every command starts by importing this package, and few need NumPy.
-_EXPORTS = {"jit": "opkit.runtime.direct.jit", "load": "opkit.runtime.loading"}
+_EXPORTS = {"jit": "opkit.api.jit", "load": "opkit.api.loading"}
 
 
 def __getattr__(name: str) -> object:

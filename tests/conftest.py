@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from opkit.cli.app import run
+from tests.doubles.npu import copy_toolkit, make_npu_toolkit
 
 settings.register_profile(
     "opkit",
@@ -51,6 +52,28 @@ def isolated_environment(tmp_path_factory):
         for name in hidden:
             patch.delenv(name)
         yield hidden
+
+
+@pytest.fixture
+def own_cache(tmp_path_factory, monkeypatch):
+    """For a test that must start cold, or that damages the cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("OPKIT_CACHE_DIR", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def npu_toolkit(tmp_path_factory):
+    return make_npu_toolkit(tmp_path_factory.mktemp("cann"))
+
+
+@pytest.fixture
+def toolkit(npu_toolkit, tmp_path, monkeypatch):
+    """A toolkit with an NPU, and a cache, that the test may change."""
+    root = copy_toolkit(npu_toolkit, tmp_path / "Ascend/cann")
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(root))
+    monkeypatch.setenv("OPKIT_CACHE_DIR", str(tmp_path / "cache"))
+    return root
 
 
 class Result(NamedTuple):

@@ -5,9 +5,13 @@ import sys
 
 import pytest
 
+from opkit.packaging.format.carried import TRAVELS, travels
 from tests.trees import REPOSITORY
 
-LAYERS = ["model", "read", "checks", "scaffold", "plan", "vendor", "build", "runtime", "cli"]
+LAYERS = [
+    *("model", "read", "checks", "scaffold", "plan", "actions", "packaging", "cann"),
+    *("call", "cpu", "npu", "direct", "api", "testing", "cli"),
+]
 MODULES = sorted(path for layer in LAYERS for path in (REPOSITORY / "opkit" / layer).rglob("*.py"))
 
 
@@ -23,8 +27,8 @@ def imports(nodes):
             yield node.module
 
 
-def travels(module):
-    return module == "opkit.plan.records" or module.split(".")[1:2] in (["model"], ["vendor"], ["build"])
+def test_every_package_is_a_layer():
+    assert {path.parent.name for path in (REPOSITORY / "opkit").glob("*/__init__.py")} == set(LAYERS)
 
 
 def test_a_module_imports_only_from_the_layers_above_it():
@@ -38,7 +42,7 @@ def test_a_module_imports_only_from_the_layers_above_it():
     assert not upward
 
 
-@pytest.mark.parametrize("layer", ["model", "plan", "vendor", "build"])
+@pytest.mark.parametrize("layer", [part.split(".")[1] for part in TRAVELS])
 def test_what_follows_the_plan_loads_on_a_bare_python_3_9(layer):
     paths = [path for path in MODULES if travels(name_of(path)) and name_of(path).split(".")[1] == layer]
     assert paths

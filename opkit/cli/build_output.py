@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from opkit.build.report import progress_line, slowest_kernels
-from opkit.build.results import Result
-from opkit.build.runner import Progress
+from opkit.actions.report import progress_line, slowest_kernels
+from opkit.actions.results import Result
+from opkit.actions.runner import Progress
 from opkit.cli.output import console, count
 from opkit.model.diagnostics import display_path
+from opkit.packaging.format.manifest import Manifest
 from opkit.plan.records import Plan
-from opkit.vendor.manifest import Manifest
 
 _SKIPS_SHOWN = 5
 

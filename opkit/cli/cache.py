@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from opkit.build.cache import Cache
-from opkit.build.pruning import parse_size, prune, size_limit, usage
+from opkit.actions.cache import Cache
+from opkit.actions.pruning import parse_size, prune, size_limit, usage
 from opkit.cli.options import Format, FormatOption, ProjectOption
 from opkit.cli.output import count, print_json
 from opkit.model.errors import UsageError

@@ -15,7 +15,7 @@ from opkit.cli.output import print_json
 
 def _print_stub(wanted: bool) -> None:
     if wanted:
-        from opkit.build.direct.stub import stub_source
+        from opkit.direct.stub import stub_source
 
         print(stub_source(), end="")
         raise typer.Exit
@@ -72,8 +72,8 @@ def compile_kernel(
 
     Example: opkit compile add.asc -D DTYPE=half -o libadd.so
     """
+    from opkit.direct.building import Request, build_library
     from opkit.read.project import project_of
-    from opkit.runtime.direct.building import Request, build_library
 
     source = user_path(file, directory)
     macros = (define.partition("=") for define in defines or ())

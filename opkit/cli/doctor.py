@@ -8,18 +8,18 @@ from typing import Annotated
 
 import typer
 
-from opkit.build.toolkit import find_toolkit
-from opkit.build.tools import find_compiler
+from opkit.actions.tools import find_compiler
+from opkit.cann.toolkit import find_toolkit
 from opkit.cli.install import ToolkitOption
 from opkit.cli.options import Format, FormatOption, ProjectOption
 from opkit.cli.output import count, print_json
 from opkit.cli.plain_text import print_lines
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
-from opkit.vendor.checkup import Checkup, check_environment
-from opkit.vendor.diagnosis import Vendor
-from opkit.vendor.search_path import opp_folder
-from opkit.vendor.verify import Problem
+from opkit.packaging.doctor.checkup import Checkup, check_environment
+from opkit.packaging.doctor.diagnosis import Vendor
+from opkit.packaging.format.verify import Problem
+from opkit.packaging.install.search_path import opp_folder
 
 
 def doctor(

@@ -13,11 +13,11 @@ from opkit.cli.options import Format, FormatOption, ProjectOption, split_commas,
 from opkit.cli.output import count, print_json
 from opkit.cli.plain_text import print_lines
 from opkit.model.errors import OpkitError, did_you_mean
-from opkit.vendor.contents import TensorType
-from opkit.vendor.diagnosis import is_named
-from opkit.vendor.inspection import InspectedOperator, Inspection, inspect_vendor
-from opkit.vendor.libraries import Library, is_library, read_library
-from opkit.vendor.unpack import opened
+from opkit.packaging.doctor.diagnosis import is_named
+from opkit.packaging.doctor.inspection import InspectedOperator, Inspection, inspect_vendor
+from opkit.packaging.doctor.libraries import Library, is_library, read_library
+from opkit.packaging.format.contents import TensorType
+from opkit.packaging.format.unpack import opened
 
 
 def inspect(

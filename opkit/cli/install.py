@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from opkit.cli.options import DryRunOption, ProjectOption, user_path
-from opkit.vendor import install as installer
-from opkit.vendor.package import Package
-from opkit.vendor.unpack import opened
+from opkit.packaging.format.package import Package
+from opkit.packaging.format.unpack import opened
+from opkit.packaging.install import operations as installer
 
 InstallPathOption = Annotated[
     Path | None,
@@ -81,12 +81,12 @@ def uninstall(
 
 
 def _toolkit_root(chosen: Path | None) -> Path | None:
-    from opkit.build.toolkit import require_toolkit
+    from opkit.cann.toolkit import require_toolkit
 
     return chosen and require_toolkit(chosen).root
 
 
 def _finish(source: Path, work: Path, options: installer.InstallOptions) -> Package:
-    from opkit.build.finish import finish
+    from opkit.cann.finish import finish
 
     return finish(source, work, options)

@@ -11,28 +11,28 @@ from typing import Annotated
 
 from typer import Option
 
-from opkit.build.actions import in_order
-from opkit.build.finished import Finished, FinishedPackages
-from opkit.build.packaging import create_toolchain, default_kind, run_toolchains, source_commit
-from opkit.build.remote import Connection, cluster
-from opkit.build.report import command_line
-from opkit.build.results import Results
-from opkit.build.runner import Builder
-from opkit.build.source import FINISHER
-from opkit.build.toolchain import BuildOptions, Toolchain
-from opkit.build.tools import find_program
+from opkit.actions.graph import in_order
+from opkit.actions.remote import Connection, cluster
+from opkit.actions.report import command_line
+from opkit.actions.results import Results
+from opkit.actions.runner import Builder
+from opkit.actions.tools import find_program
+from opkit.api.finished import Finished, FinishedPackages
+from opkit.api.toolchains import create_toolchain, default_kind, run_toolchains, source_commit
+from opkit.cann.source import FINISHER
 from opkit.cli import options as shared
 from opkit.cli.build_output import Written, print_summary, progress_display, summary_document
 from opkit.cli.options import split_commas, unit_names, user_path
 from opkit.cli.output import count, print_diagnostics, print_json
 from opkit.model.errors import UsageError
+from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.package import Package
+from opkit.packaging.format.run_file import write_run
+from opkit.packaging.toolchain import BuildOptions, Toolchain
 from opkit.plan.planner import make_plan, split_by_category
 from opkit.plan.records import Plan
 from opkit.plan.selection import Selection
 from opkit.read.project import open_project
-from opkit.vendor.manifest import Kind
-from opkit.vendor.package import Package
-from opkit.vendor.run_file import write_run
 
 
 class PackageFormat(str, Enum):
@@ -187,7 +187,7 @@ def package(
 def _write(built: Package, folder: Path, formats: Sequence[PackageFormat], wheel_version: str) -> list[Path]:
     paths = []
     if PackageFormat.WHEEL in formats:
-        from opkit.vendor.wheel import write_wheel
+        from opkit.packaging.format.wheel import write_wheel
 
         paths.append(write_wheel(built, folder, wheel_version))
     if PackageFormat.RUN in formats or not paths:

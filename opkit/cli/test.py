@@ -10,16 +10,16 @@ from typing import Annotated
 
 import typer
 
+from opkit.call.settings import Settings
 from opkit.cli.call_options import AttributesOption, DTypeOption, RangesOption, ShapesOption, case_selection
 from opkit.cli.options import ProjectOption, UnitsOption, unit_names, user_path
 from opkit.cli.output import count
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import UsageError
+from opkit.npu.names import device_index
 from opkit.read.project import open_project
-from opkit.runtime import suite
-from opkit.runtime.device.names import device_index
-from opkit.runtime.settings import Settings
-from opkit.runtime.suite_selection import UnitSuite, select_suites
+from opkit.testing import suite
+from opkit.testing.suite_selection import UnitSuite, select_suites
 
 
 def test(
@@ -71,7 +71,7 @@ def test(
     paths = {target: user_path(Path(target), directory) for target in targets or ()}
     suites = select_suites(open_project(directory), paths, unit_names(units, aicpu=True), directory, _note)
     options = [*[f"-k={keyword}"] * bool(keyword), *["-x"] * exit_first]
-    options += ["-Werror::opkit.runtime.findings.OperatorWarning"] * strict
+    options += ["-Werror::opkit.call.findings.OperatorWarning"] * strict
     passed = True
     with tempfile.TemporaryDirectory(prefix="opkit-") as scratch:
         for chosen in suites:
@@ -103,8 +103,8 @@ def _reference_test(
     attributes: Sequence[str] | None,
     ranges: Sequence[str] | None,
 ) -> Path:
-    from opkit.runtime.cases import cases
-    from opkit.runtime.references import compile_expression
+    from opkit.testing.case import cases
+    from opkit.testing.references import compile_expression
 
     if len(chosen.operators) != 1:
         raise UsageError(f"--reference takes one operator with a definition, and got {len(chosen.operators)}")
@@ -118,7 +118,7 @@ def _reference_test(
 
 
 def _report_coverage(folder: Path, lcov: Path | None) -> None:
-    from opkit.runtime.coverage import lcov_text, line_counts, missed_ranges
+    from opkit.cpu.run.coverage import lcov_text, line_counts, missed_ranges
 
     counts = line_counts(folder)
     if lcov:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
+from opkit.call.binding import Array
 from opkit.cli.call_options import case_selection
 from opkit.cli.options import Format
 from opkit.cli.output import print_json
@@ -16,9 +17,8 @@ from opkit.model.diagnostics import Severity
 from opkit.model.errors import UsageError
 from opkit.model.units import DEFAULT_UNIT
 from opkit.read.discovery import enclosing_folder
-from opkit.runtime.binding import Array
-from opkit.runtime.cases import cases
-from opkit.runtime.tiling_report import TilingReport, report_tiling
+from opkit.testing.case import cases
+from opkit.testing.tiling_report import TilingReport, report_tiling
 
 _SHOWN_ITEMS = 16
 

@@ -48,7 +48,7 @@ def check_and_report(
 
 
 def _installed_opp() -> Path | None:
-    from opkit.build.toolkit import find_toolkit
+    from opkit.cann.toolkit import find_toolkit
 
     try:
         toolkit = find_toolkit()

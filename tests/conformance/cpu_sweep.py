@@ -20,9 +20,9 @@ import numpy as np
 
 import opkit
 from opkit.model.errors import OpkitError
-from opkit.runtime.cases import Case
-from opkit.runtime.references import evaluate
 from opkit.testing import Values
+from opkit.testing.case import Case
+from opkit.testing.references import evaluate
 from tests.conformance.cpu_references import EVEN, SPECS, Spec, per_row
 
 # Kernels approximate functions such as erf with short polynomials.

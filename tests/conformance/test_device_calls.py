@@ -10,8 +10,8 @@ from opkit.model import acl
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import OpkitError
 from opkit.model.formats import FORMATS
-from opkit.runtime.device.installed import choose_function
-from opkit.runtime.device.ops_info import signature_of
+from opkit.npu.installed import choose_function
+from opkit.npu.ops_info import signature_of
 from tests.doubles.npu import compile_library, make_npu_toolkit, run_python
 
 REPOSITORIES = ("ops-math", "ops-nn", "ops-cv", "DrivingSDK")
@@ -35,10 +35,10 @@ from pathlib import Path
 import numpy as np
 from opkit.model.errors import OpkitError
 from opkit.read.definition import read_definitions
-from opkit.runtime.binding import Call, numpy_dtype
-from opkit.runtime.device import aclnn
-from opkit.runtime.device.acl import open_device
-from opkit.runtime.device.installed import choose_function, load_functions
+from opkit.call.binding import Call, numpy_dtype
+from opkit.npu import aclnn
+from opkit.npu.acl import open_device
+from opkit.npu.installed import choose_function, load_functions
 
 VALUES = {"int": 7, "float": 0.5, "bool": True, "str": "s"}
 vendor, report = Path(sys.argv[1]), Counter()

@@ -9,11 +9,11 @@ import pytest
 
 from opkit.model.kernels import Kernel, KernelOptions
 from opkit.model.keys import simplified_keys
-from opkit.vendor import layout
-from opkit.vendor.indexes import CompiledKernel, kernel_files, kernel_indexes, read_index
-from opkit.vendor.metadata import ops_info_json
-from opkit.vendor.package import write_tree
-from tests.vendor.packages import cann_files
+from opkit.packaging.format import layout
+from opkit.packaging.format.indexes import CompiledKernel, kernel_files, kernel_indexes, read_index
+from opkit.packaging.format.metadata import ops_info_json
+from opkit.packaging.format.package import write_tree
+from tests.packaging.packages import cann_files
 
 UNITS = ["ascend310p", "ascend910b"]
 

@@ -17,9 +17,9 @@ with atheris.instrument_imports(include=["opkit"]):
     from opkit.model.errors import ReadError
     from opkit.model.ops_info import ops_info
     from opkit.read.cpp import machine
-    from tests.definitions.sources import PORTS, UNIT, read, source
-    from tests.definitions.test_files import TILING, extension
-    from tests.definitions.test_refusals import MISTAKES, PROGRAMS, UNKNOWN
+    from tests.read.definitions.sources import PORTS, UNIT, read, source
+    from tests.read.definitions.test_files import TILING, extension
+    from tests.read.definitions.test_refusals import MISTAKES, PROGRAMS, UNKNOWN
 
 SEEDS = [
     *PROGRAMS,

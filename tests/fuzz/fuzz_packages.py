@@ -14,11 +14,11 @@ import atheris
 
 with atheris.instrument_imports(include=["opkit", "tarfile", "zipfile"]):
     from opkit.model.errors import OpkitError
-    from opkit.vendor import layout
-    from opkit.vendor.inspection import inspect_vendor
-    from opkit.vendor.package import write_tree
-    from opkit.vendor.unpack import unpack
-    from tests.vendor.packages import cann_files, makeself_file, package, run_file, tar_member, wheel_like
+    from opkit.packaging.doctor.inspection import inspect_vendor
+    from opkit.packaging.format import layout
+    from opkit.packaging.format.package import write_tree
+    from opkit.packaging.format.unpack import unpack
+    from tests.packaging.packages import cann_files, makeself_file, package, run_file, tar_member, wheel_like
 
 TREE = cann_files()
 WITH_MANIFEST = package().files

@@ -1,0 +1,1 @@
+"""The graph of actions, its cache and its executors."""

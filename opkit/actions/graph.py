@@ -1,0 +1,88 @@
+"""Actions: commands with declared inputs and outputs.
+
+A command runs in an empty folder that holds its inputs under their logical names, and sees only the
+environment that it declares. What it did not declare it cannot find, so its key covers all that it uses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import NamedTuple, Union
+
+from opkit.actions.tools import NO_TOOLS, Tools
+
+# No file name or option holds a NUL, so users' text is never taken for a placeholder.
+WORK = "\0work\0"
+"""In a command or an environment value, the absolute path of the folder in which the command runs."""
+PYTHON = "\0python\0"
+"""In a command, the interpreter that runs opkit on the machine that runs the command."""
+THREADS = "\0threads\0"
+"""In `tuning`, how many cores the command may use: more than one when other slots are idle."""
+
+
+class Output(NamedTuple):
+    """A file that another action writes, or all files below a folder when the name ends in `/`."""
+
+    action: Action
+    name: str
+
+
+Input = Union[Path, bytes, Output]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Action:
+    name: str
+    """What users read, such as `compile add_tiling.cpp`. It also finds the action's last run."""
+    command: Sequence[str]
+    inputs: Mapping[str, Input]
+    """By relative path. An `Output` that is a folder goes under a name that ends in `/`."""
+    outputs: Sequence[str]
+    """Files that must exist afterwards. A name that ends in `/` takes all files below that folder."""
+    tools: Tools = NO_TOOLS
+    environment: Mapping[str, str] = field(default_factory=dict)
+    tuning: Mapping[str, str] = field(default_factory=dict)
+    """Variables that change how fast the command is and never its result. They are not in the key."""
+    launcher: Sequence[str] = ()
+    """A program such as ccache that goes before the command. It is not in the key."""
+    check: Callable[[Mapping[str, Path]], None] | None = None
+    """Gets the outputs before they are cached, and raises `OpkitError` to fail the action."""
+    kind: str = ""
+    """`kernel` for what the report of the slowest kernels lists."""
+    cost: float = 1.0
+    """The expected seconds, used until a run has been timed."""
+
+    def __repr__(self) -> str:
+        return f"<Action {self.name}>"
+
+    def output(self, name: str = "") -> Output:
+        """One of its outputs, by default the first, as an input of another action."""
+        return Output(self, name or self.outputs[0])
+
+    @property
+    def needs(self) -> list[Action]:
+        return list(dict.fromkeys(item.action for item in self.inputs.values() if isinstance(item, Output)))
+
+
+def graph_of(targets: Iterable[Action]) -> dict[Action, list[Action]]:
+    """The targets and all that they need, each with the actions that it needs directly."""
+    graph: dict[Action, list[Action]] = {}
+    pending = list(targets)[::-1]
+    while pending:
+        action = pending.pop()
+        if action not in graph:
+            graph[action] = action.needs
+            pending += graph[action]
+    return graph
+
+
+def in_order(targets: Iterable[Action]) -> list[Action]:
+    """The targets and all that they need, each after what it needs."""
+    return list(TopologicalSorter(graph_of(targets)).static_order())
+
+
+def expand(text: str, work: str, python: str) -> str:
+    return text.replace(WORK, work).replace(PYTHON, python)

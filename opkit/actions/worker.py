@@ -1,0 +1,74 @@
+"""What runs on a Dask worker. It keeps files in that machine's own cache."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from opkit.actions.cache import CancelledError
+from opkit.actions.runner import Builder
+from opkit.actions.sandbox import Job, Outcome, ThisMachine
+from opkit.actions.tools import Tools
+from opkit.model.version import VERSION
+
+_running: dict[threading.Event, tuple[str, ThisMachine]] = {}
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Callable[..., Any]
+    arguments: tuple[object, ...]
+
+    def __call__(self) -> Any:
+        return self.function(*self.arguments)
+
+
+class Reply(NamedTuple):
+    """An outcome with the contents of its outputs, or the hashes of the inputs that the worker lacks."""
+
+    outcome: Outcome | None
+    files: Sequence[bytes] = ()
+    missing: Sequence[str] = ()
+
+
+async def off_the_event_loop(call: Call) -> Any:
+    """Hashing a toolkit takes long enough for a worker to miss its heartbeats."""
+    return await asyncio.to_thread(call)
+
+
+def objection(version: str, tools: Tools, identity: str) -> str:
+    if version != VERSION:
+        return f"it has opkit {VERSION}, not {version}"
+    return "" if tools.measure() == identity else "its tools differ"
+
+
+def execute(build: str, job: Job, files: Mapping[str, bytes]) -> Reply:
+    machine, stop = ThisMachine(1), threading.Event()
+    with Builder(machines=machine) as builder:
+        cache = builder.cache
+        for content in files.values():
+            cache.add(content)
+        missing = [digest for digest in set(job.inputs.values()) if not cache.holds(digest)]
+        if missing:
+            return Reply(None, missing=missing)
+        _running[stop] = build, machine
+        try:
+            outcome = machine.execute(job, cache, builder.work, stop)
+        except CancelledError:
+            return Reply(Outcome({}, 0, "", "interrupted"))
+        finally:
+            del _running[stop]
+        return Reply(
+            outcome, [Path(cache.serve(blob.digest)).read_bytes() for blob in outcome.outputs.values()]
+        )
+
+
+def interrupt(build: str) -> None:
+    for stop, (owner, machine) in list(_running.items()):
+        if owner == build:
+            stop.set()
+            machine.interrupt()

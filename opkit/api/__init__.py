@@ -1,0 +1,1 @@
+"""The library calls: `opkit.load`, `opkit.jit`, and packaging."""

@@ -1,1 +1,0 @@
-"""Actions, their cache, their executors and the toolchains."""

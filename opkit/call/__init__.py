@@ -1,0 +1,1 @@
+"""Binding Python arguments to an operator's signature."""

@@ -1,0 +1,26 @@
+"""What runs a call once its arguments are bound."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from opkit.call.binding import Array, Call
+from opkit.call.findings import Finding
+from opkit.model.definition import Signature
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tensors: Sequence[Sequence[Array]]
+    """Those of each output: none when it is absent, any number when it is dynamic."""
+    findings: Sequence[Finding] = ()
+
+
+class Backend(Protocol):
+    def signature(self) -> Signature:
+        """Asked before each call, so that an edited operator is read again."""
+
+    def run(self, call: Call) -> Outcome:
+        """Errors of a kernel that has run are among the findings. Earlier ones are raised."""

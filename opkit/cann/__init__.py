@@ -1,0 +1,1 @@
+"""Finding a CANN toolkit, and the `cann` and `source` toolchains."""

@@ -1,0 +1,98 @@
+"""The actions of a binary package, and the vendor tree that their results make."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from posixpath import basename
+
+from opkit.actions.graph import Action, Input, Output
+from opkit.actions.results import Results
+from opkit.cann.adapter import adapter
+from opkit.cann.aicpu import aicpu_tree
+from opkit.cann.grouping import grouped
+from opkit.cann.kernels import compiled_kernels, kernel_actions
+from opkit.cann.libraries import HostLibraries
+from opkit.cann.toolkit import require_toolkit
+from opkit.model.definition import Signature
+from opkit.packaging.format import layout
+from opkit.packaging.format.files import Content
+from opkit.packaging.format.indexes import kernel_files
+from opkit.packaging.format.manifest import Kind, manifest_of
+from opkit.packaging.format.metadata import metadata_files
+from opkit.packaging.format.package import Package, seal
+from opkit.packaging.toolchain import BuildOptions
+from opkit.plan.records import Plan, PlannedOperator
+
+
+class CannToolchain:
+    def __init__(self, plan: Plan, options: BuildOptions) -> None:
+        self._plan = plan
+        self._options = options
+        self._toolkit = require_toolkit(options.toolkit)
+        self._adapters: dict[tuple[str, ...], Action] = {}
+        host = HostLibraries(plan, self._toolkit, options)
+        self._architecture = host.compiler.architecture
+        self._tree = host.tree() | ({} if options.binary_only else self._graph_mode_sources())
+        self._tree |= aicpu_tree(plan, self._toolkit, options)
+        self._kernels = [
+            (operator, action)
+            for operator in plan.operators
+            for action in kernel_actions(
+                plan,
+                operator,
+                self._adapter([operator]),
+                host.tiling_for_kernels(operator),
+                self._toolkit,
+                options,
+            )
+        ]
+        self.description = f"{self._toolkit.describe()}, with {host.compiler.path}"
+        if passes := host.fusion_passes():
+            self.description += f"\nGraph fusion passes are not built: {', '.join(map(basename, passes))}"
+        self.targets = [
+            # Each holds opkit's reading of a definition against CANN's.
+            *(generated.action for generated in host.generated.values()),
+            *(item.action for item in self._tree.values() if isinstance(item, Output)),
+            *(action for _, action in self._kernels),
+        ]
+
+    def assemble(self, results: Results) -> Package:
+        plan, toolkit = self._plan, self._toolkit
+        files: dict[str, Content] = {
+            name: results[item.action].path(item.name) if isinstance(item, Output) else item
+            for name, item in self._tree.items()
+        }
+        signatures = ((operator.unit, self._shipped(operator.signature)) for operator in plan.operators)
+        files.update(metadata_files(plan.vendor, signatures, toolkit.compiler_version))
+        for unit, runs in grouped(self._kernels, lambda run: run[0].unit).items():
+            kernels = (
+                kernel for op, action in runs for kernel in compiled_kernels(op, results[action].files())
+            )
+            files.update(kernel_files(unit, kernels))
+        return seal(
+            manifest_of(plan, Kind.CANN, self._architecture, toolkit.release, self._options.source_commit),
+            files,
+        )
+
+    def _adapter(self, variants: list[PlannedOperator]) -> Output:
+        key = (variants[0].op_type, *(variant.unit for variant in variants))
+        if key not in self._adapters:
+            self._adapters[key] = adapter(variants, self._toolkit)
+        return self._adapters[key].output()
+
+    def _graph_mode_sources(self) -> dict[str, Input]:
+        """Graph mode compiles a kernel for the exact shapes when it runs."""
+        plan = self._plan
+        names = plan.closure(operator.kernel_entry for operator in plan.operators)
+        tree: dict[str, Input] = {layout.source_file(plan.vendor, name): plan.files[name] for name in names}
+        for op_file, variants in grouped(plan.operators, lambda op: op.signature.op_file).items():
+            tree[layout.adapter_file(plan.vendor, op_file)] = self._adapter(variants)
+        return tree
+
+    def _shipped(self, signature: Signature) -> Signature:
+        if not self._options.binary_only:
+            return signature
+        # Tells graph mode not to look for sources.
+        return replace(
+            signature, settings={**signature.settings, "jitCompile.flag": "static_false,dynamic_false"}
+        )

@@ -1,0 +1,1 @@
+"""The simulator: operators compiled for this machine and run on it."""

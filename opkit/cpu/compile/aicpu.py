@@ -1,0 +1,59 @@
+"""An AI CPU kernel as a library for this machine, compiled against opkit's own headers."""
+
+from __future__ import annotations
+
+from opkit.actions.graph import Action, Input
+from opkit.actions.tools import eigen_folders
+from opkit.cpu.compile import headers
+from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect, include_flags, runtime_files
+from opkit.cpu.compile.steps import source_texts
+from opkit.model.dtypes import DTYPES
+from opkit.model.formats import FORMATS
+from opkit.plan.records import AicpuLibrary, Plan
+
+_HEADERS = {
+    "opkit/aicpu/kernel.h": "cpu_*.h",
+    "opkit/aicpu/status.h": "status.h utils/status.h",
+    "opkit/aicpu/log.h": "log.h utils/log.h cust_cpu_utils.h",
+    "opkit/aicpu/util.h": "kernel_util.h utils/kernel_util.h",
+    "": "securec.h",
+}
+
+
+def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) -> Action:
+    host = compiler.host
+    dialect = Dialect(
+        [*host.flags, *include_flags("aicpu"), "-include", "enums.h"],
+        {**host.inputs, **runtime_files("include/aicpu/**/*.h"), "enums.h": enums_header()},
+    )
+    objects = []
+    for source in library.sources:
+        closure = plan.closure([source])
+        inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
+        stand_ins = headers.stand_ins(source_texts(plan, closure).values(), _HEADERS)
+        inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
+        arguments = [
+            *(f"-D{define}" for define in library.options.defines),
+            *(
+                f"-I{folder}"
+                for folder in (*plan.include_folders.get(source, ()), STAND_INS, *eigen_folders())
+            ),
+            source,
+        ]
+        objects.append(
+            compiler.compile(f"{source.partition('/')[2]} for the CPU", dialect, arguments, inputs)
+        )
+    return compiler.link(f"{library.name} for the CPU", objects)
+
+
+def enums_header() -> bytes:
+    """The AI CPU framework has enums of its own, with CANN's values and one other name."""
+    names = {name: dtype.enumerator.replace("BF16", "BFLOAT16") for name, dtype in DTYPES.items()}
+    dtypes = "".join(f"{names[name]} = {dtype.code}, " for name, dtype in DTYPES.items())
+    formats = "".join(f"FORMAT_{name} = {code}, " for name, code in FORMATS.items())
+    facts = "".join(f"X({names[name]}, {(dtype.bits + 7) // 8 or -1}) " for name, dtype in DTYPES.items())
+    return (
+        f"namespace aicpu {{\nenum DataType : int {{ {dtypes}DT_MAX }};\n"
+        f"enum Format : int {{ {formats}}};\n}}\n"
+        f"#define OPKIT_AICPU_DTYPES(X) {facts}\n"
+    ).encode()

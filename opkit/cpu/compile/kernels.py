@@ -1,0 +1,206 @@
+"""A kernel variant, compiled once for each tiling key as on the device."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from opkit.actions.graph import Action, Input
+from opkit.cpu.compile import headers
+from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect
+from opkit.cpu.compile.host import TilingClasses
+from opkit.cpu.compile.scan import Entry, KernelText, UnreadableNumberError
+from opkit.cpu.compile.steps import Steps, source_texts
+from opkit.cpu.compile.template_keys import Instance, template_instances
+from opkit.model.definition import Signature
+from opkit.model.diagnostics import Location
+from opkit.model.dtypes import DTYPES
+from opkit.model.errors import ReadError, UsageError
+from opkit.model.kernels import Kernel
+from opkit.model.units import UNITS
+from opkit.plan.records import KERNEL_ROOT, Plan, PlannedOperator
+
+_GLUE = '#include "opkit/glue/kernel_tiling.h"'
+_MOST_CALL_ARGUMENTS = 12
+# Older kernels hide their <<<...>>> launcher with this macro. Elsewhere it selects code for unit tests only.
+_GUARDED_LAUNCHER = re.compile(r"(?:ifndef\s+|!\s*defined\W+)__CCE_KT_TEST__[^#]*<<<")
+
+
+def entry_symbol(key: int) -> str:
+    return f"opkit_kernel_{key}"
+
+
+def parameter_names(signature: Signature) -> list[str]:
+    """The parameters of a kernel's entry function."""
+    shapes = ["output shapes"] * any(port.shape_depends_on_compute for port in signature.outputs)
+    return [*(port.name for port in signature.ports), *shapes, "workspace", "tiling"]
+
+
+@dataclass(frozen=True)
+class VariantSource:
+    """The sources of one variant, with its dtype macros."""
+
+    compiler: Compiler
+    plan: Plan
+    operator: PlannedOperator
+    variant: Kernel
+
+    def scan(self) -> Steps[ScannedVariant]:
+        text = declaring = yield from self._preprocess("")
+        entry = self._entry(text)
+        if entry.is_template and "ASCENDC_TPL_ARGS_DECL" not in text.text:
+            # Kernels hide the declaration from CANN's CPU mode, which has no use for it.
+            declaring = yield from self._preprocess("#undef ASCENDC_CPU_DEBUG")
+        try:
+            instances = template_instances(declaring, self.variant) if entry.is_template else None
+            keys = text.numbered_keys() if instances is None else []
+        except UnreadableNumberError as error:
+            message = f"the tiling key `{error}` is not a number or a macro for one"
+            raise ReadError(self._place(re.escape(str(error))), message) from None
+        numbered = {key: Instance((), "") for key in keys}
+        return ScannedVariant(self, text, entry, numbered if instances is None else instances)
+
+    def _preprocess(self, directive: str) -> Steps[KernelText]:
+        precompiled = [] if self.compiler.is_clang else ["-fpch-preprocess"]
+        command = [self.compiler.path, *self.dialect.flags, *precompiled, *self.arguments]
+        action = Action(
+            f"find the tiling keys of {self.variant.name}",
+            [*command, "-E", "-P", "entry.cpp", "-o", "kernel.i"],
+            {**self.dialect.inputs, **self.inputs("#define OPKIT_SCAN", directive, "")},
+            ["kernel.i"],
+            self.compiler.tools,
+            cost=0.1,
+        )
+        results = yield [action]
+        return KernelText(results[action].path().read_text(encoding="utf-8", errors="replace"))
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        arch = UNITS[self.operator.unit].npu_arch
+        if not arch:
+            raise UsageError(f"the CPU runtime does not know the architecture of {self.operator.unit}")
+        return self.compiler.kernel(arch)
+
+    @cached_property
+    def arguments(self) -> list[str]:
+        entry = self.operator.kernel_entry
+        folders = ["/".join(entry.split("/")[:2]), *self.plan.include_folders.get(entry, ())]
+        folders += [f"{KERNEL_ROOT}/common", STAND_INS]
+        macros = [
+            option for option in self.operator.options.compile_options if option.startswith(("-D", "-U"))
+        ]
+        # The path stays an argument: a file name may hold characters that #include cannot.
+        return [*(f"-I{folder}" for folder in folders), *macros, "-include", "variant.h", "-include", entry]
+
+    def inputs(self, before_glue: str, after_glue: str, after_kernel: str) -> dict[str, Input]:
+        return {
+            **self._files,
+            "variant.h": "\n".join([*self._macros, before_glue, _GLUE, after_glue, ""]).encode(),
+            "entry.cpp": f"{after_kernel}\n".encode(),
+        }
+
+    @cached_property
+    def _files(self) -> dict[str, Input]:
+        stand_ins = headers.stand_ins(self._texts.values(), headers.KERNEL)
+        return {
+            **{name: self.plan.files[name] for name in self._texts},
+            **{f"{STAND_INS}/{name}": text for name, text in stand_ins.items()},
+        }
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return source_texts(self.plan, self.plan.closure([self.operator.kernel_entry]))
+
+    @cached_property
+    def _macros(self) -> list[str]:
+        macros = {"DETERMINISTIC_MODE": "0"}
+        for name, tensor in zip(self.operator.signature.macro_names, self.variant.tensors, strict=False):
+            if tensor:
+                dtype = DTYPES[tensor.dtype]
+                macros[f"DTYPE_{name}"] = dtype.cpp
+                macros[f"ORIG_DTYPE_{name}"] = dtype.enumerator
+                macros[f"FORMAT_{name}"] = f"FORMAT_{tensor.format}"
+        # Variants that differ only in macros which the kernel never reads then share their objects.
+        text = "".join([*self._texts.values(), *self.operator.options.compile_options])
+        pastes = re.search(r"(DTYPE|FORMAT|ORIG)_?\s*##", text)
+        if _GUARDED_LAUNCHER.search(text):
+            macros["__CCE_KT_TEST__"] = "1"
+        return [f"#define {name} {value}" for name, value in macros.items() if pastes or name in text]
+
+    def _entry(self, text: KernelText) -> Entry:
+        name = self.operator.signature.op_interface
+        entry = text.entry(name)
+        if entry is None:
+            hint = "CANN calls the op type in snake case, or the definition's opInterface.value."
+            raise ReadError(self._place("__global__"), f"the kernel has no entry function `{name}`", hint)
+        expected = parameter_names(self.operator.signature)
+        if entry.parameter_count != len(expected):
+            message = f"`{name}` has {entry.parameter_count} parameters, and is called with {len(expected)}"
+            raise ReadError(self._place(rf"void\s+{name}\b"), message, f"They are: {', '.join(expected)}.")
+        return entry
+
+    def _place(self, pattern: str) -> Location:
+        entry = self.operator.kernel_entry
+        for name in sorted(self._texts, key=lambda name: name != entry):
+            if found := re.search(pattern, self._texts[name]):
+                return Location(self.plan.files[name], self._texts[name].count("\n", 0, found.start()) + 1)
+        return Location(self.plan.files[entry])
+
+
+@dataclass(frozen=True)
+class ScannedVariant:
+    source: VariantSource
+    text: KernelText
+    entry: Entry
+    instances: Mapping[int, Instance]
+    """By tiling key. Empty for a kernel that does not look at the key."""
+
+    def compile(self, key: int, classes: TilingClasses) -> Action:
+        source = self.source
+        name = source.operator.signature.op_interface
+        instance = self.instances.get(key, Instance((), ""))
+        declarations = self._tiling_struct(key, instance, classes)
+        function = f"{name}<{', '.join(instance.arguments)}>" if instance.arguments else name
+        if not self.entry.is_template:
+            declarations += _rename_entry(name, self.entry.parameter_count)
+        arguments = ", ".join(f"opkit::glue::Argument{{at[{i}]}}" for i in range(self.entry.parameter_count))
+        thunk = f'extern "C" void {entry_symbol(key)}(uint8_t** at) {{ {function}({arguments}); }}'
+        inputs = source.inputs(f"#define TILING_KEY_VAR {key}UL", "\n".join(declarations), thunk)
+        label = (
+            f"{posixpath.basename(source.operator.kernel_entry)} as {source.variant.name}, tiling key {key}"
+        )
+        return source.compiler.compile(
+            label, source.dialect, [*source.arguments, "entry.cpp"], inputs, "kernel"
+        )
+
+    def _tiling_struct(self, key: int, instance: Instance, classes: TilingClasses) -> list[str]:
+        op_type = self.source.operator.op_type
+        lines = [
+            struct
+            for name, struct in classes.structs.items()
+            if "::" not in name and not self.text.defines_type(name)
+        ]
+        from_host = classes.registered.get(f"{op_type}_{key}") or classes.registered.get(op_type, "")
+        missing = "opkit_needs_REGISTER_TILING_DEFAULT_or_REGISTER_TILING_DATA_CLASS"
+        choices = [
+            ("1", instance.tiling_struct),
+            *self.text.registered_structs,
+            ("1", from_host or missing),
+        ]
+        lines.append("#if 0")
+        for condition, struct in choices:
+            lines += [f"#elif {condition}", f"#define OPKIT_TILING_STRUCT {struct}"] if struct else []
+        return [*lines, "#endif"]
+
+
+def _rename_entry(name: str, parameter_count: int) -> list[str]:
+    """Entries are named `cos` or `hypot`, as in libc. The number of arguments tells the two apart."""
+    slots = parameter_count + _MOST_CALL_ARGUMENTS
+    by_count = ("opkit_entry" if count == parameter_count else name for count in range(slots, -1, -1))
+    return [
+        f"#define OPKIT_BY_COUNT({', '.join(f'_{slot}' for slot in range(slots))}, name, ...) name",
+        f"#define {name}(...) OPKIT_BY_COUNT(__VA_ARGS__, {', '.join(by_count)})(__VA_ARGS__)",
+    ]

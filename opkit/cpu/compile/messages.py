@@ -1,0 +1,62 @@
+"""Short messages for code that the CPU runtime refuses."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from pathlib import Path
+
+from opkit.actions.results import BuildError, Result
+from opkit.model.diagnostics import Location
+from opkit.model.errors import OpkitError, ReadError
+from opkit.plan.records import DIRECT_ROOT, HOST_ROOT, KERNEL_ROOT
+
+_REFUSAL = re.compile(r"""error: .*?opkit: (.*?)"?$""", re.MULTILINE)
+_DTYPE_OF = {
+    **{name: name for name in ("half", "float", "double", "bool", "bfloat16", "int4b_t")},
+    "signed char": "int8",
+    "short int": "int16",
+    "int": "int32",
+    "long int": "int64",
+    "unsigned char": "uint8",
+    "short unsigned int": "uint16",
+    "unsigned int": "uint32",
+    "long unsigned int": "uint64",
+}
+_USER_PLACE = re.compile(
+    rf"^(?:\./)?((?:{HOST_ROOT}|{KERNEL_ROOT}|{DIRECT_ROOT})/[^:\n]+):(\d+):(\d+):(?! +In )", re.MULTILINE
+)
+_OUT_OF_SCOPE = re.compile(
+    r"error: .*?\b(MicroAPI|Simt|Reg(?=::|')|[Mm]atmul\w*|TCubeTiling|(?:atvoss|c_api)/[\w/.]+)"
+)
+
+
+def explain_failure(error: BuildError) -> OpkitError:
+    """The error itself, unless one line says it better than the compiler's page."""
+    return _refusal(error.failures[0]) or error
+
+
+def _dtypes(log: str) -> str:
+    """Those of the refused call, in the order of its template parameters, where GCC has printed them."""
+    call = re.search(r"In instantiation of '.*AscendC::.*\[with (.*)\]", log)
+    types = re.findall(r"(?:^|; )[A-Z]\w* = ([^;]+)", call[1]) if call else []
+    names = [_DTYPE_OF.get(re.sub(r".*::|_format>", "", name)) for name in types]
+    return f" ({', '.join(filter(None, names))})" if any(names) else ""
+
+
+def _refusal(failure: Result) -> ReadError | None:
+    log = failure.raw_log
+    if found := _REFUSAL.search(log):
+        # Both compilers list the instantiations from the innermost outwards.
+        message, place = found[1] + _dtypes(log), _USER_PLACE.search(log)
+    elif found := _OUT_OF_SCOPE.search(log):
+        message = (
+            f"the CPU runtime does not have {found[1]}: it runs vector kernels written in plain Ascend C"
+        )
+        place = _USER_PLACE.search(log, log.rfind("\n", 0, found.start()) + 1)
+    else:
+        return None
+    source = place and failure.action.inputs.get(posixpath.normpath(place[1]))
+    if not place or not isinstance(source, Path):
+        return None
+    return ReadError(Location(source, int(place[2]), int(place[3])), message, rule="unsupported")

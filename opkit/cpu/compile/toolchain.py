@@ -1,0 +1,153 @@
+"""A package of every kernel variant, compiled for this machine and indexed as CANN's are."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from opkit.actions.graph import Action
+from opkit.actions.results import Results
+from opkit.actions.tools import find_compiler
+from opkit.cpu.compile.compiler import Compiler, runtime_digest
+from opkit.cpu.compile.host import TilingClasses, build_host
+from opkit.cpu.compile.kernels import VariantSource, entry_symbol
+from opkit.cpu.compile.messages import explain_failure
+from opkit.cpu.compile.steps import Steps, together
+from opkit.model.errors import UsageError
+from opkit.model.kernels import Kernel
+from opkit.model.keys import NoKey, key_scheme, simplified_keys
+from opkit.packaging.format import layout
+from opkit.packaging.format.files import Content
+from opkit.packaging.format.indexes import CompiledKernel, kernel_files
+from opkit.packaging.format.manifest import Kind, host_architecture, manifest_of
+from opkit.packaging.format.metadata import metadata_files
+from opkit.packaging.format.package import Package, seal
+from opkit.packaging.toolchain import BuildOptions
+from opkit.plan.records import Plan, PlannedOperator
+
+PLAN_FILE = "cpu/plan.json"
+RUNTIME_FILE = "cpu/runtime.json"
+
+
+def host_library_file(operator: PlannedOperator) -> str:
+    return f"cpu/{operator.unit}/{operator.op_type}.so"
+
+
+class _Variant(NamedTuple):
+    kernel: Kernel
+    keys: Sequence[int]
+    library: Action
+
+
+class _Built(NamedTuple):
+    operator: PlannedOperator
+    host: Action
+    variants: Sequence[_Variant]
+
+
+class CpuToolchain:
+    explain_failure = staticmethod(explain_failure)
+
+    def __init__(self, plan: Plan, options: BuildOptions) -> None:
+        if options.architecture not in ("", host_architecture()):
+            raise UsageError("the cpu toolchain builds only for this machine's architecture")
+        if not plan.operators:
+            raise UsageError("the cpu toolchain packages no AI CPU operators", "`opkit test` runs them here.")
+        self.plan = plan
+        self.options = options
+        self.compiler = Compiler(
+            find_compiler(options.compiler), options.sanitize, debug=options.debug, launcher=options.launcher
+        )
+        self.description = f"{self.compiler.path} and opkit's CPU runtime"
+        if names := [operator.name for operator in plan.aicpu.operators]:
+            self.description += f"\nAI CPU operators are left out: {', '.join(names)}"
+        self._built: list[_Built] = []
+        self._steps = together(map(self._build_operator, plan.operators))
+        self.identity = self.compiler.tools.identity
+
+    @cached_property
+    def targets(self) -> Sequence[Action]:
+        return next(self._steps)
+
+    def more_targets(self, results: Results) -> Sequence[Action]:
+        try:
+            return self._steps.send(results)
+        except StopIteration as end:
+            self._built = end.value or self._built
+            return []
+
+    def assemble(self, results: Results) -> Package:
+        plan = self.plan
+        runtime = {"format_version": 1, "headers": runtime_digest(), "sanitize": self.options.sanitize}
+        files: dict[str, Content] = {
+            **metadata_files(
+                plan.vendor, ((operator.unit, operator.signature) for operator in plan.operators)
+            ),
+            **{host_library_file(built.operator): results[built.host].path() for built in self._built},
+            PLAN_FILE: replace(plan, includes={}, include_folders={}).to_json().encode(),
+            RUNTIME_FILE: json.dumps(runtime).encode(),
+        }
+        for unit in plan.units:
+            kernels = [
+                _described(built.operator, variant, results)
+                for built in self._built
+                for variant in built.variants
+                if built.operator.unit == unit
+            ]
+            files.update(kernel_files(unit, kernels))
+        manifest = manifest_of(plan, Kind.CPU, host_architecture(), source_commit=self.options.source_commit)
+        return seal(manifest, files)
+
+    def _build_operator(self, operator: PlannedOperator) -> Steps[_Built]:
+        host = yield from build_host(self.compiler, self.plan, operator)
+        variants = yield from together(
+            self._build_variant(operator, item, host.classes) for item in operator.kernels
+        )
+        return _Built(operator, host.library, variants)
+
+    def _build_variant(
+        self, operator: PlannedOperator, kernel: Kernel, classes: TilingClasses
+    ) -> Steps[_Variant]:
+        scanned = yield from VariantSource(self.compiler, self.plan, operator, kernel).scan()
+        objects = [self._seal_off(scanned.compile(key, classes), key) for key in scanned.instances or [0]]
+        library = self.compiler.link(kernel.name, objects)
+        yield [library]
+        return _Variant(kernel, sorted(scanned.instances), library)
+
+    def _seal_off(self, compiled: Action, key: int) -> Action:
+        """Each tiling key has its own version of every inline function, which the linker must not merge."""
+        options = ["--remove-section=.group", f"--keep-global-symbol={entry_symbol(key)}"]
+        return Action(
+            compiled.name.replace("compile", "hide the symbols of", 1),
+            [self.compiler.companion("objcopy"), *options, "object.o", "sealed.o"],
+            {"object.o": compiled.output()},
+            ["sealed.o"],
+            self.compiler.tools,
+            cost=0.02,
+        )
+
+
+def kernel_description_file(operator: PlannedOperator, kernel: Kernel) -> str:
+    return f"{layout.kernel_folder(operator.unit, operator.signature.op_file)}/{kernel.name}.json"
+
+
+def _described(operator: PlannedOperator, variant: _Variant, results: Results) -> CompiledKernel:
+    kernel, result = variant.kernel, results[variant.library]
+    support = {name: kernel.entry[name] for name in ("inputs", "outputs", "attrs") if name in kernel.entry}
+    scheme = key_scheme(kernel, operator.options.key_mode)
+    if not isinstance(scheme, NoKey):
+        keys = simplified_keys(operator.op_type, kernel, operator.options)
+        support = {"simplifiedKeyMode": scheme.mode, "simplifiedKey": keys, **support}
+    description = {
+        "binFileName": kernel.name,
+        "binFileSuffix": ".o",
+        "kernelName": kernel.name,
+        "coreType": "VectorCore",
+        "sha256": result.outputs["library.so"].digest,
+        "kernelList": [{"tilingKey": key, "kernelName": entry_symbol(key)} for key in variant.keys],
+        "supportInfo": support,
+    }
+    return CompiledKernel(operator.op_type, operator.signature.op_file, description, result.path())

@@ -1,0 +1,1 @@
+"""Calling an operator that was compiled for this machine."""

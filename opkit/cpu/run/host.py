@@ -1,0 +1,236 @@
+"""Running an operator's host code for one call: dtypes, shapes and tiling."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opkit.call.binding import Call, Shape
+from opkit.call.findings import Finding, OperatorError
+from opkit.call.settings import Settings
+from opkit.cpu.compile import protocol
+from opkit.cpu.run.arena import Arena
+from opkit.cpu.run.worker import Library, Reply, run_worker
+from opkit.model.definition import Port
+from opkit.model.diagnostics import Severity
+from opkit.model.dtypes import DTYPES
+from opkit.model.formats import FORMATS
+from opkit.model.limits import MAX_TENSOR_BYTES
+from opkit.model.units import ComputeUnit
+
+Shapes = tuple[tuple[Shape, ...], ...]
+"""For each output, the shapes of its tensors."""
+
+_DTYPE_NAMES = {dtype.code: dtype.name for dtype in DTYPES.values()}
+_PLAIN, _LIST, _LIST_OF_LISTS = range(3)
+_ITEM_CODES = {"int": "q", "float": "f", "bool": "?"}
+_MOST_BLOCKS = 65535
+_MOST_ELEMENTS = MAX_TENSOR_BYTES // 4
+_GIVE_OUT = "out= gives the output shapes, as the caller of an aclnn function does."
+
+
+class Tiling(NamedTuple):
+    key: int
+    blocks: int
+    workspace: int
+    """Bytes, with the system's part."""
+    data: bytes
+    decided_at: Finding
+    """A finding at the tiling function's registration, to be filled in."""
+
+
+@dataclass
+class HostRun:
+    library: Library
+    unit: ComputeUnit
+    call: Call
+    arena: Arena
+    numbers: Sequence[Sequence[int]]
+    """Of the inputs' tensors in the arena."""
+    settings: Settings
+    findings: list[Finding] = field(default_factory=list)
+
+    def choose_row(self) -> int:
+        """The row whose outputs are those of `InferDataType`. aclnn never calls that, so it only warns."""
+        call, outputs = self.call, self.call.signature.outputs
+        reply = self._run("dtypes", call.rows[0], self._placeholders())
+        codes = iter(record["code"] for record in reply.all("dtype"))
+        inferred = [
+            [_DTYPE_NAMES.get(code) for _, code in zip(port, codes, strict=False)]
+            for port in self._placeholders()
+        ]
+        pairs = [(port, dtype) for port, dtypes in zip(outputs, inferred, strict=True) for dtype in dtypes]
+        for row in call.rows:
+            if all(port.dtypes[row] == dtype for port, dtype in pairs):
+                return row
+        if not any(item.array is not None for given in call.outputs for item in given or ()):
+            port, dtype = next(pair for pair in pairs if pair[0].dtypes[call.rows[0]] != pair[1])
+            message = (
+                f"InferDataType makes {port.name} {dtype}; the definition says {port.dtypes[call.rows[0]]}"
+            )
+            self.findings.append(self._at(reply, "InferDataType", "infer-dtype", message, Severity.WARNING))
+        return call.rows[0]
+
+    def infer_shapes(self, row: int) -> Shapes:
+        call = self.call
+        if all(given is not None for given in call.outputs):
+            return self._placeholders()
+        reply = self._run("shapes", row, self._placeholders())
+        self._require_success(reply, "InferShape")
+        records = iter(reply.all("shape"))
+        shapes = []
+        for port, given, tensors in zip(
+            call.signature.outputs, call.outputs, self._placeholders(), strict=True
+        ):
+            inferred = [record for _, record in zip(tensors, records, strict=False)]
+            shapes.append(tensors if given is not None else self._shapes_of(port, inferred, reply))
+        return tuple(shapes)
+
+    def tile(self, row: int, shapes: Shapes) -> Tiling:
+        reply = self._run("tiling", row, shapes)
+        for step in ("TilingParse", "tiling"):
+            self._require_success(reply, step)
+        decision = reply.first("decision")
+        if decision is None:
+            hint = "Register one with IMPL_OP_OPTILING, or with SetTiling in the definition."
+            raise OperatorError(f"{self.call.signature.op_type} has no tiling function", self.findings, hint)
+        if not 0 < decision["blocks"] <= _MOST_BLOCKS:
+            message = f"tiling asks for {decision['blocks']} blocks; a launch has 1 to {_MOST_BLOCKS}"
+            raise self.failure(self._at(reply, "tiling", "block-count", message))
+        workspace = (decision["workspaces"] or [0])[0] % 2**64
+        if workspace > MAX_TENSOR_BYTES:
+            message = f"tiling asks for a workspace of {workspace} bytes; the limit is {MAX_TENSOR_BYTES}"
+            raise self.failure(self._at(reply, "tiling", "workspace-size", message))
+        place = self._at(reply, "tiling", "", "")
+        return Tiling(
+            decision["key"] % 2**64, decision["blocks"], workspace, bytes.fromhex(decision["data"]), place
+        )
+
+    def failure(self, *findings: Finding, hint: str = "") -> OperatorError:
+        return OperatorError(f"{self.call.signature.op_type} failed", [*self.findings, *findings], hint)
+
+    def _shapes_of(self, port: Port, inferred: Sequence[protocol.Record], reply: Reply) -> tuple[Shape, ...]:
+        shapes = tuple(tuple(record["dims"]) for record in inferred)
+        is_set = reply.first("InferShape") and not any(record["unset"] for record in inferred)
+        if is_set and all(
+            min(shape, default=0) >= 0 and math.prod(shape) <= _MOST_ELEMENTS for shape in shapes
+        ):
+            return shapes
+        inputs = {
+            item.name: arrays
+            for item, arrays in zip(self.call.signature.inputs, self.call.inputs, strict=True)
+        }
+        if (port.shape_follows or port.name) in inputs:
+            return tuple(array.shape for array in inputs[port.shape_follows or port.name])
+        if not reply.first("InferShape") or (is_set and port.shape_depends_on_compute):
+            return self._shapes_like_inputs(port)
+        if is_set:
+            message = f"InferShape gives {port.name} the shape {list(shapes[0])}, which no tensor can have"
+        elif port.param_type == "optional":
+            return ()
+        else:
+            message = f"InferShape leaves the shape of {port.name} unset"
+        raise self.failure(self._at(reply, "InferShape", "infer-shape", message), hint=_GIVE_OUT)
+
+    def _shapes_like_inputs(self, port: Port) -> tuple[Shape, ...]:
+        """Operators that are only called through aclnn often have no inference, and most are elementwise.
+
+        If one is not, its kernel writes too much or too little, which is an error. The exception is one
+        that rearranges its input, so a signature that could say how gets no shape from here.
+        """
+        signature = self.call.signature
+        if port.param_type == "dynamic":
+            candidates = {tuple(array.shape for array in self._first_list())}
+        else:
+            arrays = [array for arrays in self.call.inputs for array in arrays]
+            candidates = {
+                (array.shape,) for array in [array for array in arrays if array.size != 1] or arrays[:1]
+            }
+        rearranges = any(item.value_depend for item in signature.inputs)
+        rearranges |= any(item.type == "listInt" for item in signature.attributes)
+        if port.shape_depends_on_compute and candidates:
+            return max(candidates, key=lambda shapes: sum(map(math.prod, shapes)))
+        if len(candidates) != 1 or rearranges:
+            message = f"there is no InferShape to give the shape of {port.name}"
+            raise self.failure(Finding("infer-shape", Severity.ERROR, message), hint=_GIVE_OUT)
+        message = f"there is no InferShape, so {port.name} gets the shape of the inputs"
+        self.findings.append(Finding("infer-shape", Severity.WARNING, message))
+        return candidates.pop()
+
+    def _first_list(self) -> Sequence[Any]:
+        pairs = zip(self.call.signature.inputs, self.call.inputs, strict=True)
+        return next((arrays for port, arrays in pairs if port.param_type == "dynamic"), [np.empty(())])
+
+    def _placeholders(self) -> Shapes:
+        """The shapes that `out=` gives, and a scalar for every other tensor that the outputs will have."""
+        return tuple(
+            ((),) * (len(self._first_list()) if port.param_type == "dynamic" else 1)
+            if given is None
+            else tuple(item.shape for item in given)
+            for port, given in zip(self.call.signature.outputs, self.call.outputs, strict=True)
+        )
+
+    def _run(self, step: str, row: int, shapes: Shapes) -> Reply:
+        signature = self.call.signature
+        request = protocol.host_request(self.unit, str(self.library.path), step, signature.op_type)
+        inputs = [
+            [(array.shape, number) for array, number in zip(arrays, numbers, strict=True)]
+            for arrays, numbers in zip(self.call.inputs, self.numbers, strict=True)
+        ]
+        request += _ports(signature.inputs, row, inputs)
+        request += _ports(signature.outputs, row, [[(shape, -1) for shape in tensors] for tensors in shapes])
+        request.append(len(signature.attributes))
+        for attribute, value in zip(signature.attributes, self.call.attributes, strict=True):
+            request += _attribute(attribute.type, value)
+        reply = run_worker(self.library, request, self.arena, self.settings)
+        self.findings += [finding for finding in reply.findings if finding not in self.findings]
+        if any(finding.severity is Severity.ERROR for finding in reply.findings):
+            raise self.failure()
+        return reply
+
+    def _require_success(self, reply: Reply, step: str) -> None:
+        record = reply.first(step)
+        if record and record["status"]:
+            logged = [
+                Finding(
+                    "host-log", Severity.ERROR, log["message"], self.library.source(log["file"]), log["line"]
+                )
+                for log in reply.all("log")
+            ]
+            raise self.failure(
+                *logged, self._at(reply, step, "host-status", f"the {step} function refused this call")
+            )
+
+    def _at(
+        self, reply: Reply, step: str, rule: str, message: str, severity: Severity = Severity.ERROR
+    ) -> Finding:
+        record = reply.all(step)[0]
+        return Finding(rule, severity, message, self.library.source(record["file"]), record["line"])
+
+
+def _ports(
+    ports: Sequence[Port], row: int, tensors: Sequence[Sequence[tuple[Shape, int]]]
+) -> Iterator[protocol.Field]:
+    yield len(ports)
+    for port, own in zip(ports, tensors, strict=True):
+        yield from (port.name, bool(port.value_depend or port.scalar), len(own))
+        for shape, number in own:
+            yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, number)
+
+
+def _attribute(kind: str, value: Any) -> list[protocol.Field]:
+    if kind == "str":
+        return [_PLAIN, value.encode()]
+    if kind == "listListInt":
+        return [
+            _LIST_OF_LISTS,
+            len(value),
+            *(item for row in value for item in _attribute("listInt", row)[1:]),
+        ]
+    with np.errstate(over="ignore"):
+        data = np.array(value, _ITEM_CODES[kind.removeprefix("list").lower()]).tobytes()
+    return [_LIST, len(value), data] if kind.startswith("list") else [_PLAIN, data]

@@ -1,0 +1,200 @@
+"""Where an operator's compiled code comes from: its sources, or a package."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import Protocol
+
+from opkit.actions.graph import Action
+from opkit.call.settings import Settings
+from opkit.call.stamps import stamp_of
+from opkit.cpu.compile.compiler import Compiler, runtime_digest
+from opkit.cpu.compile.host import HostBuild, build_host
+from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
+from opkit.cpu.compile.steps import Steps, T, run_steps
+from opkit.cpu.run.worker import Library
+from opkit.model.errors import OpkitError, UsageError, did_you_mean
+from opkit.model.kernels import Kernel
+from opkit.model.units import AICPU_UNIT
+from opkit.plan.records import Plan, PlannedOperator
+
+
+class Program(Protocol):
+    operator: PlannedOperator
+
+    def refreshed(self) -> Program:
+        """Itself, or its successor when its files have changed."""
+
+    def host(self) -> Library: ...
+
+    def tiling_keys(self, variant: Kernel) -> Collection[int]:
+        """Empty when the kernel does not look at the key. It is then built as key 0."""
+
+    def kernel(self, variant: Kernel, key: int) -> Library: ...
+
+
+class SourceProgram:
+    """Builds each library when a call first needs it."""
+
+    def __init__(self, path: Path, op: str, unit: str, compiler: Compiler, settings: Settings) -> None:
+        from opkit.plan.planner import plan_folder
+
+        self.plan = plan_folder(path, unit, op)
+        self.operator = (self.plan.operators or self.plan.aicpu.operators)[0]
+        self.compiler = compiler
+        self.settings = settings
+        self._origin = (path, op, unit)
+        self._host: tuple[HostBuild, Library] | None = None
+        self._scans: dict[str, ScannedVariant] = {}
+        self._kernels: dict[tuple[str, int], Library] = {}
+        self._failures: dict[object, OpkitError] = {}
+        self._cached: list[Path] = []
+        config = self.plan.files[self.operator.sources.definitions[0]].parent / "config" / unit
+        watched = [*self.plan.files.values(), config, *config.glob("*")]
+        self._stamps = {file: stamp_of(file) for file in watched}
+
+    def refreshed(self) -> SourceProgram:
+        unchanged = all(stamp_of(file) == stamp for file, stamp in self._stamps.items())
+        if unchanged and all(map(Path.exists, self._cached)):
+            return self
+        return SourceProgram(*self._origin, self.compiler, self.settings)
+
+    def host(self) -> Library:
+        return self._host_build()[1]
+
+    def tiling_keys(self, variant: Kernel) -> Collection[int]:
+        return self._scan(variant).instances
+
+    def kernel(self, variant: Kernel, key: int) -> Library:
+        if (variant.name, key) not in self._kernels:
+            scanned, classes = self._scan(variant), self._host_build()[0].classes
+            library = self.compiler.link(f"{variant.name}, tiling key {key}", [scanned.compile(key, classes)])
+            # The compiler drops the code of other keys from this one, and that code must count as missed.
+            others = [
+                scanned.compile(other, classes) for other in scanned.instances if self.compiler.coverage
+            ]
+            self._kernels[variant.name, key] = self._run(
+                (variant.name, key), self._library(library, "kernel", others)
+            )
+        return self._kernels[variant.name, key]
+
+    def aicpu_kernel(self) -> Library:
+        from opkit.cpu.compile.aicpu import build_aicpu_kernel
+
+        if (AICPU_UNIT, 0) not in self._kernels:
+            library = build_aicpu_kernel(self.compiler, self.plan, self.plan.aicpu.libraries[0])
+            self._kernels[AICPU_UNIT, 0] = self._run(AICPU_UNIT, self._library(library, AICPU_UNIT, []))
+        return self._kernels[AICPU_UNIT, 0]
+
+    def _scan(self, variant: Kernel) -> ScannedVariant:
+        if variant.name not in self._scans:
+            source = VariantSource(self.compiler, self.plan, self.operator, variant)
+            self._scans[variant.name] = self._run(variant.name, source.scan())
+        return self._scans[variant.name]
+
+    def _host_build(self) -> tuple[HostBuild, Library]:
+        def steps() -> Steps[tuple[HostBuild, Library]]:
+            built = yield from build_host(self.compiler, self.plan, self.operator)
+            return built, (yield from self._library(built.library, "host", []))
+
+        self._host = self._host or self._run(None, steps())
+        return self._host
+
+    def _run(self, part: object, steps: Steps[T]) -> T:
+        """Remembers failures, which the cache does not: every case of a test would compile again."""
+        if part not in self._failures:
+            try:
+                return run_steps(steps)
+            except OpkitError as error:
+                self._failures[part] = error
+        raise self._failures[part].with_traceback(None)
+
+    def _library(self, library: Action, kind: str, others: list[Action]) -> Steps[Library]:
+        worker = self.compiler.worker(kind)
+        results = yield [library, worker, *others]
+        if self.settings.coverage_dir:
+            from opkit.cpu.run.coverage import keep_notes
+
+            for compiled in (*library.needs, *others):
+                keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.files)
+        built = Library(results[library].path(), results[worker].path(), self.compiler, self.plan.files)
+        self._cached += (built.path, built.worker)
+        return built
+
+
+class PackageProgram:
+    """An operator of a package that `--toolchain cpu` made, or of the folder in which one is installed."""
+
+    def __init__(self, path: Path, op: str, unit: str, compiler: Compiler) -> None:
+        from opkit.cpu.compile import toolchain
+        from opkit.packaging.format.files import read_json
+        from opkit.packaging.format.manifest import Kind, host_architecture
+        from opkit.packaging.format.unpack import unpack
+        from opkit.packaging.format.verify import require_intact
+
+        self.folder = path
+        if not path.is_dir():
+            scratch = tempfile.mkdtemp(prefix="opkit-")
+            weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+            self.folder = unpack(path, Path(scratch))[0]
+        manifest = require_intact(self.folder)
+        rebuild = "Build it here with `opkit package --toolchain cpu`, or load the operator's folder."
+        if manifest.kind is not Kind.CPU or manifest.architecture != host_architecture():
+            raise UsageError(f"{path} is a {manifest.label}, which this CPU cannot run", rebuild)
+        runtime = read_json(self.folder / toolchain.RUNTIME_FILE)
+        if runtime["headers"] != runtime_digest():
+            raise OpkitError(
+                f"{path} was built for the CPU runtime of opkit {manifest.opkit_version}", rebuild
+            )
+        self.compiler = replace(compiler, sanitize=runtime["sanitize"], coverage=False)
+        plan = Plan.from_json((self.folder / toolchain.PLAN_FILE).read_text(encoding="utf-8"), Path)
+        self.operator = _packaged_operator(plan, path, op, unit)
+        self._host = self.folder / toolchain.host_library_file(self.operator)
+        self._descriptions = {
+            variant.name: self.folder / toolchain.kernel_description_file(self.operator, variant)
+            for variant in self.operator.kernels
+        }
+        self._workers: dict[str, Path] = {}
+
+    def refreshed(self) -> Program:
+        return self
+
+    def host(self) -> Library:
+        return self._library(self._host, "host")
+
+    def tiling_keys(self, variant: Kernel) -> Collection[int]:
+        from opkit.packaging.format.files import read_json
+
+        return [item["tilingKey"] for item in read_json(self._descriptions[variant.name])["kernelList"]]
+
+    def kernel(self, variant: Kernel, key: int) -> Library:
+        return self._library(self._descriptions[variant.name].with_suffix(".o"), "kernel")
+
+    def _library(self, path: Path, kind: str) -> Library:
+        def steps() -> Steps[Path]:
+            worker = self.compiler.worker(kind)
+            return (yield [worker])[worker].path()
+
+        if kind not in self._workers or not self._workers[kind].exists():
+            self._workers[kind] = run_steps(steps())
+        return Library(path, self._workers[kind], self.compiler, {})
+
+
+def _packaged_operator(plan: Plan, path: Path, op: str, unit: str) -> PlannedOperator:
+    unit = unit or plan.units[0]
+    if unit not in plan.units:
+        raise UsageError(f"{path} has no kernels for {unit}", f"It is for {', '.join(plan.units)}.")
+    operators = [operator for operator in plan.operators if operator.unit == unit]
+    matching = [operator for operator in operators if op in ("", operator.name, operator.op_type)]
+    if len(matching) != 1:
+        names = [operator.name for operator in operators]
+        problem = f"has no operator {op}" if op else "has several operators"
+        raise UsageError(
+            f"{path} {problem}", did_you_mean(op, names) or f"Give op= one of {', '.join(names)}."
+        )
+    return matching[0]

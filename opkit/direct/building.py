@@ -1,0 +1,194 @@
+"""A request for a direct-launch library becomes the library. `opkit compile` and `opkit.jit` share this."""
+
+from __future__ import annotations
+
+import logging
+import os
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from opkit.actions.graph import WORK, Action
+from opkit.actions.results import BuildError, Results
+from opkit.actions.runner import Progress, build
+from opkit.cann.toolkit import VARIABLES
+from opkit.cpu.compile.compiler import Compiler
+from opkit.cpu.compile.messages import explain_failure
+from opkit.cpu.run.coverage import keep_notes
+from opkit.direct import cpu
+from opkit.direct.bisheng import Bisheng, cann_libraries, find_bisheng, with_advice
+from opkit.direct.settings import (
+    SANITIZE_SWITCH,
+    VERSION_VARIABLE,
+    Settings,
+    kernel_type_of,
+    switch,
+)
+from opkit.direct.stub import ROOTS, default_roots
+from opkit.direct.watch import Watch
+from opkit.model.errors import OpkitError, UsageError
+from opkit.model.units import DEFAULT_UNIT, ComputeUnit, resolve_unit
+from opkit.npu.names import device_index
+from opkit.packaging.format.files import atomic_write
+from opkit.plan.direct import gather
+from opkit.plan.records import DirectSources
+
+LOG_VARIABLE = "OPKIT_JIT_LOG_LEVEL"
+_LOG_LEVELS = {"0": "warning", "1": "info", "2": "debug"}
+_logger = logging.getLogger("opkit.jit")
+
+
+class Request(NamedTuple):
+    """Empty fields leave the choice to the environment."""
+
+    source: str | bytes
+    """An absolute path, or the text itself."""
+    kernel_type: str = "aiv"
+    defines: tuple[tuple[str, str], ...] = ()
+    include_folders: tuple[str, ...] = ()
+    compute_unit: str = ""
+    device: str = ""
+    sanitize: bool | None = None
+    version: str = ""
+    lazy_runtime: bool = False
+    options: tuple[str, ...] = ()
+    toolkit: str = ""
+    coverage_dir: str = ""
+
+
+class CpuParts(NamedTuple):
+    worker: Path
+    compiler: Compiler
+
+
+@dataclass(frozen=True)
+class Built:
+    path: Path
+    unit: ComputeUnit
+    device: str
+    compiler: str
+    compiled: bool
+    """False when everything came from the cache."""
+    sources: DirectSources
+    cpu: CpuParts | None
+    watch: Watch
+
+    def copy_to(self, destination: Path) -> Path:
+        """By a rename, so that a program which has loaded the old file keeps running."""
+        if destination.is_dir():
+            destination /= f"lib{Path(self.sources.entry).stem}.so"
+        if destination.exists() and any(map(destination.samefile, self.sources.paths.values())):
+            raise UsageError(f"the library would replace its own source {destination}")
+        with atomic_write(destination, 0o777) as stream:
+            stream.write(self.path.read_bytes())
+        return destination
+
+
+def build_library(request: Request, log_level: str = "") -> Built:
+    log = _Log(log_level or os.environ.get(LOG_VARIABLE, ""))
+    settings = _settings(request)
+    bisheng = _choose_bisheng(request)
+    name, sources, watch = _read_sources(request)
+    compiler = None if bisheng else Compiler(sanitize=settings.sanitize, coverage=bool(request.coverage_dir))
+    if compiler:
+        targets = [cpu.library(name, sources, settings, compiler), cpu.worker(compiler)]
+    else:
+        assert bisheng
+        targets = [bisheng.library(name, sources, settings)]
+    watch.add_stamps(targets[0].tools.files)
+    watch.add_links(_toolkit_links(request))
+    results = _run(targets, log)
+    if compiler and compiler.coverage:
+        keep_notes(Path(request.coverage_dir), results[targets[0].needs[0]], sources.paths)
+    paths = [results[target].path() for target in targets]
+    watch.add_stamps(map(str, paths))
+    compiled = any(result.ran for result in results.values())
+    if not compiled:
+        log.write(logging.INFO, f"{name} is in the cache")
+    if settings.lazy_runtime and (needed := cann_libraries(paths[0])):
+        log.write(logging.WARNING, f"{name} does not load without CANN: it also needs {', '.join(needed)}")
+    parts = CpuParts(paths[1], compiler) if compiler else None
+    device = "cpu" if compiler else request.device or "npu"
+    return Built(paths[0], settings.unit, device, targets[0].command[0], compiled, sources, parts, watch)
+
+
+def _settings(request: Request) -> Settings:
+    return Settings(
+        resolve_unit(request.compute_unit or DEFAULT_UNIT),
+        kernel_type_of(request.kernel_type),
+        dict(request.defines),
+        request.version or os.environ.get(VERSION_VARIABLE, ""),
+        switch(SANITIZE_SWITCH) if request.sanitize is None else request.sanitize,
+        request.lazy_runtime,
+        request.options,
+    )
+
+
+def _choose_bisheng(request: Request) -> Bisheng | None:
+    if request.device and device_index(request.device) is None:
+        if request.lazy_runtime:
+            raise UsageError("a library for the CPU never needs CANN, so the lazy runtime is not for it")
+        return None
+    bisheng = find_bisheng(Path(request.toolkit) if request.toolkit else None)
+    if bisheng is None and (request.device or request.lazy_runtime):
+        raise OpkitError(
+            "a library for the NPU needs bisheng or ccec, and neither a CANN toolkit nor PATH has one",
+            "Source the toolkit's set_env.sh, or name the toolkit's folder.",
+        )
+    return bisheng
+
+
+def _read_sources(request: Request) -> tuple[str, DirectSources, Watch]:
+    for folder in request.include_folders:
+        if not os.path.isdir(folder):
+            raise UsageError(f"the include folder {folder} does not exist")
+    source = request.source if isinstance(request.source, bytes) else Path(request.source)
+    watch = Watch()
+    found = gather(source, list(map(Path, request.include_folders)), dict(request.defines).values())
+    watch.add_contents({str(path): found.contents[name] for name, path in found.paths.items()})
+    watch.add_absent(found.absent)
+    # A link on the way to one of these may come to point elsewhere.
+    watch.add_stamps([str(source)] * isinstance(source, Path))
+    watch.add_links(request.include_folders)
+    return os.path.basename(found.entry), found, watch
+
+
+def _toolkit_links(request: Request) -> list[str]:
+    """An upgrade points a link such as `latest` at another toolkit."""
+    bases = filter(None, (request.toolkit, *map(os.environ.get, VARIABLES)))
+    roots = [*(f"{base}/{root}" for base in bases for root in ROOTS), *default_roots()]
+    return list(filter(os.path.isdir, map(os.path.expanduser, roots)))
+
+
+def _run(targets: list[Action], log: _Log) -> Results:
+    try:
+        return build(targets, on_progress=log.progress)
+    except BuildError as error:
+        raise explain_failure(error) if len(targets) > 1 else with_advice(error) from None
+
+
+class _Log:
+    """With a level, lines go to standard error. Without one, to the logger `opkit.jit`."""
+
+    def __init__(self, level: str) -> None:
+        name = _LOG_LEVELS.get(level, level.lower())
+        if name not in ("", "error", *_LOG_LEVELS.values()):
+            raise UsageError(f"unknown log level {level!r}", "Levels: error, warning, info, debug.")
+        self.level: int = getattr(logging, name.upper()) if name else 0
+
+    def write(self, level: int, message: str) -> None:
+        if not self.level:
+            _logger.log(level, "%s", message)
+        elif level >= self.level:
+            print(f"{logging.getLevelName(level).lower()}: {message}", file=sys.stderr)
+
+    def progress(self, step: Progress) -> None:
+        result = step.result
+        if result is None:
+            self.write(logging.DEBUG, shlex.join(word.replace(WORK, "$PWD") for word in step.action.command))
+        elif result.ran and not result.problem:
+            self.write(logging.INFO, f"{step.action.name}: {result.seconds:.1f} s, because {result.reason}")
+            if result.log.strip():
+                self.write(logging.WARNING, result.log.rstrip())

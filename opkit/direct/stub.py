@@ -1,0 +1,46 @@
+"""The source of the stub that lets a library load where CANN is missing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from opkit.cann.toolkit import ROOTS, RUNTIME_FOLDERS, VARIABLES, default_roots
+from opkit.direct.settings import c_string
+from opkit.model.acl import ASCENDCL, INTERNAL_ERROR, Prototype
+from opkit.model.resources import PACKAGE
+
+_WRITTEN_BY_HAND = "aclGetRecentErrMsg"
+
+
+def stub_source() -> str:
+    """One C++17 file that needs no CANN header."""
+    return "\n".join(
+        [
+            _strings("kVariables", VARIABLES),
+            _strings("kRoots", ROOTS),
+            _strings("kDefaultPlaces", default_roots()),
+            _strings("kLibraryFolders", RUNTIME_FOLDERS),
+            f"static constexpr int kFailed = {INTERNAL_ERROR};\n",
+            (PACKAGE / "cpu/native/src/direct/ascendcl_stub.cpp").read_text(encoding="utf-8"),
+            *(
+                _forwarder(name, prototype)
+                for name, prototype in ASCENDCL.items()
+                if name != _WRITTEN_BY_HAND
+            ),
+        ]
+    )
+
+
+def _strings(name: str, values: Iterable[str]) -> str:
+    return f"static const char* const {name}[] = {{{', '.join(map(c_string, values))}}};"
+
+
+def _forwarder(name: str, prototype: Prototype) -> str:
+    parameters = ", ".join(f"{kind} a{index}" for index, kind in enumerate(prototype.parameters))
+    arguments = "".join(f", a{index}" for index in range(len(prototype.parameters)))
+    return (
+        f"OPKIT_STUB {prototype.result} {name}({parameters}) {{\n"
+        "    static std::atomic<void*> slot;\n"
+        f'    return Forward<{prototype.result}>(slot, "{name}"{arguments});\n'
+        "}\n"
+    )

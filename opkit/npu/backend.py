@@ -1,0 +1,149 @@
+"""`opkit.load(..., device="npu")`: calls go to the installed operator."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from opkit.call.backend import Outcome
+from opkit.call.binding import Call
+from opkit.call.findings import CallError, Finding
+from opkit.call.settings import Settings
+from opkit.cpu.run.arena import Arena
+from opkit.cpu.run.host import HostRun, Shapes
+from opkit.cpu.run.programs import Program
+from opkit.model.definition import Signature
+from opkit.model.errors import OpkitError, UsageError, did_you_mean
+from opkit.model.names import snake_case
+from opkit.model.units import AICPU_UNIT, DEFAULT_UNIT, UNITS, resolve_unit
+from opkit.npu import aclnn
+from opkit.npu.acl import open_device
+from opkit.npu.installed import choose_function, find_provider, load_functions
+from opkit.npu.ops_info import signature_of
+from opkit.packaging.format.contents import is_vendor, read_ops_info
+from opkit.packaging.format.loader import SEARCH_PATH, activate
+
+Inferred = tuple[int, Shapes, Sequence[Finding]]
+"""The row of the signature, and the outputs' shapes."""
+
+
+class Description(Protocol):
+    """What is known about an operator apart from its installed library."""
+
+    def signatures(self) -> tuple[Signature, Signature, str]:
+        """That of the compute unit, that of the aclnn functions, and how those were made."""
+
+    def infer(self, call: Call) -> Inferred: ...
+
+    def vendor(self) -> Path: ...
+
+
+class NpuBackend:
+    def __init__(self, description: Description, index: int) -> None:
+        self.description = description
+        self.index = index
+        self._functions: tuple[Signature, aclnn.AclnnFunctions] | None = None
+
+    def signature(self) -> Signature:
+        return self.description.signatures()[0]
+
+    def run(self, call: Call) -> Outcome:
+        _, base, aclnn_type = self.description.signatures()
+        if self._functions is None or self._functions[0] != base:
+            vendor = self.description.vendor()
+            chosen = choose_function(vendor, base, aclnn_type)
+            # The operator's library finds CANN's by name once they are loaded.
+            open_device(self.index).runtime.load_nnopbase()
+            self._functions = base, load_functions(vendor, *chosen)
+        row, shapes, findings = self.description.infer(call)
+        with open_device(self.index).session() as session:
+            return Outcome(aclnn.run(self._functions[1], session, call, row, shapes), findings)
+
+
+class SourceFolder:
+    """aclnn's callers allocate the outputs, so the operator's own inference runs on the CPU first."""
+
+    def __init__(self, program: Program, settings: Settings) -> None:
+        self.program = program
+        self.settings = settings
+
+    def signatures(self) -> tuple[Signature, Signature, str]:
+        self.program = self.program.refreshed()
+        operator = self.program.operator
+        return operator.signature, operator.base_signature, operator.aclnn_type
+
+    def vendor(self) -> Path:
+        return find_provider(self.program.operator.op_type)
+
+    def infer(self, call: Call) -> Inferred:
+        dtypes = {tuple(port.dtypes[row] for port in call.signature.outputs) for row in call.rows}
+        if len(dtypes) == 1 and None not in call.outputs:
+            return _as_given(call)
+        arena = Arena()
+        numbers = [[arena.add(array) for array in arrays] for arrays in call.inputs]
+        host = HostRun(
+            self.program.host(), UNITS[self.program.operator.unit], call, arena, numbers, self.settings
+        )
+        row = host.choose_row()
+        return row, host.infer_shapes(row), host.findings
+
+
+class VendorFolder:
+    """An installed vendor, with no sources. Its ops-info gives the signature."""
+
+    def __init__(self, folder: Path, op: str, unit: str) -> None:
+        infos = read_ops_info(folder)
+        unit = unit or (DEFAULT_UNIT if DEFAULT_UNIT in infos else next(iter(infos), DEFAULT_UNIT))
+        if unit not in infos:
+            raise UsageError(f"{folder} has no operators for {unit}")
+        types = [name for name in infos[unit] if op in ("", name, snake_case(name))]
+        if len(types) != 1:
+            hint = did_you_mean(op, infos[unit]) or f"Give op= one of {', '.join(infos[unit])}."
+            raise UsageError(f"{folder} has {f'no operator {op}' if op else 'several operators'}", hint)
+        self.folder = folder
+        self.signature = signature_of(types[0], infos[unit][types[0]], folder)
+        activate(folder)
+
+    def signatures(self) -> tuple[Signature, Signature, str]:
+        return self.signature, self.signature, "aclnn"
+
+    def vendor(self) -> Path:
+        provider = find_provider(self.signature.op_type)
+        if not provider.samefile(self.folder):
+            message = f"CANN would run the {self.signature.op_type} of {provider}, not that of {self.folder}"
+            raise OpkitError(message, f"Put the latter first in {SEARCH_PATH}.")
+        return provider
+
+    def infer(self, call: Call) -> Inferred:
+        inputs = {port.name for port in call.signature.inputs}
+        for port, given in zip(call.signature.outputs, call.outputs, strict=True):
+            if given is None and port.name not in inputs and port.param_type != "optional":
+                hint = "Pass out= with arrays or shapes, or load the operator's source folder."
+                raise CallError(f"an installed operator does not tell the shape of {port.name}", hint)
+        return _as_given(call)
+
+
+def npu_backend(
+    path: Path,
+    op: str,
+    index: int,
+    settings: Settings,
+    open_program: Callable[[Path, str, Settings], Program],
+) -> NpuBackend:
+    if path.suffix in (".run", ".whl"):
+        hint = "Run `opkit install` on it, then load the operator's folder or the installed vendor's."
+        raise UsageError(f"the NPU runs installed operators, and {path} is a package", hint)
+    if is_vendor(path) and not (path / "op_host").exists():
+        unit = settings.compute_unit and resolve_unit(settings.compute_unit).name
+        return NpuBackend(VendorFolder(Path(os.path.realpath(path)), op, unit), index)
+    program = open_program(path, op, settings)
+    if program.operator.unit == AICPU_UNIT:
+        message = f"{program.operator.op_type} is an AI CPU operator, which has no aclnn functions"
+        raise UsageError(message, "On a device, only a graph can run it.")
+    return NpuBackend(SourceFolder(program, settings), index)
+
+
+def _as_given(call: Call) -> Inferred:
+    return call.rows[0], tuple(tuple(item.shape for item in given or ()) for given in call.outputs), ()

@@ -1,0 +1,1 @@
+"""Vendor packages: their format, their installer, and what CANN will load."""

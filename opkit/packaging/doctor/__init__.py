@@ -1,0 +1,1 @@
+"""What can be said of a vendor or a machine without running an operator."""

@@ -1,0 +1,1 @@
+"""The vendor tree, its indexes and its archives."""

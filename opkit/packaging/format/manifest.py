@@ -1,0 +1,121 @@
+"""What a package says about itself."""
+
+from __future__ import annotations
+
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from opkit.model.errors import OpkitError
+from opkit.model.units import AICPU_UNIT
+from opkit.model.version import VERSION
+from opkit.packaging.format import layout
+from opkit.packaging.format.files import check_member_name, expecting, read_json, text, texts
+from opkit.plan.records import Plan
+
+MANIFEST_VERSION = 1
+ANY_ARCHITECTURE = "noarch"
+
+
+class Kind(str, Enum):
+    """The toolchain that made a package."""
+
+    SOURCE = "source"
+    CANN = "cann"
+    CPU = "cpu"
+
+
+class PackagedOperator(NamedTuple):
+    op_type: str
+    unit: str
+    name: str = ""
+    category: str = ""
+    kernels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    vendor: str
+    kind: Kind
+    units: tuple[str, ...]
+    architecture: str
+    operators: tuple[PackagedOperator, ...]
+    toolkit_version: str = ""
+    source_commit: str = ""
+    opkit_version: str = VERSION
+    """Empty for a vendor that another tool packaged."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of every other file in the vendor tree."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind.value} package for {', '.join(self.units) or AICPU_UNIT} ({self.architecture})"
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "format_version": MANIFEST_VERSION,
+            **vars(self),
+            "kind": self.kind.value,
+            "operators": [operator._asdict() for operator in self.operators],
+        }
+
+    def to_json(self) -> bytes:
+        return json.dumps(self.document(), indent=1).encode()
+
+
+def host_architecture() -> str:
+    machine = platform.machine().lower()
+    return {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
+
+
+def manifest_of(
+    plan: Plan,
+    kind: Kind,
+    architecture: str = ANY_ARCHITECTURE,
+    toolkit_version: str = "",
+    source_commit: str = "",
+) -> Manifest:
+    operators = tuple(
+        PackagedOperator(
+            op.op_type, op.unit, op.name, op.category, tuple(k.name for k, _ in op.compilations())
+        )
+        for op in plan.operators
+    )
+    if kind is not Kind.CPU:
+        operators += tuple(
+            PackagedOperator(op.op_type, op.unit, op.name, op.category, (op.op_type,))
+            for op in plan.aicpu.operators
+        )
+    return Manifest(plan.vendor, kind, plan.units, architecture, operators, toolkit_version, source_commit)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / layout.MANIFEST
+    document = read_json(path)
+    with expecting(path, "a package manifest"):
+        if document["format_version"] != MANIFEST_VERSION:
+            raise OpkitError(f"a newer opkit packaged the vendor {folder.name}", "Upgrade opkit.")
+        manifest = parse_manifest(document)
+    for name in manifest.files:
+        check_member_name(name)
+    return manifest
+
+
+def parse_manifest(document: Any) -> Manifest:
+    plain = ("vendor", "architecture", "toolkit_version", "source_commit", "opkit_version")
+    return Manifest(
+        kind=Kind(document["kind"]),
+        units=texts(document["units"]),
+        operators=tuple(map(_operator, document["operators"])),
+        files={name: text(digest) for name, digest in document["files"].items()},
+        **{name: text(document[name]) for name in plain},
+    )
+
+
+def _operator(fields: Mapping[str, object]) -> PackagedOperator:
+    op_type, unit, name, category = (text(fields[key]) for key in ("op_type", "unit", "name", "category"))
+    return PackagedOperator(op_type, unit, name, category, texts(fields["kernels"]))

@@ -1,0 +1,105 @@
+"""Whether a package suits this machine's CPU, NPUs and toolkit."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opkit.model.units import UNITS
+from opkit.packaging.format.files import read_settings
+from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Kind, Manifest, host_architecture
+
+_NPU_SMI_SECONDS = 20
+_RENAMED_UNITS = {"ascend910_95": "ascend950"}
+
+
+class Machine(NamedTuple):
+    architecture: str
+    units: tuple[str, ...] = ()
+    """Of its NPUs. Empty when there is none, or none that opkit knows."""
+    toolkit_version: str = ""
+    accepted_versions: str = ""
+    """The toolkit's `required_opp_abi_version`, such as `>=6.3, <=7.7`."""
+
+
+def this_machine(opp: Path | None) -> Machine:
+    settings: dict[str, str] = {}
+    if opp:
+        # A machine that only runs models has no compiler.
+        for folder in (opp, opp.parent / "runtime", opp.parent / "compiler"):
+            settings |= read_settings(folder / "version.info")
+    version, accepted = settings.get("Version", ""), settings.get("required_opp_abi_version", "")
+    return Machine(host_architecture(), _npu_units(), version, accepted)
+
+
+def mismatches(manifest: Manifest, machine: Machine) -> Iterator[str]:
+    """Each reason for which the package cannot work here."""
+    if {ANY_ARCHITECTURE, machine.architecture}.isdisjoint(manifest.architecture.split("+")):
+        yield f"it is built for {manifest.architecture} hosts, and this one is {machine.architecture}"
+    if manifest.kind is Kind.CPU:
+        return
+    if (
+        manifest.units
+        and machine.units
+        and _current_names(manifest.units).isdisjoint(_current_names(machine.units))
+    ):
+        yield f"it is for {', '.join(manifest.units)}, and this machine has {', '.join(machine.units)}"
+    built, installed = _release(manifest.toolkit_version), _release(machine.toolkit_version)
+    if installed and built > installed:
+        yield f"it is built with CANN {manifest.toolkit_version}, newer than this {machine.toolkit_version}"
+
+
+def graph_mode_warnings(manifest: Manifest, machine: Machine) -> Iterator[str]:
+    built = _release(manifest.toolkit_version)
+    ranges = re.findall(r">=\s*([\d.]+)\s*,\s*<=\s*([\d.]+)|([\d.]+)", machine.accepted_versions)
+    accepted = (_release(low or only) <= built <= _release(high or only) for low, high, only in ranges)
+    if built and ranges and not any(accepted):
+        yield (
+            f"graph mode skips this vendor: it is built with CANN {manifest.toolkit_version}, "
+            f"and this toolkit accepts {machine.accepted_versions}"
+        )
+
+
+def _release(version: str) -> tuple[int, ...]:
+    """Major and minor, which is what CANN compares. Empty when the version has another form."""
+    match = re.match(r"(\d{1,9})\.(\d{1,9})", version)
+    return tuple(map(int, match.groups())) if match else ()
+
+
+def _current_names(units: Sequence[str]) -> set[str]:
+    return {_RENAMED_UNITS.get(unit, unit) for unit in units}
+
+
+def _npu_units() -> tuple[str, ...]:
+    rows = re.findall(r"^\s*(\d+)\s+(\d+)\s.*?Ascend ?(\S+)\s*$", _npu_smi("-m"), re.MULTILINE)
+    units = []
+    for name, (npu, chip) in {name: (npu, chip) for npu, chip, name in rows}.items():
+        unit = _unit_of(f"ascend{name}")
+        # The second half of an Atlas A3 chip's name is listed only with its board.
+        if not unit and (
+            model := re.search(r"NPU Name\s*:\s*(\w+)", _npu_smi("-t", "board", "-i", npu, "-c", chip))
+        ):
+            unit = _unit_of(f"ascend{name}_{model[1]}")
+        units.append(unit)
+    return tuple(sorted(set(units))) if all(units) else ()
+
+
+def _unit_of(chip: str) -> str:
+    return next((u.name for u in UNITS.values() if u.chips and re.fullmatch(u.chips, chip.lower())), "")
+
+
+def _npu_smi(*arguments: str) -> str:
+    try:
+        result = subprocess.run(
+            ["npu-smi", "info", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_NPU_SMI_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return result.stdout.decode(errors="replace")

@@ -1,1 +1,0 @@
-"""Load and call an operator."""

@@ -1,1 +1,0 @@
-"""Direct-launch kernels, compiled on demand and called with NumPy arrays."""

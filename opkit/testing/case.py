@@ -1,0 +1,240 @@
+"""Test cases for an operator: every declared dtype on awkward shapes, compared with a reference."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from opkit.api.loading import Operator, load
+from opkit.call.binding import Array, Shape, numpy_dtype
+from opkit.call.settings import Settings
+from opkit.model.definition import Port, Signature
+from opkit.model.dtypes import DTYPE_ALIASES, DTYPES
+from opkit.model.errors import UsageError, did_you_mean
+from opkit.model.units import DEFAULT_UNIT
+from opkit.read.project import project_of
+from opkit.testing.comparison import assert_close
+from opkit.testing.references import Reference, evaluate
+
+AWKWARD_SHAPES: tuple[Shape, ...] = ((0,), (1,), (8, 256), (1003,), (37, 129), (3, 400_001))
+"""Empty; one element; aligned; ragged twice; and so much more than UB holds that each of 48 cores loops."""
+
+CaseShape = Shape | Mapping[str, Shape]
+
+
+@dataclass(frozen=True)
+class Values:
+    """How to make an input. Without `low` and `high`: -4 to 4, or 0 to 8 for an unsigned dtype."""
+
+    low: float | None = None
+    high: float | None = None
+    shape: Shape | Callable[[Shape], Shape] | None = None
+    """Its own shape, or a function of the case's."""
+    choices: Sequence[float] | None = None
+    count: int = 3
+    """The tensors of a dynamic input."""
+
+    def __call__(self, rng: np.random.Generator, shape: Shape, dtype: np.dtype[Any]) -> Array:
+        shape = self.shape(shape) if callable(self.shape) else shape if self.shape is None else self.shape
+        if self.choices is not None:
+            return np.asarray(rng.choice(self.choices, shape)).astype(dtype)
+        if dtype.kind == "b":
+            return np.asarray(rng.random(shape) < 0.5)
+        low = self.low if self.low is not None else 0 if dtype.kind == "u" else -4
+        high = self.high if self.high is not None else 8 if dtype.kind == "u" else 4
+        if dtype.kind in "iu":
+            bounds = (
+                max(int(np.ceil(low)), np.iinfo(dtype).min),
+                min(int(np.floor(high)), np.iinfo(dtype).max),
+            )
+            return np.asarray(rng.integers(*bounds, shape, dtype, endpoint=True))
+        imaginary = 1j * rng.uniform(low, high, shape) if dtype.kind == "c" else 0
+        return np.asarray(rng.uniform(low, high, shape) + imaginary).astype(dtype)
+
+
+Maker = tuple[float, float] | Callable[[np.random.Generator, Shape, np.dtype[Any]], Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    operator: Operator = field(repr=False)
+    signature: Signature = field(repr=False)
+    row: int
+    shape: CaseShape
+    attrs: Mapping[str, Any]
+    absent: tuple[str, ...]
+    """The optional inputs that are left out."""
+    makers: Mapping[str, Maker] = field(repr=False)
+    seed: int
+
+    def __str__(self) -> str:
+        shapes = self.shape.values() if isinstance(self.shape, Mapping) else [self.shape]
+        parts = [
+            "+".join(
+                dict.fromkeys(port.dtypes[self.row] for port in self.signature.inputs or self.signature.ports)
+            ),
+            "+".join("x".join(map(str, shape)) or "scalar" for shape in shapes),
+            *(f"{name}={value}" for name, value in self.attrs.items()),
+            *(f"no_{name}" for name in self.absent),
+        ]
+        return "-".join(parts).replace(" ", "")
+
+    def __repr__(self) -> str:
+        return f"<{self.signature.op_type} {self}>"
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """That of the first input."""
+        return numpy_dtype(self.signature.ports[0].dtypes[self.row])
+
+    @cached_property
+    def inputs(self) -> tuple[Any, ...]:
+        rng = np.random.default_rng(self.seed)
+        return tuple(self._make(port, rng) for port in self.signature.inputs)
+
+    def run(self, **keywords: Any) -> Any:
+        __tracebackhide__ = True
+        return self.operator(*self.inputs, **self.attrs, **keywords)
+
+    def check(self, reference: Reference, *, rtol: float | None = None, atol: float | None = None) -> None:
+        """Compares every output with the reference: a function, or an expression such as `np.abs(x)`."""
+        __tracebackhide__ = True
+        try:
+            self.compare(self.run(), evaluate(reference, self.signature, self.inputs, self.attrs), rtol, atol)
+        finally:
+            # pytest keeps every case until the session ends.
+            self.__dict__.pop("inputs", None)
+
+    def compare(
+        self, result: Any, expected: Any, rtol: float | None = None, atol: float | None = None
+    ) -> None:
+        __tracebackhide__ = True
+        ports = self.signature.outputs
+        if len(ports) == 1:
+            result, expected = (result,), (expected,)
+        if not isinstance(expected, (tuple, list)) or len(expected) != len(ports):
+            raise AssertionError(
+                f"the reference must return a tuple of {', '.join(port.name for port in ports)}"
+            )
+        if all(wanted is None for wanted in expected):
+            raise AssertionError("the reference returned None, so nothing was compared")
+        named = {
+            port.name: value
+            for port, value in zip(self.signature.inputs, self.inputs, strict=True)
+            if isinstance(value, np.ndarray)
+        }
+        for port, got, wanted in zip(ports, result, expected, strict=True):
+            for name, array, other in _tensor_pairs(port, got, wanted):
+                assert_close(array, other, rtol=rtol, atol=atol, name=name, inputs=named)
+
+    def _make(self, port: Port, rng: np.random.Generator) -> Any:
+        if port.name in self.absent:
+            return None
+        maker = self.makers.get(port.name, Values())
+        make = maker if callable(maker) else Values(*maker)
+        shape = self.shape
+        if isinstance(shape, Mapping):
+            shape = shape.get(port.name, next(iter(shape.values())))
+        dtype = numpy_dtype(port.dtypes[self.row])
+        shape = (1,) if port.scalar == "scalar" else tuple(shape)
+        if port.param_type != "dynamic":
+            return np.asarray(make(rng, shape, dtype), dtype)
+        first = make(rng, shape, dtype)
+        count = make.count if isinstance(make, Values) else Values.count
+        arrays = (
+            first
+            if isinstance(first, list)
+            else [first, *(make(rng, shape, dtype) for _ in range(count - 1))]
+        )
+        return [np.asarray(array, dtype) for array in arrays]
+
+
+def _tensor_pairs(port: Port, got: Any, wanted: Any) -> Iterator[tuple[str, Array, Any]]:
+    __tracebackhide__ = True
+    if wanted is None:
+        return
+    if got is None:
+        raise AssertionError(f"the operator left out {port.name}")
+    if port.param_type != "dynamic":
+        yield port.name, got, wanted
+    elif len(got) != len(wanted):
+        raise AssertionError(f"{port.name} has {len(got)} tensors, and the reference has {len(wanted)}")
+    else:
+        yield from (
+            (f"{port.name}[{index}]", *pair) for index, pair in enumerate(zip(got, wanted, strict=True))
+        )
+
+
+def operator(
+    path: str | os.PathLike[str], op: str | None = None, compute_unit: str | None = None
+) -> Operator:
+    """The operator whose folder holds `path`, with the unit and options of the running `opkit test`."""
+    return _shared_operator(Path(os.path.abspath(path)), op or "", compute_unit, Settings.from_environment())
+
+
+@cache
+def _shared_operator(path: Path, op: str, unit: str | None, settings: Settings) -> Operator:
+    project = project_of(path)
+    found = [item for folder in project.folders_under(path) for item in project.read(folder).all_operators]
+    named = [item for item in found if (op or path.stem.removeprefix("test_")) in (item.name, item.op_type)]
+    units = [name for item in named or found for name in item.definition.units]
+    default = DEFAULT_UNIT if DEFAULT_UNIT in units or not units else units[0]
+    return load(path, unit or settings.compute_unit or default, op=named[0].op_type if named else op)
+
+
+def cases(
+    path: str | os.PathLike[str],
+    *,
+    shapes: Sequence[CaseShape] = AWKWARD_SHAPES,
+    inputs: Mapping[str, Maker] | None = None,
+    attrs: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+    dtypes: Sequence[str] | None = None,
+    op: str | None = None,
+    compute_unit: str | None = None,
+    seed: int = 0,
+) -> list[Case]:
+    """A case for each dtype combination, shape and set of attributes, and one with no optional inputs."""
+    loaded = operator(path, op, compute_unit)
+    signature = loaded.signature
+    names = [port.name for port in signature.inputs]
+    for name in itertools.chain(inputs or (), *(shape for shape in shapes if isinstance(shape, Mapping))):
+        if name not in names:
+            raise UsageError(f"{signature.op_type} has no input {name!r}", did_you_mean(name, names))
+    attribute_sets = [attrs] if isinstance(attrs, Mapping) else attrs or [{}]
+    optional = tuple(port.name for port in signature.inputs if port.param_type == "optional")
+    settings: list[tuple[CaseShape, Mapping[str, Any], tuple[str, ...]]]
+    settings = [(shape, values, ()) for shape in shapes for values in attribute_sets]
+    if optional and settings:
+        # Late shapes are the ragged ones, and the very last is the slow one.
+        settings += [(shapes[max(len(shapes) - 2, 0)], attribute_sets[0], optional)]
+    found = [
+        Case(loaded, signature, row, shape, values, absent, inputs or {}, seed)
+        for row in _rows(signature, dtypes)
+        for shape, values, absent in settings
+    ]
+    if not found:
+        declared = ", ".join(dict.fromkeys(signature.ports[0].dtypes))
+        raise UsageError(
+            f"no case of {signature.op_type} is left to test", f"Its first input can be {declared}."
+        )
+    return found
+
+
+def _rows(signature: Signature, dtypes: Sequence[str] | None) -> list[int]:
+    """One row for each combination of input dtypes that NumPy can hold."""
+    wanted = dtypes and [DTYPE_ALIASES.get(name, name) for name in dtypes]
+    rows: dict[tuple[str, ...], int] = {}
+    for row in range(signature.row_count):
+        in_numpy = all(
+            port.dtypes[row] in DTYPES and DTYPES[port.dtypes[row]].numpy for port in signature.ports
+        )
+        if in_numpy and (not wanted or signature.ports[0].dtypes[row] in wanted):
+            rows.setdefault(tuple(port.dtypes[row] for port in signature.inputs), row)
+    return list(rows.values())

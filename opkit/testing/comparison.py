@@ -1,0 +1,106 @@
+"""Comparing a result with a reference, and showing where they differ."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from opkit.call.binding import Array
+
+# Some units in the last place, as a kernel rounds after every step.
+_TOLERANCES = {
+    "float64": 1e-9,
+    "complex128": 1e-9,
+    "float32": 1e-4,
+    "complex64": 1e-4,
+    "float16": 5e-3,
+    "bfloat16": 2e-2,
+}
+_COARSEST = 0.25
+_FEW_ELEMENTS = 32
+_SAMPLE = 10_007
+_SHOWN = 5
+
+
+def is_exact(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "biu"
+
+
+def widen(array: Array) -> Array:
+    return (
+        array
+        if is_exact(array.dtype)
+        else array.astype(np.complex128 if array.dtype.kind == "c" else np.float64)
+    )
+
+
+def assert_close(
+    actual: Array,
+    expected: Any,
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    name: str = "the result",
+    inputs: Mapping[str, Array] | None = None,
+) -> None:
+    """`expected` is rounded to the dtype of `actual`. NaN equals NaN.
+
+    The default `atol` is `rtol` times a typical expected value, which keeps it strict for small results.
+    """
+    __tracebackhide__ = True
+    with np.errstate(all="ignore"):
+        wanted = widen(np.asarray(expected).astype(actual.dtype))
+        got = widen(actual)
+        if got.shape != wanted.shape and not got.size == wanted.size == 1:
+            raise AssertionError(f"{name} has the shape {got.shape}, and the reference has {wanted.shape}")
+        wanted = wanted.reshape(got.shape)
+        if rtol is None:
+            rtol = 0 if is_exact(actual.dtype) else _TOLERANCES.get(actual.dtype.name, _COARSEST)
+        atol = rtol * _typical_size(wanted) if atol is None else atol
+        wrong = (
+            ~np.isclose(got, wanted, rtol, atol, equal_nan=True) if rtol or atol else _differs(got, wanted)
+        )
+        if wrong.any():
+            limits = f" (rtol {rtol:.3g}, atol {atol:.3g})" if rtol or atol else ""
+            headline = (
+                f"{name} differs from the reference in {np.sum(wrong)} of {wrong.size} elements{limits}"
+            )
+            raise AssertionError("\n".join([headline, *_where(got, wanted, wrong, inputs or {})]))
+
+
+def _differs(got: Array, wanted: Array) -> Array:
+    return np.asarray((got != wanted) & ((got == got) | (wanted == wanted)))
+
+
+def _typical_size(values: Array) -> float:
+    sample = values.ravel()[:: values.size // _SAMPLE + 1]
+    sizes = np.abs(sample[np.isfinite(sample) & (sample != 0)].astype(np.complex128))
+    typical = float(np.median(sizes)) if sizes.size else 0.0
+    # A few values may all be small by cancellation.
+    return typical if sizes.size >= _FEW_ELEMENTS else max(typical, 1.0)
+
+
+def _where(got: Array, wanted: Array, wrong: Array, inputs: Mapping[str, Array]) -> list[str]:
+    flat = np.flatnonzero(wrong)
+    breaks = np.flatnonzero(np.diff(flat) > 1)
+    firsts, lasts = flat[np.r_[0, breaks + 1]], flat[np.r_[breaks, -1]]
+    runs = [
+        f"{first}" if first == last else f"{first}..{last}"
+        for first, last in zip(firsts[:8], lasts[:8], strict=True)
+    ]
+    lines = [f"flat indexes: {', '.join(runs)}" + f" and {len(firsts) - 8} more runs" * (len(firsts) > 8)]
+    errors = np.abs(got.ravel()[flat].astype(np.complex128) - wanted.ravel()[flat])
+    for place in flat[np.argsort(-np.nan_to_num(errors, nan=np.inf), kind="stable")[:_SHOWN]]:
+        index = np.unravel_index(place, got.shape)
+        there = [f"{name}={array[index]}" for name, array in inputs.items() if array.shape == got.shape]
+        given = f"  for {', '.join(there)}" if there else ""
+        lines.append(
+            f"  {list(map(int, index))}: got {_number(got[index])}, expected {_number(wanted[index])}{given}"
+        )
+    return lines
+
+
+def _number(value: Any) -> str:
+    return str(value) if is_exact(value.dtype) else f"{value:.7g}"

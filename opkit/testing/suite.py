@@ -1,0 +1,56 @@
+"""Finding operators' test files, and running pytest on them."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from opkit.call.settings import Settings
+from opkit.model.project import Operator
+
+_REFERENCE_TEST = """\
+import pytest
+
+from opkit.testing import cases
+
+
+@pytest.mark.parametrize("case", cases(**{selection}), ids=str)
+def test_matches_reference(case):
+    case.check({reference})
+"""
+
+
+def files_of_folder(folder: Path) -> list[Path]:
+    """Only those directly in `tests/`: below it, CANN's repositories keep tests that need a device."""
+    return sorted((folder / "tests").glob("test_*.py"))
+
+
+def files_of(operator: Operator, neighbours: Sequence[Operator]) -> list[Path]:
+    """Where a folder has several operators, a file that is named after one of them tests only that one."""
+    others = {f"test_{other.name}" for other in neighbours if other.name != operator.name}
+    return [file for file in files_of_folder(operator.folder.path) if file.stem not in others]
+
+
+def write_reference_test(
+    folder: Path, operator: Operator, reference: str, selection: Mapping[str, Any]
+) -> Path:
+    """`selection` holds arguments of `cases`, as literals."""
+    arguments = {"path": str(operator.folder.path), "op": operator.op_type, **selection}
+    file = folder / f"test_{operator.name}.py"
+    text = _REFERENCE_TEST.format(selection=ascii(arguments), reference=ascii(reference))
+    file.write_text(f"from math import inf, nan\n{text}", encoding="ascii")
+    return file
+
+
+def run_pytest(files: Sequence[Path], settings: Settings, options: Sequence[str]) -> bool:
+    """True when tests ran and all passed."""
+    # Operators in different categories may have test files of one name, which only this import mode allows.
+    defaults = ["--import-mode=importlib", "-p", "no:cacheprovider", "--tb=short", "--no-header", "-q", "-rN"]
+    defaults += ["-p", "opkit.testing.pytest_plugin"]
+    command = [sys.executable, "-m", "pytest", *defaults, *options, *map(str, files)]
+    sys.stdout.flush()
+    return subprocess.run(command, env={**os.environ, **settings.to_environment()}).returncode == 0

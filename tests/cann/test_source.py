@@ -1,0 +1,128 @@
+"""Source packages, and finishing them where opkit is not installed."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from opkit.packaging.format.layout import WRITTEN_BY_INSTALLER
+from tests.cann.projects import TBE, folder_tree, kernel, operator
+from tests.trees import write_tree
+
+
+@pytest.fixture
+def install(tmp_path_factory):
+    """Runs a package with a bare interpreter: OPKIT_TEST_PYTHON, such as a Python 3.9, else this one."""
+    home = tmp_path_factory.mktemp("host")
+    python = (
+        os.environ.get("OPKIT_TEST_PYTHON") or shutil.which("python3.9", path=os.defpath) or sys.executable
+    )
+    write_tree(home, {"bin/python3": f'#!/bin/sh\nexec "{python}" -S "$@"\n'})
+    (home / "bin/python3").chmod(0o755)
+
+    def call(path, *arguments):
+        environment = {**os.environ, "PATH": f"{home}/bin:{os.environ['PATH']}", "HOME": str(home)}
+        environment["OPKIT_CACHE_DIR"] = str(home / "cache")
+        command = ["sh", path, f"--install-path={home}/target", *arguments]
+        return subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
+
+    call.home = home
+    return call
+
+
+def test_without_a_toolkit_the_package_is_source_and_reproducible(project, package, opkit, own_cache):
+    built = package()
+    assert built.path.name == "customize-source-ascend910b-noarch.run"
+    assert built.tree.keys() >= {
+        f"{TBE}/config/ascend910b/aic-ascend910b-ops-info.json",
+        f"{TBE}/customize_impl/ascendc/scale/factor.h",
+        "source/host/nn/shift/op_host/shift_tiling.cpp",
+        "source/plan.json",
+    }
+    assert len(json.loads(built.tree["source/kernels/ascend910b/scale_binary.json"])["op_list"]) == 2
+    clone = shutil.copytree(project, project / ".clone")
+    assert package("-C", clone).path.read_bytes() == built.path.read_bytes()
+    assert "source package for ascend910b" in opkit("package").out.splitlines()[-1]
+    assert os.listdir(own_cache) == []
+
+
+def test_a_finished_source_package_equals_a_direct_build(any_toolkit, project, package, install):
+    done = install(package("--toolchain", "source").path, "--jobs=2")
+    assert done.returncode == 0, done.stderr
+    installed = folder_tree(install.home / "target/vendors/customize")
+    direct = package().tree
+    assert installed.keys() - direct.keys() == set(WRITTEN_BY_INSTALLER)
+    assert {name: installed[name] for name in direct} == direct
+
+
+def test_build_options_travel_with_the_package(double, project, package, install):
+    options = ("--ops", "shift", "--binary-only", "--sanitize")
+    assert install(package("--toolchain", "source", *options).path, "--quiet").returncode == 0
+    manifest = install.home / "target/vendors/customize/opkit-manifest.json"
+    assert manifest.read_bytes() == package(*options).tree["opkit-manifest.json"]
+
+
+@pytest.mark.skipif(os.path.exists("/usr/local/Ascend"), reason="needs a machine without CANN")
+def test_without_cann_the_install_fails_and_changes_nothing(project, package, install):
+    done = install(package().path)
+    assert done.returncode == 1 and "no CANN toolkit" in done.stderr and "Traceback" not in done.stderr
+    assert os.listdir(install.home) == ["bin"]
+
+
+def test_a_compile_failure_fails_the_install(double, project, package, install):
+    write_tree(project, {"nn/shift/op_kernel/shift.cpp": kernel("shift", "#error no such luck")})
+    done = install(package("--toolchain", "source", "--ops", "shift").path)
+    assert done.returncode == 1 and "no such luck" in done.stderr and "SUCCESS" not in done.stdout
+    assert " ascendc/shift/shift.cpp:2:" in done.stderr
+    assert not (install.home / "target").exists()
+
+
+def test_an_unknown_operator_is_refused_before_anything_is_built(project, opkit):
+    assert "did you mean scale" in opkit("package", "--ops=shift,scal", status=2).err.lower()
+    assert not (project / "dist").exists()
+
+
+def test_split_by_category_writes_one_vendor_each(project, opkit):
+    reports = opkit(
+        "package", "--split-by", "category", "--vendor", "acme", "-o", "out", "--format", "json"
+    ).json
+    assert {item["vendor"]: [op["name"] for op in item["operators"]] for item in reports} == {
+        "acme_math": ["scale"],
+        "acme_nn": ["shift"],
+    }
+    assert len(os.listdir(project / "out")) == 2
+
+
+def test_what_is_left_out_is_said(project, opkit):
+    write_tree(project, operator("experimental/nn/trial"))
+    assert "Left out trial on ascend910b: experimental" in opkit("package").out
+
+
+def test_the_manifest_records_the_commit(project, package):
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false"]
+    for arguments in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "First"]):
+        subprocess.run(git + arguments, check=True)
+    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    assert json.loads(package().tree["opkit-manifest.json"])["source_commit"] == head
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--toolchain", "cann"], 1, "no CANN toolkit was found"),
+        (["--toolkit", "."], 1, "holds no CANN toolkit"),
+        (["--format", "wheel"], 2, "cannot hold a source package"),
+        (["--host-arch", "aarch64"], 2, "built by the machine that installs it"),
+        (["--no-tls"], 2, "need --scheduler"),
+    ],
+)
+def test_calls_that_cannot_be_honoured(project, opkit, arguments, status, message):
+    assert message in opkit("package", *arguments, status=status).err
+
+
+def test_a_build_opens_no_socket(double, project, package, monkeypatch):
+    monkeypatch.delattr("socket.socket")
+    assert [package("--toolchain", kind).report["kind"] for kind in ("source", "cann")] == ["source", "cann"]
