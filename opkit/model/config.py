@@ -48,6 +48,7 @@ class Config:
     vendor: str = DEFAULT_VENDOR
     read_units: Callable[[], tuple[str, ...]] = field(default=lambda: (DEFAULT_UNIT,), compare=False)
     """Deferred, since a unit that opkit does not know must stop only the commands that would use it."""
+    checkouts: Mapping[str, Path] = field(default_factory=dict)
     include_folders: tuple[Path, ...] = ()
     module_extensions: tuple[Path, ...] = ()
     shared_sources: tuple[Path, ...] = ()

@@ -62,6 +62,8 @@ class PlannedOperator:
     """`ascendc/<folder>/<file>`. All that it includes is `Plan.closure([kernel_entry])`."""
     kernels: tuple[Kernel, ...]
     options: KernelOptions
+    kernel_include_folders: tuple[str, ...] = ()
+    """Folders of the plan that the kernel compiler searches, in order, after `ascendc/common`."""
 
     @property
     def op_type(self) -> str:
@@ -129,6 +131,8 @@ class Plan:
     """For each host source, the `-I` folders through which it finds its headers, in order."""
     host: HostOptions
     aicpu: AicpuPlan = AicpuPlan()
+    by_role: Mapping[str, HostOptions] = field(default_factory=dict)
+    """What the tree's CMake gives the sources of each `SourceRole`. `host` comes after it."""
     files: Mapping[str, Path] = field(default_factory=dict, compare=False)
     """Where each file is on this machine."""
     warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)

@@ -27,6 +27,10 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
     return Config(
         vendor=data.get("vendor", defaults.vendor),
         read_units=lambda: units or defaults.compute_units,
+        checkouts={
+            name: _folder(document, folder, "checkouts", name)
+            for name, folder in data.get("checkouts", {}).items()
+        },
         include_folders=_folders(document, "include_folders"),
         module_extensions=_folders(document, "module_extensions"),
         shared_sources=_shared_sources(document),

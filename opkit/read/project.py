@@ -12,6 +12,7 @@ from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
 from opkit.model.project import Folder, FolderContents, Operator
+from opkit.read.checkouts import Checkouts
 from opkit.read.discovery import (
     current_root,
     definition_stem,
@@ -47,6 +48,10 @@ class Project:
             raise ReadError(Location(misnamed), "this file would have no effect", f"Name it {CONFIG_NAME}.")
         extensions = tuple(dict.fromkeys(config.module_extensions + self._extensions))
         return replace(config, module_extensions=extensions)
+
+    @cached_property
+    def checkouts(self) -> Checkouts:
+        return Checkouts(self.root, self.config.checkouts)
 
     @cached_property
     def folders(self) -> tuple[Folder, ...]:

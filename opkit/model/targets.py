@@ -1,0 +1,59 @@
+"""What a tree's own build gives the host compiler, and the outside code that it fetches."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from opkit.model.diagnostics import Location
+
+TOOLKIT = "/<toolkit>"
+"""In a path or an option, the root of the toolkit that will build the package."""
+
+
+class SourceRole(str, Enum):
+    """What a host source is compiled as. Upstream has a CMake target, with its own flags, for each."""
+
+    DEFINITION = "definitions"
+    TILING = "tiling"
+    INFERENCE = "inference"
+    GRAPH = "graph"
+    API = "api"
+    AICPU = "aicpu"
+
+
+class Checkout(NamedTuple):
+    """Outside code that a tree needs: a submodule, or what its CMake downloads."""
+
+    name: str
+    place: Path
+    """Where the tree's own build expects it."""
+    address: str
+    commit: str
+    location: Location
+    """Of the declaration."""
+
+
+@dataclass(frozen=True)
+class Target:
+    """Paths are absolute and in CMake's order. Those in a checkout that is at hand lead into it."""
+
+    sources: tuple[Path, ...] = ()
+    include_folders: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    libraries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What the tree's shared CMake files, or those of one operator folder, add for each role."""
+
+    roles: Mapping[SourceRole, Target] = field(default_factory=dict)
+    checkouts: tuple[Checkout, ...] = ()
+
+    def __getitem__(self, role: SourceRole) -> Target:
+        return self.roles.get(role, Target())
