@@ -10,12 +10,12 @@ from pathlib import Path
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_DOUBTFUL_CONDITIONS, MAX_INCLUDES, MAX_NESTING, MAX_SOURCE_BYTES
+from opkit.read.cpp.comments import read_code
 from opkit.read.cpp.macros import Macros
 from opkit.read.cpp.source import LITERAL, WORD, Doubt, File, Source, Span
 from opkit.read.cpp.values import Refusal
-from opkit.read.text import locate, read_bytes
+from opkit.read.text import locate
 
-_COMMENT = re.compile(rb"/(?:/[^\n\\]*(?:\\[ \t]*\n?[^\n\\]*)*|\*(?s:.*?)(?:\*/|\Z))|\\[ \t]*\n|" + LITERAL)
 _DIRECTIVE = re.compile(rb"\#[ \t]*(?P<name>\w*)(?P<rest>[^\n]*)")
 _DIRECTIVE_OR_LITERAL = re.compile(LITERAL + b"|" + _DIRECTIVE.pattern)
 _WORD_OR_LITERAL = re.compile(LITERAL + rb"|\d[\w.']*|\w+")
@@ -77,7 +77,7 @@ class Preprocessor:
                 raise ReadError(
                     Location(path), f"the build defines {define!r}, which is not a macro"
                 ) from None
-        self._source(*_read(path), 0)
+        self._source(*read_code(path), 0)
         return self.sources
 
     def _source(self, file: File, text: bytes, depth: int) -> None:
@@ -251,7 +251,7 @@ class Preprocessor:
         if depth >= MAX_NESTING:
             raise Refusal(f"includes are nested deeper than the limit of {MAX_NESTING}")
         if path not in self._headers:
-            self._headers[path] = _read(path)
+            self._headers[path] = read_code(path)
         included, text = self._headers[path]
         self._bytes += len(text)
         if self._bytes > 4 * MAX_SOURCE_BYTES:
@@ -263,25 +263,3 @@ class Preprocessor:
 
 
 MISSING_HEADER_HINT = "Add the header's folder to include_folders in opkit.yaml."
-
-
-def _read(path: Path) -> tuple[File, bytes]:
-    """The file, and its text with comments and line splices turned into as many spaces."""
-    content = read_bytes(path, MAX_SOURCE_BYTES).removeprefix(b"\xef\xbb\xbf")
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"\0" in content:
-        raise ReadError(Location(path), "the file is not UTF-8 text", "Save it as UTF-8.")
-
-    def blank(match: re.Match[bytes]) -> bytes:
-        text = match[0]
-        if text[0] not in b"/\\":
-            return text
-        if text.startswith(b"/*") and (len(text) < 4 or not text.endswith(b"*/")):
-            raise ReadError(locate(path, content, match.start()), "this comment is never closed")
-        if text.startswith(b"//") and b"\\\n" in text and "\ufffd\\\n" in text.decode(errors="replace"):
-            message = "this comment ends in a GBK character that compilers take for a line continuation"
-            raise ReadError(locate(path, content, match.start()), message, "Save the file as UTF-8.")
-        return b" " * len(text)
-
-    return File(path, content), _COMMENT.sub(blank, content)
