@@ -21,6 +21,8 @@ PYTHON = "\0python\0"
 """In a command, the interpreter that runs opkit on the machine that runs the command."""
 THREADS = "\0threads\0"
 """In `tuning`, how many cores the command may use: more than one when other slots are idle."""
+THREADS_OR_ZERO = "\0several\0"
+"""The same, but 0 in place of 1."""
 
 
 class Output(NamedTuple):
@@ -54,6 +56,10 @@ class Action:
     """`kernel` for what the report of the slowest kernels lists."""
     cost: float = 1.0
     """The expected seconds, used until a run has been timed."""
+    links: Mapping[str, str] = field(default_factory=dict)
+    """Symbolic links to parts of its tools, by relative path."""
+    nothing_to_do: str = ""
+    """A command that fails with this text in its log counts as done, with no outputs."""
 
     def __repr__(self) -> str:
         return f"<Action {self.name}>"
@@ -86,3 +92,7 @@ def in_order(targets: Iterable[Action]) -> list[Action]:
 
 def expand(text: str, work: str, python: str) -> str:
     return text.replace(WORK, work).replace(PYTHON, python)
+
+
+def expand_threads(text: str, threads: int) -> str:
+    return text.replace(THREADS, str(threads)).replace(THREADS_OR_ZERO, str(threads if threads > 1 else 0))

@@ -52,13 +52,16 @@ class Contents:
 
 def recipe_of(action: Action, inputs: dict[str, str]) -> dict[str, Any]:
     """All that can change the action's result."""
-    return {
+    recipe: dict[str, Any] = {
         "command": list(action.command),
         "environment": {**action.tools.environment, **action.environment},
         "inputs": inputs,
         "outputs": list(action.outputs),
         "tools": action.tools.identity,
     }
+    if action.links or action.nothing_to_do:
+        recipe.update(links=dict(action.links), nothing_to_do=action.nothing_to_do)
+    return recipe
 
 
 def key_of(recipe: dict[str, Any]) -> str:

@@ -18,7 +18,7 @@ from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
 from opkit.actions.cache import Cache, Entry, LostFileError
-from opkit.actions.graph import THREADS, Action, graph_of
+from opkit.actions.graph import Action, expand_threads, graph_of
 from opkit.actions.keys import Contents, expected_seconds, key_of, note_run, reason_to_run, recipe_of
 from opkit.actions.pruning import clear_leftovers, prune, size_limit
 from opkit.actions.results import BuildError, Result, Results
@@ -215,10 +215,17 @@ class _Run:
                 return Result(action, self.cache, *entry)
             reason = reason_to_run(self.cache, action, recipe)
             self.contents.store_sources(action)
-            tuning = {name: value.replace(THREADS, str(threads)) for name, value in action.tuning.items()}
+            tuning = {name: expand_threads(value, threads) for name, value in action.tuning.items()}
             environment = {**tuning, **action.environment}
             job = Job(
-                action.command, recipe["inputs"], action.outputs, environment, action.tools, action.launcher
+                action.command,
+                recipe["inputs"],
+                action.outputs,
+                environment,
+                action.tools,
+                action.launcher,
+                tuple(action.links.items()),
+                action.nothing_to_do,
             )
             outputs, seconds, log, problem = self.builder.machines.execute(
                 job, self.cache, self.builder.work, self.stop

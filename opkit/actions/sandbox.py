@@ -37,6 +37,8 @@ class Job(NamedTuple):
     environment: Mapping[str, str]
     tools: Tools
     launcher: Sequence[str] = ()
+    links: Sequence[tuple[str, str]] = ()
+    nothing_to_do: str = ""
 
 
 class Outcome(NamedTuple):
@@ -95,6 +97,8 @@ class ThisMachine:
             ]
             if missing and not problem:
                 problem = f"it did not write {', '.join(missing)}"
+            if problem and job.nothing_to_do and job.nothing_to_do in log:
+                return Outcome({}, seconds, log)
             return Outcome({} if problem else _collect(job, cache, folder), seconds, log, problem)
         finally:
             shutil.rmtree(outer, ignore_errors=True)
@@ -136,8 +140,10 @@ def _kill_group(process: subprocess.Popen[bytes]) -> None:
 
 
 def _lay_out(job: Job, cache: Cache, folder: str) -> None:
-    for parent in sorted({"", *map(os.path.dirname, (*job.inputs, *job.outputs))}):
+    for parent in sorted({"", *map(os.path.dirname, (*job.inputs, *job.outputs, *dict(job.links)))}):
         os.makedirs(f"{folder}/{parent}", exist_ok=True)
+    for name, target in job.links:
+        os.symlink(target, f"{folder}/{name}")
     cache.require(job.inputs.values())
     for name, digest in job.inputs.items():
         # Not symbolic links: CANN's scripts look for files beside their own real path.
