@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from opkit.model.units import AICPU_UNIT
 from opkit.packaging.format import layout
-from opkit.packaging.format.files import expecting, read_json, read_settings, text
+from opkit.packaging.format.files import expecting, read_json, text
 from opkit.packaging.format.indexes import IndexEntry, read_index
 from opkit.packaging.format.manifest import (
     ANY_ARCHITECTURE,
@@ -17,6 +17,7 @@ from opkit.packaging.format.manifest import (
     Manifest,
     PackagedOperator,
     read_manifest,
+    recorded_compiler_version,
 )
 
 _MARKS_OF_A_VENDOR = (layout.MANIFEST, "op_impl", "op_api/lib", "op_proto/lib")
@@ -71,7 +72,8 @@ def describe(folder: Path) -> Manifest:
         units=tuple(unit for unit in infos if unit != AICPU_UNIT),
         architecture="+".join(sorted({path.parent.name for path in libraries})) or ANY_ARCHITECTURE,
         operators=tuple(operators),
-        toolkit_version=read_settings(folder / layout.VERSION_INFO).get("custom_opp_compiler_version", ""),
+        toolkit_version=recorded_compiler_version(folder),
+        compiler_version=recorded_compiler_version(folder),
         opkit_version="",
     )
 

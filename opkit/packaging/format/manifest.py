@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from opkit.model.errors import OpkitError
 from opkit.model.units import AICPU_UNIT
 from opkit.model.version import VERSION
 from opkit.packaging.format import layout
-from opkit.packaging.format.files import check_member_name, expecting, read_json, text, texts
+from opkit.packaging.format.files import check_member_name, expecting, read_json, read_settings, text, texts
 from opkit.plan.records import Plan
 
 MANIFEST_VERSION = 1
@@ -48,6 +48,8 @@ class Manifest:
     source_commit: str = ""
     opkit_version: str = VERSION
     """Empty for a vendor that another tool packaged."""
+    compiler_version: str = ""
+    """What CANN compares. Before 8.5 it is not the release's name, which `toolkit_version` holds."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of every other file in the vendor tree."""
 
@@ -102,7 +104,12 @@ def read_manifest(folder: Path) -> Manifest:
         manifest = parse_manifest(document)
     for name in manifest.files:
         check_member_name(name)
-    return manifest
+    # The manifests of the first release of opkit lack it.
+    return replace(manifest, compiler_version=manifest.compiler_version or recorded_compiler_version(folder))
+
+
+def recorded_compiler_version(folder: Path) -> str:
+    return read_settings(folder / layout.VERSION_INFO).get("custom_opp_compiler_version", "")
 
 
 def parse_manifest(document: Any) -> Manifest:
@@ -111,6 +118,7 @@ def parse_manifest(document: Any) -> Manifest:
         kind=Kind(document["kind"]),
         units=texts(document["units"]),
         operators=tuple(map(_operator, document["operators"])),
+        compiler_version=text(document.get("compiler_version", "")),
         files={name: text(digest) for name, digest in document["files"].items()},
         **{name: text(document[name]) for name in plain},
     )

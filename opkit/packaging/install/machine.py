@@ -20,9 +20,11 @@ class Machine(NamedTuple):
     architecture: str
     units: tuple[str, ...] = ()
     """Of its NPUs. Empty when there is none, or none that opkit knows."""
-    toolkit_version: str = ""
+    compiler_version: str = ""
     accepted_versions: str = ""
     """The toolkit's `required_opp_abi_version`, such as `>=6.3, <=7.7`."""
+    release: str = ""
+    """The name by which users know the toolkit."""
 
 
 def this_machine(opp: Path | None) -> Machine:
@@ -32,7 +34,7 @@ def this_machine(opp: Path | None) -> Machine:
         for folder in (opp, opp.parent / "runtime", opp.parent / "compiler"):
             settings |= read_settings(folder / "version.info")
     version, accepted = settings.get("Version", ""), settings.get("required_opp_abi_version", "")
-    return Machine(host_architecture(), _npu_units(), version, accepted)
+    return Machine(host_architecture(), _npu_units(), version, accepted, settings.get("version_dir", ""))
 
 
 def mismatches(manifest: Manifest, machine: Machine) -> Iterator[str]:
@@ -47,24 +49,37 @@ def mismatches(manifest: Manifest, machine: Machine) -> Iterator[str]:
         and _current_names(manifest.units).isdisjoint(_current_names(machine.units))
     ):
         yield f"it is for {', '.join(manifest.units)}, and this machine has {', '.join(machine.units)}"
-    built, installed = _release(manifest.toolkit_version), _release(machine.toolkit_version)
+    built, installed = _major_minor(manifest.compiler_version), _major_minor(machine.compiler_version)
     if installed and built > installed:
-        yield f"it is built with CANN {manifest.toolkit_version}, newer than this {machine.toolkit_version}"
+        here = _named(machine.release, machine.compiler_version)
+        yield f"it is built with CANN {_built_with(manifest)}, newer than this {here}"
 
 
 def graph_mode_warnings(manifest: Manifest, machine: Machine) -> Iterator[str]:
-    built = _release(manifest.toolkit_version)
+    built = _major_minor(manifest.compiler_version)
     ranges = re.findall(r">=\s*([\d.]+)\s*,\s*<=\s*([\d.]+)|([\d.]+)", machine.accepted_versions)
-    accepted = (_release(low or only) <= built <= _release(high or only) for low, high, only in ranges)
+    accepted = (
+        _major_minor(low or only) <= built <= _major_minor(high or only) for low, high, only in ranges
+    )
     if built and ranges and not any(accepted):
         yield (
-            f"graph mode skips this vendor: it is built with CANN {manifest.toolkit_version}, "
+            f"graph mode skips this vendor: it is built with CANN {_built_with(manifest)}, "
             f"and this toolkit accepts {machine.accepted_versions}"
         )
 
 
-def _release(version: str) -> tuple[int, ...]:
-    """Major and minor, which is what CANN compares. Empty when the version has another form."""
+def _built_with(manifest: Manifest) -> str:
+    return _named(manifest.toolkit_version, manifest.compiler_version)
+
+
+def _named(release: str, compiler_version: str) -> str:
+    # From 8.5 on, version_dir names only a folder.
+    is_telling = _major_minor(release) and release != compiler_version
+    return f"{release} (compiler {compiler_version})" if is_telling else compiler_version
+
+
+def _major_minor(version: str) -> tuple[int, ...]:
+    """All that CANN compares. Empty when the version has another form."""
     match = re.match(r"(\d{1,9})\.(\d{1,9})", version)
     return tuple(map(int, match.groups())) if match else ()
 
