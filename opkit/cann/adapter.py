@@ -7,9 +7,11 @@ import re
 from collections.abc import Sequence
 
 from opkit.actions.graph import PYTHON, Action
+from opkit.cann.kernel_options import sort_options
 from opkit.cann.toolkit import Toolkit
 from opkit.model.names import snake_case
 from opkit.model.ops_info import ops_info_ini
+from opkit.model.targets import TOOLKIT
 from opkit.plan.records import KERNEL_ROOT, PlannedOperator
 
 # The generator's own command line crashes from 8.5 on, where its function also takes one more argument.
@@ -40,6 +42,23 @@ def get_kernel_source(*guesses):
     entry = entries.get(get_soc_spec("SHORT_SOC_VERSION").lower(), {first})
     return os.path.join(PYF_PATH, "..", entry)
 """
+# For what the generator cannot say: it differs by unit, or depends on where the adapter and CANN are.
+_COMPLETE_OPTIONS = """
+
+_compile_op = compile_op
+
+
+def compile_op(source, function, op_info, options, channel, settings, *rest):
+    unit = get_soc_spec("SHORT_SOC_VERSION").lower()
+    options = options + ["-I" + os.path.join(PYF_PATH, "..", name) for name in {folders}.get(unit, [])]
+    if unit in {unsynchronised}:
+        options.append("--cce-auto-sync=off")
+    toolkit = os.environ.get("ASCEND_HOME_PATH") or {root}
+    settings = json.loads(settings)
+    for words in settings["compile_options"].values():
+        words[:] = [word.replace({placeholder}, toolkit) for word in words]
+    return _compile_op(source, function, op_info, options, channel, json.dumps(settings), *rest)
+"""
 
 
 def adapter(variants: Sequence[PlannedOperator], toolkit: Toolkit) -> Action:
@@ -47,13 +66,30 @@ def adapter(variants: Sequence[PlannedOperator], toolkit: Toolkit) -> Action:
     operator = variants[0]
     file = f"dynamic/{operator.signature.op_file}.py"
     entries = {variant.unit: variant.kernel_entry for variant in variants}
-    usual = f"{KERNEL_ROOT}/{snake_case(operator.op_type)}/{operator.signature.op_file}.cpp"
-    ending = _FIND_ENTRY.format(entries=ascii(entries), first=ascii(operator.kernel_entry))
-    request = {
-        "op_type": operator.op_type,
-        "options": _options_text(variants),
-        "ending": "" if set(entries.values()) == {usual} else ending,
+    asked = {variant.unit: sort_options(variant) for variant in variants}
+    unsynchronised = [unit for unit, options in asked.items() if not options.auto_sync]
+    auto_sync = len(unsynchronised) < len(asked)
+    # The generator has one switch for all units.
+    exceptions = unsynchronised if auto_sync else []
+    settings = {
+        "auto_sync": auto_sync,
+        "compile_options": {unit: options.compiler for unit, options in asked.items()},
     }
+    ending = ""
+    if set(entries.values()) != {
+        f"{KERNEL_ROOT}/{snake_case(operator.op_type)}/{operator.signature.op_file}.cpp"
+    }:
+        ending += _FIND_ENTRY.format(entries=ascii(entries), first=ascii(operator.kernel_entry))
+    folders = {variant.unit: list(variant.kernel_include_folders) for variant in variants}
+    names_toolkit = any(TOOLKIT in word for options in asked.values() for word in options.compiler)
+    if any(folders.values()) or names_toolkit or exceptions:
+        ending += _COMPLETE_OPTIONS.format(
+            folders=ascii(folders),
+            root=ascii(str(toolkit.root)),
+            unsynchronised=ascii(exceptions),
+            placeholder=ascii(TOOLKIT),
+        )
+    request = {"op_type": operator.op_type, "options": _pasteable(settings), "ending": ending}
     return Action(
         f"adapter {operator.name} ({', '.join(entries)})",
         [PYTHON, "-B", "generate.py", str(toolkit.require("ascendc_impl_build.py").parent), file],
@@ -69,19 +105,10 @@ def adapter(variants: Sequence[PlannedOperator], toolkit: Toolkit) -> Action:
     )
 
 
-def _options_text(variants: Sequence[PlannedOperator]) -> str:
+def _pasteable(settings: object) -> str:
     """JSON that the generator both parses and pastes between single quotes."""
-    auto_sync = any(variant.options.auto_sync for variant in variants)
-    by_unit = {
-        variant.unit: [
-            *variant.options.compile_options,
-            *["--cce-auto-sync=off"] * (auto_sync and not variant.options.auto_sync),
-        ]
-        for variant in variants
-    }
-    text = json.dumps({"auto_sync": auto_sync, "compile_options": by_unit})
     # Python takes one backslash off again, and JSON then reads the character's number.
-    return re.sub(r"\\u\w{4}|\\.|'", _escape, text)
+    return re.sub(r"\\u\w{4}|\\.|'", _escape, json.dumps(settings))
 
 
 def _escape(match: re.Match[str]) -> str:

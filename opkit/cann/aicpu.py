@@ -7,10 +7,13 @@ from collections.abc import Sequence
 
 from opkit.actions.graph import Action, Input
 from opkit.actions.tools import Tools, compiler_tools, eigen_folders
-from opkit.cann.compiler import HARDENING, build_type_flags, numbered_objects, source_inputs
-from opkit.cann.toolkit import Toolkit
+from opkit.cann.compiler import build_type_flags, source_inputs
+from opkit.cann.linker import HARDENING, numbered_objects
+from opkit.cann.toolkit import Toolkit, find_library
 from opkit.model.aicpu import FRAMEWORK_ENTRY
+from opkit.model.config import HostOptions
 from opkit.model.errors import OpkitError
+from opkit.model.targets import SourceRole
 from opkit.packaging.format import layout
 from opkit.packaging.format.manifest import host_architecture
 from opkit.packaging.toolchain import BuildOptions
@@ -69,6 +72,7 @@ class _Compiler:
             hint = "Install the whole toolkit or aarch64-linux-gnu-g++, or use --exclude."
             raise OpkitError(f"{toolkit.describe()} has no compiler for AI CPU operators", hint)
         self._path = str(path)
+        self._tree = plan.by_role.get(SourceRole.AICPU.value, HostOptions())
         self._bases = (toolkit.root, toolkit.root / f"{host_architecture()}-linux")
         framework = (base / name for name in _FRAMEWORK_HEADERS for base in self._bases)
         self._include_folders = [
@@ -81,6 +85,9 @@ class _Compiler:
     def link(self, library: AicpuLibrary) -> Action:
         inputs = numbered_objects(self._compile(library, name) for name in library.sources)
         archives = self._archives() if FRAMEWORK_ENTRY in library.entries else []
+        folders = self._toolkit.device_library_folders
+        # A tree's CMake also names libraries of other releases.
+        wished = [name for name in self._tree.libraries if find_library(name, folders)]
         command = [
             *(
                 self._path,
@@ -91,25 +98,31 @@ class _Compiler:
                 HARDENING,
                 "-Wl,-Bsymbolic",
             ),
-            *["-s"] * (not self._options.debug),
+            *(() if self._options.debug else ["-s"]),
             *inputs,
             *("-Wl,--whole-archive", *archives, "-Wl,--no-whole-archive"),
             *(f"-Wl,--exclude-libs={os.path.basename(protobuf)}" for protobuf in archives[1:]),
             # The device finds out that an entry point is missing only when the operator runs.
             *(f"-Wl,--require-defined={entry}" for entry in library.entries),
-            *(f"-L{folder}" for folder in self._toolkit.library_folders("aarch64")),
+            *(f"-L{folder}" for folder in folders),
             *(f"-l{name}" for name in library.options.libraries),
         ]
-        linked = (self._toolkit.library(name, "aarch64") for name in library.options.libraries)
+        if wished:
+            command += ["-Wl,--as-needed", *(f"-l{name}" for name in wished)]
+        linked = (find_library(name, folders) for name in (*library.options.libraries, *wished))
         tools = self._tools + Tools(files=(*archives, *(str(path) for path in linked if path)))
         return Action(f"link {library.name} (AI CPU)", command, inputs, [library.name], tools)
 
     def _compile(self, library: AicpuLibrary, name: str) -> Action:
         folders: Sequence[str] = self._plan.include_folders.get(name, ())
         command = [
-            *(self._path, "-c", name, "-o", "object.o", *_COMMON, *build_type_flags(self._options)),
-            *["-DNDEBUG"] * (not self._options.debug),
-            *_FRAMEWORK * (FRAMEWORK_ENTRY in library.entries),
+            *(self._path, "-c", name, "-o", "object.o", *_COMMON),
+            *(_FRAMEWORK if FRAMEWORK_ENTRY in library.entries else ()),
+            *(f"-D{define}" for define in self._tree.defines),
+            *self._tree.options,
+            *build_type_flags(self._options),
+            *(() if self._options.debug else ["-DNDEBUG"]),
+            "-U_GLIBCXX_USE_CXX11_ABI",
             f"-D_GLIBCXX_USE_CXX11_ABI={int(library.options.cxx11_abi)}",
             *(f"-D{define}" for define in library.options.defines),
             *(f"-I{folder}" for folder in (*folders, *self._include_folders)),
@@ -117,7 +130,7 @@ class _Compiler:
         ]
         return Action(
             f"compile {name.removeprefix(f'{HOST_ROOT}/')} for {library.name}",
-            command,
+            self._toolkit.expand(command),
             source_inputs(self._plan, name, folders),
             ["object.o"],
             self._tools,

@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.actions.graph import Action, Input
-from opkit.cann.compiler import HostCompiler, Role
+from opkit.actions.graph import Action, Input, Output
+from opkit.cann.linker import HostLinker, Library
 from opkit.cann.toolkit import Toolkit
 from opkit.model.errors import OpkitError
 from opkit.model.names import snake_case
 from opkit.model.ops_info import ops_info
+from opkit.model.targets import SourceRole
 from opkit.plan.records import PlannedOperator
 
 _PREFIXES = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}
@@ -30,18 +31,16 @@ class Generated(NamedTuple):
     fallback: Mapping[str, Input]
 
 
-def generate(variants: Sequence[PlannedOperator], compiler: HostCompiler, toolkit: Toolkit) -> Generated:
-    """`variants` is one definition on each of its units. `compiler` is for this machine."""
+def generate(variants: Sequence[PlannedOperator], linker: HostLinker, toolkit: Toolkit) -> Generated:
+    """`variants` is one definition on each of its units. `linker` is for this machine."""
     operator = variants[0]
-    library = compiler.link(
-        f"the definition of {operator.name}", _LIBRARY, Role.DEFINITION, _objects(operator, compiler)
-    )
+    library = _library(operator, linker)
     stem, prefix = snake_case(operator.op_type), _PREFIXES.get(operator.aclnn_type)
     signature = operator.base_signature
     versions = sorted(
         {0, *(port.version for port in signature.inputs), *(a.version for a in signature.attributes)}
     )
-    stems = [f"{prefix}_{stem}" + f"_v{version}" * bool(version) for version in versions if prefix]
+    stems = [f"{prefix}_{stem}" + (f"_v{version}" if version else "") for version in versions if prefix]
     api = [name + suffix for name in stems for suffix in (".cpp", ".h")]
     proto = [f"{stem}_proto.cpp", f"{stem}_proto.h"]
     expected = {variant.unit: ops_info(variant.signature) for variant in variants}
@@ -50,7 +49,7 @@ def generate(variants: Sequence[PlannedOperator], compiler: HostCompiler, toolki
         # With --compute_unit, it would make up a section for a unit that the definition lacks.
         [str(toolkit.require("op_build")), f"./{_LIBRARY}", "out"],
         # What the check compares with is an input, so that a cached result has passed the same check.
-        {_LIBRARY: library.output(), "expected.json": json.dumps(expected).encode()},
+        {_LIBRARY: library, "expected.json": json.dumps(expected).encode()},
         ["out/", *(f"out/{name}" for name in api + proto)],
         toolkit.tools,
         environment={
@@ -74,17 +73,16 @@ def generate(variants: Sequence[PlannedOperator], compiler: HostCompiler, toolki
     )
 
 
-def _objects(operator: PlannedOperator, compiler: HostCompiler) -> list[Action]:
+def _library(operator: PlannedOperator, linker: HostLinker) -> Output:
     """`op_build` resolves every symbol, so the functions that a definition names must be linked in."""
-    own, support = operator.sources, operator.support
-    objects = {name: compiler.source(name, Role.DEFINITION) for name in own.definitions}
-    if not objects.keys().isdisjoint(own.tiling + own.inference):
-        for role, names in (
-            (Role.TILING, own.tiling + support.tiling),
-            (Role.PROTO, own.inference + support.inference),
-        ):
-            objects.update({name: compiler.source(name, role) for name in names if name not in objects})
-    return list(objects.values())
+    own, support, source = operator.sources, operator.support, linker.compiler.source
+    objects = [source(name, SourceRole.DEFINITION) for name in own.definitions]
+    roles: dict[str, SourceRole] = {}
+    if not set(own.definitions).isdisjoint(own.tiling + own.inference):
+        roles.update(dict.fromkeys(own.inference + support.inference, SourceRole.INFERENCE))
+        roles.update(dict.fromkeys(own.tiling + support.tiling, SourceRole.TILING))
+    spare = [source(name, role) for name, role in roles.items() if name not in own.definitions]
+    return linker.link(f"the definition of {operator.name}", _LIBRARY, Library.DEFINITION, objects, spare)
 
 
 def _check_ops_info(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from opkit.actions.graph import Action
 from opkit.actions.results import Results
+from opkit.cann.kernel_options import sort_options
 from opkit.model.errors import UsageError
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content, read_json
@@ -33,6 +34,9 @@ class SourceToolchain:
                 "a source package is built by the machine that installs it",
                 "Leave out --host-arch and --compiler, or use --toolchain cann.",
             )
+        for operator in plan.operators:
+            # Refuses here what would fail on the machine that installs.
+            sort_options(operator)
         self._plan = plan
         self._options = options
 

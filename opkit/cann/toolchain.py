@@ -9,15 +9,18 @@ from opkit.actions.graph import Action, Input, Output
 from opkit.actions.results import Results
 from opkit.cann.adapter import adapter
 from opkit.cann.aicpu import aicpu_tree
+from opkit.cann.compiler import folder_markers
 from opkit.cann.grouping import grouped
-from opkit.cann.kernels import compiled_kernels, kernel_actions
+from opkit.cann.headers import all_prototypes
+from opkit.cann.kernels import compiled_kernels, kernel_actions, kernel_name, omissions, searched_folders
 from opkit.cann.libraries import HostLibraries
 from opkit.cann.toolkit import require_toolkit
 from opkit.model.definition import Signature
+from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content
 from opkit.packaging.format.indexes import kernel_files
-from opkit.packaging.format.manifest import Kind, manifest_of
+from opkit.packaging.format.manifest import Kind, Manifest, manifest_of
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
 from opkit.packaging.toolchain import BuildOptions
@@ -41,7 +44,7 @@ class CannToolchain:
                 plan,
                 operator,
                 self._adapter([operator]),
-                host.tiling_for_kernels(operator),
+                host.for_kernels.library(operator),
                 self._toolkit,
                 options,
             )
@@ -49,6 +52,8 @@ class CannToolchain:
         self.description = f"{self._toolkit.describe()}, with {host.compiler.path}"
         if passes := host.fusion_passes():
             self.description += f"\nGraph fusion passes are not built: {', '.join(map(basename, passes))}"
+        for line in dict.fromkeys(line for op in plan.operators for line in omissions(op, self._toolkit)):
+            self.description += f"\n{line}"
         self.targets = [
             # Each holds opkit's reading of a definition against CANN's.
             *(generated.action for generated in host.generated.values()),
@@ -62,6 +67,7 @@ class CannToolchain:
             name: results[item.action].path(item.name) if isinstance(item, Output) else item
             for name, item in self._tree.items()
         }
+        files.update(all_prototypes(files, (name for name in files if isinstance(self._tree[name], Output))))
         signatures = ((operator.unit, self._shipped(operator.signature)) for operator in plan.operators)
         files.update(metadata_files(plan.vendor, signatures, toolkit.compiler_version))
         for unit, runs in grouped(self._kernels, lambda run: run[0].unit).items():
@@ -69,10 +75,27 @@ class CannToolchain:
                 kernel for op, action in runs for kernel in compiled_kernels(op, results[action].files())
             )
             files.update(kernel_files(unit, kernels))
-        return seal(
-            manifest_of(plan, Kind.CANN, self._architecture, toolkit.release, self._options.source_commit),
-            files,
+        return seal(self._manifest(results), files)
+
+    def _manifest(self, results: Results) -> Manifest:
+        """With the kernels that were compiled: options add relocatable ones, and leave others out."""
+        built: dict[tuple[str, str], list[str]] = {(op.op_type, op.unit): [] for op in self._plan.operators}
+        for operator, action in self._kernels:
+            if results[action].outputs:
+                built[operator.op_type, operator.unit].append(kernel_name(action))
+        for operator, _ in self._kernels:
+            if not built[operator.op_type, operator.unit]:
+                raise OpkitError(
+                    f"no kernel of {operator.name} on {operator.unit} has a key that its --tiling_key names",
+                    "Mend that option, or remove it.",
+                )
+        toolkit, commit = self._toolkit, self._options.source_commit
+        manifest = manifest_of(self._plan, Kind.CANN, self._architecture, toolkit.release, commit)
+        operators = tuple(
+            op._replace(kernels=tuple(built.get((op.op_type, op.unit), op.kernels)))
+            for op in manifest.operators
         )
+        return replace(manifest, operators=operators, compiler_version=toolkit.compiler_version)
 
     def _adapter(self, variants: list[PlannedOperator]) -> Output:
         key = (variants[0].op_type, *(variant.unit for variant in variants))
@@ -84,7 +107,12 @@ class CannToolchain:
         """Graph mode compiles a kernel for the exact shapes when it runs."""
         plan = self._plan
         names = plan.closure(operator.kernel_entry for operator in plan.operators)
-        tree: dict[str, Input] = {layout.source_file(plan.vendor, name): plan.files[name] for name in names}
+        folders = {folder for operator in plan.operators for folder in searched_folders(operator)}
+        empty = (
+            folder for folder in sorted(folders) if not any(name.startswith(f"{folder}/") for name in names)
+        )
+        staged: dict[str, Input] = {**{name: plan.files[name] for name in names}, **folder_markers(empty)}
+        tree = {layout.source_file(plan.vendor, name): content for name, content in staged.items()}
         for op_file, variants in grouped(plan.operators, lambda op: op.signature.op_file).items():
             tree[layout.adapter_file(plan.vendor, op_file)] = self._adapter(variants)
         return tree

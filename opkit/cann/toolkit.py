@@ -12,6 +12,7 @@ from pathlib import Path
 
 from opkit.actions.tools import Tools
 from opkit.model.errors import OpkitError
+from opkit.model.targets import TOOLKIT
 from opkit.packaging.format.files import read_settings
 from opkit.packaging.format.manifest import host_architecture
 
@@ -23,7 +24,7 @@ ROOTS = ("", "latest/", *(f"{root}/" for root in ROOTS_IN_BASE))
 RUNTIME_FOLDERS = ("lib64", "runtime/lib64")
 """Where a toolkit keeps `libascendcl.so`."""
 
-# In these tables, {arch} is a host's architecture.
+# In these tables, {arch} is the architecture of the host that is built for, and {host} that of this one.
 _PROGRAMS = """
     bin {arch}-linux/bin compiler/bin compiler/ccec_compiler/bin tools/ccec_compiler/bin
     tools/bisheng_compiler/bin toolkit/toolchain/hcc/bin
@@ -34,21 +35,35 @@ _GENERATOR = """
     compiler/tikcpp/ascendc_kernel_cmake/fwk_modules/util/ascendc_impl_build.py
     tools/op_project_templates/ascendc/customize/cmake/util/ascendc_impl_build.py
 """
+# What upstream's CMake files put on the host's path. Folders that hold common file names come last.
 _INCLUDES = """
     include include/aclnn include/external include/exe_graph include/tiling include/toolchain
     include/op_common include/op_common/op_host include/experiment/platform include/experiment/runtime
     include/experiment/msprof include/experiment/datagw/aicpu/common include/experiment include/aicpu
     pkg_inc pkg_inc/base pkg_inc/runtime pkg_inc/runtime/runtime pkg_inc/profiling pkg_inc/aicpu
     pkg_inc/op_common pkg_inc/op_common/op_host include/ascendc ascendc/include ascendc/include/highlevel_api
+    include/experiment/metadef include/experiment/slog include/experiment/hccl/external
+    include/experiment/cce runtime/pkg_inc runtime/pkg_inc/profiling asc/include compiler/tikcpp/include
+    include/base include/base/context_builder include/platform include/ge include/aclnn_kernels
+    include/aclnn/opdev include/experiment/metadef/common/util include/ascendc/basic_api
+    ascendc/include/highlevel_api/tiling ascendc/include/highlevel_api/impl
+    ascendc/include/basic_api/interface ascendc/include/basic_api/impl
 """
 _NATIVE_LIBRARIES = "lib64"
 _CROSS_LIBRARIES = """
-    devlib/linux/{arch} {arch}-linux/lib64 {arch}-linux/devlib
+    devlib/linux/{arch} {host}-linux/devlib/linux/{arch} {arch}-linux/lib64 {arch}-linux/devlib
     compiler/lib64/stub/{arch} runtime/lib64/stub/{arch}
 """
+_DEVICE_LIBRARIES = "lib64/device/lib64 {host}-linux/lib64/device/lib64"
+# devlib has a stub of the driver's library, without which nothing loads on a host that has no NPU.
 _LOADED_LIBRARIES = """
     lib64 lib64/plugin/opskernel lib64/plugin/nnengine
-    opp/built-in/op_impl/ai_core/tbe/op_tiling/lib/linux/{arch} devlib
+    opp/built-in/op_impl/ai_core/tbe/op_tiling/lib/linux/{arch} devlib {arch}-linux/devlib
+"""
+_DRIVER_OPTIONS = "python/site-packages/asc_opc_tool/constant.py python/site-packages/opc_tool/constant.py"
+_KEY_COMPILER = """
+    python/site-packages/asc_op_compile_base/asc_op_compiler/ascendc_compile_base.py
+    python/site-packages/tbe/tikcpp/ascendc_compile_base.py
 """
 _PYTHON = "python/site-packages opp/built-in/op_impl/ai_core/tbe"
 # What a compile reads besides the programs. People do patch these by hand.
@@ -80,6 +95,14 @@ class Toolkit:
     def opp(self) -> Path:
         return self.root / "opp"
 
+    @cached_property
+    def opp_without_vendors(self) -> list[Path]:
+        """What `opp` holds of CANN's own."""
+        return sorted(path for path in self.opp.glob("*") if path.name != "vendors")
+
+    def expand(self, options: Iterable[str]) -> list[str]:
+        return [option.replace(TOOLKIT, str(self.root)) for option in options]
+
     def describe(self) -> str:
         return f"CANN {self.release or 'of unknown version'} in {self.root} ({self.reason})"
 
@@ -107,6 +130,18 @@ class Toolkit:
             )
         return path
 
+    def driver_has(self, option: str) -> bool:
+        """Whether `asc_opc` knows an option. Given one that it does not, it still exits with 0."""
+        if self._driver_options:
+            return option.lstrip("-").encode() in self._driver_options
+        return self.require("asc_opc").name != "opc"
+
+    @cached_property
+    def has_older_job_variable(self) -> bool:
+        """Whether only `ASCENDC_PAR_COMPILE_JOB` makes it compile several tiling keys at a time."""
+        script = self._first_text(_KEY_COMPILER)
+        return bool(script) and b"TILINGKEY_PARALLEL_JOB" not in script
+
     def program(self, *names: str) -> Path | None:
         """Any of the names in the toolkit wins over `PATH`, which may hold another toolkit."""
         places = (_path_list(self._places(_PROGRAMS)), None)
@@ -121,13 +156,20 @@ class Toolkit:
 
     def library_folders(self, architecture: str = "") -> list[Path]:
         native = architecture in ("", host_architecture())
-        return self._existing(_NATIVE_LIBRARIES if native else _CROSS_LIBRARIES, architecture)
+        return _distinct(self._existing(_NATIVE_LIBRARIES if native else _CROSS_LIBRARIES, architecture))
+
+    @property
+    def device_library_folders(self) -> list[Path]:
+        """For the device's own aarch64 cores."""
+        return _distinct([*self._existing(_DEVICE_LIBRARIES), *self.library_folders("aarch64")])
+
+    @property
+    def loaded_folders(self) -> list[Path]:
+        """Where its libraries find one another on this machine."""
+        return self._existing(_LOADED_LIBRARIES)
 
     def library(self, name: str, architecture: str = "") -> Path | None:
-        """The file that `-l<name>` finds."""
-        folders = self.library_folders(architecture)
-        files = (folder / f"lib{name}{suffix}" for folder in folders for suffix in (".so", ".a"))
-        return _first(file for file in files if file.is_file())
+        return find_library(name, self.library_folders(architecture))
 
     @cached_property
     def tools(self) -> Tools:
@@ -156,8 +198,17 @@ class Toolkit:
             },
         )
 
+    @cached_property
+    def _driver_options(self) -> bytes:
+        return self._first_text(_DRIVER_OPTIONS)
+
+    def _first_text(self, table: str) -> bytes:
+        path = _first(self._existing(table))
+        return path.read_bytes() if path else b""
+
     def _places(self, table: str, architecture: str = "") -> list[Path]:
-        return [self.root / name for name in table.format(arch=architecture or host_architecture()).split()]
+        names = table.format(arch=architecture or host_architecture(), host=host_architecture())
+        return [self.root / name for name in names.split()]
 
     def _existing(self, table: str, architecture: str = "") -> list[Path]:
         return [path for path in self._places(table, architecture) if os.path.exists(path)]
@@ -182,6 +233,12 @@ def find_toolkit(chosen: Path | None = None) -> Toolkit | None:
             return toolkit
     found = (_toolkit_in(base, ROOTS_IN_BASE, "a default place") for base in DEFAULT_BASES)
     return next(filter(None, found), None)
+
+
+def find_library(name: str, folders: Iterable[Path]) -> Path | None:
+    """The file that `-l<name>` finds."""
+    files = (folder / f"lib{name}{suffix}" for folder in folders for suffix in (".so", ".a"))
+    return _first(file for file in files if os.path.isfile(file))
 
 
 def default_roots() -> list[str]:

@@ -153,7 +153,7 @@ def _compiled_rows(signature: Signature) -> dict[int, list[int]]:
             alone.update(askers)
         else:
             shared[declared[target]] = askers
-    served = {row: askers + [row] * (row in alone) for row, askers in shared.items()}
+    served = {row: [*askers, row] if row in alone else askers for row, askers in shared.items()}
     # CANN counts a row that is in both twice, and leaves out none when that count shows no saving.
     saves = len(alone) + len(shared) != len(rows)
     return {row: served.get(row, []) for row in rows if not saves or row in alone or row in served}

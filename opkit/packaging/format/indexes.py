@@ -19,6 +19,9 @@ from opkit.packaging.format.files import (
     texts,
 )
 
+RELOCATABLE_SUFFIX = "_relocatable"
+"""Ends the name of a kernel that graph mode can fuse with others."""
+
 _CORE_TYPES = {"MIX": 0, "AiCore": 1, "VectorCore": 2, "MIX_AICORE": 3, "MIX_VECTOR_CORE": 4, "MIX_AIV": 4}
 _FORMAT_MODES = {
     "FormatAgnostic": "static_nd_agnostic",
@@ -110,7 +113,7 @@ def kernel_indexes(unit: str, kernels: Iterable[CompiledKernel]) -> dict[str, by
 
     documents: dict[str, dict[str, Any]] = {}
     for path, kernel in sorted(by_path.items()):
-        if kernel.name.endswith("_relocatable"):
+        if kernel.name.endswith(RELOCATABLE_SUFFIX):
             index = "relocatable_kernel_info_config"
         else:
             index = "binary_info_config"

@@ -19,6 +19,7 @@ constexpr const char *DT_FLOAT = "float32", *DT_FLOAT16 = "float16", *DT_INT32 =
 
 namespace gert {
 struct TilingContext;
+struct TilingParseContext;
 struct InferShapeContext;
 }  // namespace gert
 
@@ -65,17 +66,40 @@ struct Registration {
         tiling = function;
         return *this;
     }
+    template <class CompileInfo>
+    Registration& TilingParse(ge::graphStatus (*)(gert::TilingParseContext*))
+    {
+        Record("Own parse\n");
+        return *this;
+    }
+    Registration& InferShape(ge::graphStatus (*function)(gert::InferShapeContext*))
+    {
+        inference = function;
+        return *this;
+    }
     ge::graphStatus (*volatile tiling)(gert::TilingContext*) = nullptr;
+    ge::graphStatus (*volatile inference)(gert::InferShapeContext*) = nullptr;
 };
 
-#if defined(OP_TILING_LIB) || defined(OP_PROTO_LIB)
+#if defined(OP_PROTO_LIB)
 #define OP_ADD(type) static Registration added##type("")
+#elif defined(OP_TILING_LIB)
+#define OP_ADD(type) static Registration added##type("Placeholder parse " #type "\n")
 #else
 #define OP_ADD(type) static type added##type(#type)
 #endif
 
+#ifdef DISABLE_COMPILE_V1
+#define REG_OP(type) struct Proto##type {}
+#else
+#define REG_OP(type) static Registration proto##type("Proto " #type "\n")
+#endif
+
 #define IMPL_OP_OPTILING(type) static Registration tiling##type = Registration("Tiling " #type "\n")
+#define IMPL_OP_INFERSHAPE(type) static Registration inference##type = Registration("Inference " #type "\n")
 #define BEGIN_TILING_DATA_DEF(name) struct name {
 #define TILING_DATA_FIELD_DEF(type, name) Registration name{"Field " #type " " #name "\n"}
 #define END_TILING_DATA_DEF }
-#define REGISTER_TILING_DATA_CLASS(type, name) static name data##type;
+#define REGISTER_TILING_DATA_CLASS(type, name) \
+    static Registration class##type("Class " #type "\n");  \
+    static name data##type;

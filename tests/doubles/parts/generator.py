@@ -6,8 +6,9 @@ import os
 import re
 
 ADAPTER = """\
+import json
 import os
-from asc_op_compile_base import compile_op, get_soc_spec
+from compiler_package import compile_op, get_soc_spec
 PYF_PATH = os.path.dirname(os.path.realpath(__file__))
 
 def get_kernel_source(src_file, dir_snake, dir_ex):
@@ -16,7 +17,8 @@ def get_kernel_source(src_file, dir_snake, dir_ex):
 
 def {interface}({parameters}, kernel_name, impl_mode=""):
     source = get_kernel_source("{file}.cpp", "{stem}", "{stem}")
-    return compile_op(source, os.path.join(PYF_PATH, "..", "ascendc", "common"), '{options}')
+    options = ["-x", "cce", "-I" + os.path.join(PYF_PATH, "..", "ascendc", "common")]
+    return compile_op(source, "{interface}", "{op_type}", options, 0, '{options}')
 """
 
 
@@ -38,6 +40,7 @@ def write_scripts_8_1(cfgfile, cfgs, dirs, ops=None, op_compile_option=None):
             file=section["opFile.value"],
             stem=re.sub(r"(?<!^)(?=[A-Z])", "_", op_type).lower(),
             options=options,
+            op_type=op_type,
         )
         with open(f"{dirs['out_dir']}/{section['opFile.value']}.py", "w", encoding="utf-8") as stream:
             stream.write(text)

@@ -45,7 +45,9 @@ def generate(op_type, calls):
     write(f"{prefix}_{stem}.cpp", f'#include "{prefix}_{stem}.h"\n{function} {{ return 0; }}\n' * wanted)
     separate = os.environ.get("OPS_PROTO_SEPARATE") == "1"
     proto = f"{stem}_proto" if separate else "op_proto"
-    write(f"{proto}.h", f'#include "cann.h"\nstatic Registration proto{op_type}("Proto {op_type}\\n");\n')
+    write(
+        f"{proto}.h", f'#ifndef {proto}_H\n#define {proto}_H\n#include "cann.h"\nREG_OP({op_type});\n#endif\n'
+    )
     write(f"{proto}.{'cpp' if separate else 'cc'}", f'#include "{proto}.h"\n')
     with open(f"{os.environ['ASCEND_HOME_PATH']}/calls.log", "a", encoding="utf-8") as log:
         log.write(f"op_build {op_type}\n")
