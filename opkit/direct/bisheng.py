@@ -23,7 +23,21 @@ from opkit.packaging.doctor.libraries import read_library
 from opkit.plan.records import DirectSources
 
 _LAUNCHER_HEADER = "opkit-launcher.h"
-_CANN_LIBRARY = re.compile(r"lib(ascend\w*|runtime|profapi|unified_dlog|mmpa|c_sec|error_manager)\.so")
+# What the tiling functions of the high-level API need. The driver does not add these.
+_TILING_LIBRARIES = ("tiling_api", "register", "platform", "graph_base")
+_DRIVER_LIBRARIES = (
+    r"ascend\w*",
+    "acl_rt",
+    "runtime",
+    "profapi",
+    "unified_dlog",
+    "mmpa",
+    "c_sec",
+    "error_manager",
+)
+_CANN_LIBRARY = re.compile(rf"lib({'|'.join(_DRIVER_LIBRARIES + _TILING_LIBRARIES)})\.so")
+_NO_ASC = re.compile(r"language not recognized: 'asc'")
+_NEEDS_ASC = "Use a newer CANN, or --device cpu. On this one, package the kernel as an operator."
 _NO_ASCENDCL = re.compile(r"(cannot|unable to) find (library )?-lascendcl")
 
 
@@ -35,22 +49,31 @@ class Bisheng:
     @cached_property
     def tools(self) -> Tools:
         own = compiler_tools(str(self.path))
-        return own + self.toolkit.tools if self.toolkit else own
+        if self.toolkit is None:
+            return own
+        linked = filter(None, map(self.toolkit.library, _TILING_LIBRARIES))
+        return own + self.toolkit.tools + Tools(files=tuple(map(str, linked)))
 
     def library(self, name: str, sources: DirectSources, settings: Settings) -> Action:
+        # 8.1 and the releases before it have compilers that are numbered below 8.
+        if self.toolkit and re.match(r"[0-7]\.", self.toolkit.compiler_version):
+            raise OpkitError(f"the bisheng of {self.toolkit.describe()} cannot compile `-x asc`", _NEEDS_ASC)
         inputs: dict[str, Input] = staged_inputs(sources, rewrite_launches=False)
         inputs[_LAUNCHER_HEADER] = PACKAGE / "cpu/native/include/direct/opkit/launcher.h"
         folders = [f"-L{folder}" for folder in (self.toolkit.library_folders() if self.toolkit else ())]
+        present = [name for name in _TILING_LIBRARIES if self.toolkit and self.toolkit.library(name)]
+        tiling = [f"-l{name}" for name in present]
         if settings.lazy_runtime:
             inputs["stub.o"] = self._stub().output()
             # The driver adds CANN's libraries by itself. Those that nothing refers to then drop out.
-            before, after = ["-Wl,--as-needed", "stub.o"], folders
+            before, after = ["-Wl,--as-needed", "stub.o"], [*folders, *tiling]
         else:
-            before, after = [], [*folders, "-lascendcl"]
+            as_needed = ["-Wl,--push-state,--as-needed", *tiling, "-Wl,--pop-state"] if tiling else []
+            before, after = [], [*folders, *as_needed, "-lascendcl"]
         command = [
             *(str(self.path), *before, "-x", "asc", "-std=c++17", "-O2", "-shared", "-fPIC"),
             f"--npu-arch=dav-{settings.unit.npu_arch}",
-            *["-g", "--cce-enable-sanitizer"] * settings.sanitize,
+            *(["-g", "--cce-enable-sanitizer"] if settings.sanitize else []),
             *settings.macro_flags(QUALIFIERS[settings.kernel_type]),
             *("-include", _LAUNCHER_HEADER, *source_arguments(sources), *settings.options),
             *(*after, "-o", "kernel.so"),
@@ -90,6 +113,8 @@ def with_advice(error: BuildError) -> OpkitError:
             "libascendcl.so comes with CANN's runtime: install that and source set_env.sh. "
             "With --lazy-runtime, the library looks for it at its first call."
         )
+    elif _NO_ASC.search(error.message):
+        error.hint = _NEEDS_ASC
     return error
 
 

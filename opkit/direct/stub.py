@@ -10,6 +10,33 @@ from opkit.model.acl import ASCENDCL, INTERNAL_ERROR, Prototype
 from opkit.model.resources import PACKAGE
 
 _WRITTEN_BY_HAND = "aclGetRecentErrMsg"
+_POINTER, _INT, _UNSIGNED, _SIZE = "void*", "int32_t", "uint32_t", "uint64_t"
+# What the launch code that bisheng links in calls besides ACL. libascendcl.so brings in their libraries.
+_OF_OTHER_LIBRARIES = {
+    "rtFunctionGetMetaInfo": Prototype(_INT, (_POINTER, _INT, _POINTER, _UNSIGNED)),
+    "rtFunctionGetMetaInfoSize": Prototype(_INT, (_POINTER, _INT, _POINTER)),
+    "MsprofRegisterCallback": Prototype(_INT, (_UNSIGNED, _POINTER)),
+    "MsprofReportApi": Prototype(_INT, (_UNSIGNED, _POINTER)),
+    "MsprofReportCompactInfo": Prototype(_INT, (_UNSIGNED, _POINTER, _UNSIGNED)),
+    "MsprofReportAdditionalInfo": Prototype(_INT, (_UNSIGNED, _POINTER, _UNSIGNED)),
+    "MsprofStr2Id": Prototype(_SIZE, (_POINTER, _SIZE)),
+    "MsprofSysCycleTime": Prototype(_SIZE, ()),
+    "CheckLogLevel": Prototype(_INT, (_INT, _INT)),
+    "mmGetTid": Prototype(_INT, ()),
+    "strcpy_s": Prototype(_INT, (_POINTER, _SIZE, _POINTER)),
+}
+# The launch code refers to it weakly and calls it all the same.
+_LOG = """\
+#include <cstdarg>
+
+OPKIT_STUB void DlogRecord(int32_t module, int32_t level, const char* format, ...) {
+    static std::atomic<void*> slot;
+    va_list arguments;
+    va_start(arguments, format);
+    Forward<int32_t>(slot, "DlogVaList", module, level, format, arguments);
+    va_end(arguments);
+}
+"""
 
 
 def stub_source() -> str:
@@ -24,9 +51,10 @@ def stub_source() -> str:
             (PACKAGE / "cpu/native/src/direct/ascendcl_stub.cpp").read_text(encoding="utf-8"),
             *(
                 _forwarder(name, prototype)
-                for name, prototype in ASCENDCL.items()
+                for name, prototype in (ASCENDCL | _OF_OTHER_LIBRARIES).items()
                 if name != _WRITTEN_BY_HAND
             ),
+            _LOG,
         ]
     )
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from opkit.direct.bisheng import find_bisheng
 from opkit.direct.settings import QUALIFIERS, c_string, kernel_type_of
 from opkit.packaging.doctor.libraries import read_library
-from tests.doubles.npu import BISHENG, compiles, run_python
+from tests.doubles.npu import BISHENG, compile_library, compiles, run_python
+from tests.trees import write_tree
 
 
 @pytest.mark.parametrize(
@@ -86,6 +87,49 @@ def test_options_reach_the_command_line(toolkit, source, opkit, tmp_path):
 def test_a_missing_runtime_library_comes_with_advice(toolkit, source, opkit):
     (toolkit / "lib64/libascendcl.so").unlink()
     assert "comes with CANN's runtime" in opkit("compile", source, status=1).err
+
+
+def test_a_release_without_the_asc_language_is_refused_with_a_cure(toolkit, source, opkit):
+    write_tree(toolkit, {"compiler/version.info": "Version=7.7.0.1.238\nversion_dir=8.1.RC1\n"})
+    error = opkit("compile", source, status=1).err
+    assert "CANN 8.1.RC1" in error and "--device cpu" in error and not compiles(toolkit)
+
+
+def test_the_libraries_of_tiling_functions_are_linked_where_they_are_used(toolkit, opkit, tmp_path):
+    for name in ("register", "platform", "graph_base"):
+        write_tree(tmp_path, {"part.cpp": f"int from_{name}() {{ return 1; }}"})
+        compile_library(toolkit, toolkit / f"lib64/lib{name}.so", tmp_path / "part.cpp")
+    write_tree(tmp_path, {"k.asc": "int from_platform();\nint cores() { return from_platform(); }\n"})
+    opkit("compile", "k.asc", "-o", "k.so")
+    needed = read_library(tmp_path / "k.so").needed
+    assert {"libplatform.so", "libascendcl.so"} <= {*needed} and "libregister.so" not in needed
+
+
+LAUNCH_CODE = """
+extern "C" int rtFunctionGetMetaInfoSize(void*, int, unsigned long*);
+extern "C" void DlogRecord(int, int, const char*, ...) __attribute__((weak));
+extern "C" int size() {
+    unsigned long size = 0;
+    DlogRecord(0, 3, "%s %d\\n", "logged", 7);
+    return rtFunctionGetMetaInfoSize(nullptr, 5, &size) + size;
+}
+"""
+RUNTIME = """
+#include <cstdio>
+extern "C" int rtFunctionGetMetaInfoSize(void*, int type, unsigned long* size) { *size = type; return 0; }
+extern "C" void DlogVaList(int, int, const char* format, va_list arguments) { vprintf(format, arguments); }
+"""
+
+
+def test_a_lazy_library_reaches_the_runtime_behind_ascendcl(toolkit, opkit, tmp_path):
+    write_tree(tmp_path, {"k.asc": LAUNCH_CODE, "runtime.cpp": RUNTIME})
+    compile_library(toolkit, toolkit / "lib64/libruntime.so", tmp_path / "runtime.cpp")
+    needs = ("-Wl,--no-as-needed,-rpath,$ORIGIN", "-lruntime")
+    compile_library(toolkit, toolkit / "lib64/libascendcl.so", "-xc++", os.devnull, *needs)
+    opkit("compile", "k.asc", "--lazy-runtime", "-X", "-lruntime", "-o", "k.so")
+    assert "libruntime.so" not in read_library(tmp_path / "k.so").needed
+    call = "import ctypes, sys; assert ctypes.CDLL(sys.argv[1]).size() == 5"
+    assert run_python(call, tmp_path / "k.so").stdout == "logged 7\n"
 
 
 @pytest.mark.parametrize(
