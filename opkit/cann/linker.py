@@ -22,8 +22,8 @@ from opkit.plan.records import HOST_ROOT, Plan
 
 HARDENING = "-Wl,-z,relro,-z,now,-z,noexecstack"
 _REGISTRY = ("exe_graph", "register", "tiling_api")
-# Newer toolkits split these out of the libraries above.
-_WHERE_PRESENT = ("mmpa", "unified_dlog")
+# Newer toolkits split acl_rt out of ascendcl, and the last two out of the libraries above.
+_WHERE_PRESENT = ("acl_rt", "ascendcl", "mmpa", "unified_dlog")
 _OF_THE_SYSTEM = ("dl", "m", "pthread", "rt")
 
 
@@ -47,7 +47,7 @@ class HostLinker:
                 f"{toolkit.describe()} has no libraries for {architecture} hosts",
                 f"Install a toolkit that has devlib/linux/{architecture}, or use --toolchain source.",
             )
-        names = [*_REGISTRY, *_WHERE_PRESENT, "rt2_registry", "nnopbase", "ascendcl", "acl_rt"]
+        names = [*_REGISTRY, *_WHERE_PRESENT, "rt2_registry", "nnopbase"]
         names += (name for given in (*plan.by_role.values(), plan.host) for name in given.libraries)
         found = {name: toolkit.library(name, architecture) for name in names}
         self._present = {name: str(path) for name, path in found.items() if path}
@@ -115,7 +115,7 @@ class HostLinker:
         needed = always.get(library, _REGISTRY)
         by_role = (self._plan.by_role.get(role.value) for role in library.value)
         # A tree's CMake also names libraries of other releases, and those that it builds itself.
-        wished = [*(name for given in by_role if given for name in given.libraries), runtime, *_WHERE_PRESENT]
+        wished = [*(name for given in by_role if given for name in given.libraries), *_WHERE_PRESENT]
         available = (name for name in wished if name in self._present or name in _OF_THE_SYSTEM)
         further = dict.fromkeys((*self._plan.host.libraries, *_REGISTRY, *available))
         arguments = []

@@ -1,11 +1,12 @@
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from opkit.cann import toolkit as discovery
-from tests.cann.projects import package_tree, two_operators
-from tests.doubles.toolkit import LAYOUTS, calls, make_toolkit
+from tests.cann.projects import HOST, package_tree, two_operators
+from tests.doubles.toolkit import LAYOUTS, add_libraries, calls, make_toolkit
 from tests.trees import write_tree
 
 
@@ -20,6 +21,25 @@ def double(doubles, monkeypatch):
     monkeypatch.setenv("ASCEND_HOME_PATH", str(doubles["8.5"]))
     calls(doubles["8.5"])
     return doubles["8.5"]
+
+
+@pytest.fixture(params=LAYOUTS)
+def any_double(request, doubles, monkeypatch):
+    monkeypatch.setenv("ASCEND_HOME_PATH", str(doubles[request.param]))
+    calls(doubles[request.param])
+    return doubles[request.param]
+
+
+@pytest.fixture
+def cross_toolkit(any_double):
+    """With the stubs of aarch64 hosts."""
+    compiler = "aarch64-linux-gnu-g++"
+    if HOST != "x86_64" or not shutil.which(compiler):
+        pytest.skip("needs a cross compiler")
+    stubs = any_double / "x86_64-linux/devlib/linux/aarch64"
+    if not stubs.exists():
+        add_libraries(stubs, compiler)
+    return any_double
 
 
 @pytest.fixture(params=[*LAYOUTS, pytest.param("real", marks=pytest.mark.cann)])

@@ -1,15 +1,35 @@
 """Operators that build with the toolkit's double and with a real toolkit, and ways to look at a package."""
 
 import json
+import platform
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
+from opkit.actions.runner import Builder
+from opkit.cann.toolchain import CannToolchain
+from opkit.cann.toolkit import find_toolkit
 from opkit.model.names import pascal_case
 from opkit.packaging.format.files import list_files
 from opkit.packaging.format.unpack import unpack
-from tests.trees import operator_files
+from opkit.packaging.toolchain import BuildOptions
+from opkit.plan.planner import make_plan
+from opkit.plan.selection import Selection
+from opkit.read.project import open_project
+from tests.trees import definition, operator_files
 
 TBE = "op_impl/ai_core/tbe"
+HOST = platform.machine()
+TILING = f"{TBE}/op_tiling/lib/linux/{HOST}/libcust_opmaster_rt2.0.so"
+PROTO = f"op_proto/lib/linux/{HOST}/libcust_opsproto_rt2.0.so"
+API = "op_api/lib/libcust_opapi.so"
+_REGISTRATIONS = """
+import ctypes, os, sys
+library = ctypes.CDLL(sys.argv[1], os.RTLD_NOW)
+library.TbeLoadSoAndSaveToRegistry.restype = ctypes.c_char_p
+print(library.TbeLoadSoAndSaveToRegistry().decode(), end="")
+"""
 
 
 def tiling(name, field="length", before=""):
@@ -55,6 +75,40 @@ def two_operators():
         "math/scale/op_kernel/factor.h": "// factor 1\n",
         **operator("nn/shift"),
     }
+
+
+def flat_project(*names):
+    """All host files in one folder, as msopgen has them."""
+    files = {}
+    for name in names:
+        files[f"op_host/{name}_def.cpp"] = definition(pascal_case(name))
+        files[f"op_host/{name}_tiling.cpp"] = tiling(name)
+        files[f"op_kernel/{name}.cpp"] = kernel(name)
+    return files
+
+
+def plan_of(root, **selection):
+    return make_plan(open_project(root), Selection(**selection))
+
+
+def built_tree(plan):
+    toolchain = CannToolchain(plan, BuildOptions())
+    with Builder() as builder:
+        files = toolchain.assemble(builder.run(toolchain.targets)).files
+        return {name: item if isinstance(item, bytes) else item.read_bytes() for name, item in files.items()}
+
+
+def run_with_toolkit(script, *arguments, **variables):
+    environment = {**find_toolkit().tools.process_environment(), **variables}
+    return subprocess.check_output([sys.executable, "-c", script, *arguments], env=environment, text=True)
+
+
+def registrations(library):
+    """What loading a library tells the double, in order."""
+    with tempfile.NamedTemporaryFile(suffix=".so") as file:
+        file.write(library)
+        file.flush()
+        return run_with_toolkit(_REGISTRATIONS, file.name).splitlines()
 
 
 def folder_tree(folder):

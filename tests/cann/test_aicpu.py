@@ -117,6 +117,16 @@ def test_a_library_of_plain_entry_points_has_its_own_options_and_no_framework(pa
     assert LIBRARY in tree
 
 
+def test_a_library_is_linked_from_the_folder_of_the_device(package, toolkits, tmp_path):
+    folder = write_tree(toolkits["8.5"] / "lib64/device/lib64", {"log.cpp": "int Log() { return 0; }"})
+    subprocess.run([COMPILER, "-shared", folder / "log.cpp", "-o", folder / "libdevice_log.so"], check=True)
+    files = plain_library('int Log();\nint logged = Log();\nextern "C" int Launch')
+    files["opkit.yaml"] = files["opkit.yaml"].replace("{", "{libraries: [device_log], ")
+    write_tree(tmp_path, files)
+    library = package_tree(package())[f"{layout.AICPU_LIBRARIES}/libscatter.so"]
+    assert "libdevice_log.so" in read_library(saved(tmp_path, library)).needed
+
+
 def test_an_entry_point_that_the_device_would_not_find_fails_the_build(package, opkit, tmp_path):
     write_tree(tmp_path, plain_library("int Launch"))
     assert "Launch' not defined" in opkit("package", status=1).err

@@ -1,7 +1,6 @@
 """The `cann` toolchain. Cases that take `any_toolkit` also run on a real toolkit."""
 
 import json
-import platform
 import shutil
 import subprocess
 import sys
@@ -12,13 +11,9 @@ from elftools.elf.elffile import ELFFile
 
 from opkit.cann.toolkit import find_toolkit
 from opkit.packaging.format.package import write_tree as write_vendor
-from tests.cann.projects import TBE, binaries, kernel, operator, tiling
-from tests.doubles.toolkit import add_libraries, calls
+from tests.cann.projects import API, HOST, TBE, TILING, binaries, kernel, operator, tiling
+from tests.doubles.toolkit import calls
 from tests.trees import definition, write_tree
-
-HOST = platform.machine()
-TILING = f"{TBE}/op_tiling/lib/linux/{HOST}/libcust_opmaster_rt2.0.so"
-API = "op_api/lib/libcust_opapi.so"
 
 
 def elf(content):
@@ -196,11 +191,7 @@ def test_debug_and_sanitizer_builds(double, project, package, own_cache, option,
     assert str(own_cache).encode() not in tree[TILING]
 
 
-@pytest.mark.skipif(
-    HOST != "x86_64" or not shutil.which("aarch64-linux-gnu-g++"), reason="needs a cross compiler"
-)
-def test_a_cross_build_ships_foreign_libraries_and_the_same_kernels(double, project, package):
-    add_libraries(double / "devlib/linux/aarch64", "aarch64-linux-gnu-g++")
+def test_a_cross_build_ships_foreign_libraries_and_the_same_kernels(cross_toolkit, project, package):
     package("--ops", "shift")
     built = package("--ops", "shift", "--host-arch", "aarch64")
     libraries = [content for name, content in built.tree.items() if name.endswith(".so")]

@@ -1,8 +1,11 @@
 import pytest
 
 from opkit.cann import toolkit as discovery
+from opkit.cann.toolchain import CannToolchain
 from opkit.cann.toolkit import find_toolkit
 from opkit.model.errors import OpkitError
+from opkit.packaging.toolchain import BuildOptions
+from tests.cann.projects import plan_of
 from tests.trees import write_tree
 
 
@@ -39,3 +42,17 @@ def test_a_partial_toolkit_names_what_it_lacks(project, opkit):
     root = write_tree(project / ".cann", {"compiler/version.info": "Version=8.5.0\n"})
     assert "op_build" in find_toolkit(root).missing
     assert "has no op_build" in opkit("package", "--toolkit", root, status=1).err
+
+
+def test_headers_that_upstream_includes_by_their_short_names_are_found(any_double):
+    assert any((folder / "toolchain/slog.h").exists() for folder in find_toolkit().include_folders)
+
+
+def test_a_cross_build_without_libraries_for_its_host_is_refused(double, project):
+    with pytest.raises(OpkitError, match="no libraries for riscv64"):
+        CannToolchain(plan_of(project), BuildOptions(compiler="g++", architecture="riscv64"))
+
+
+def test_a_toolkit_installs_what_it_built(any_double, project, package, opkit):
+    result = opkit("install", package("--ops", "shift").path, "--install-path", project / ".target")
+    assert "graph mode skips" not in result.err

@@ -1,5 +1,6 @@
 """Each fault of CANN's own installer, and each reported failure that an installer can prevent."""
 
+import json
 import os
 import shutil
 import stat
@@ -207,6 +208,19 @@ def test_a_version_that_graph_mode_skips_is_reported(opkit, run, tmp_path):
     make_opp(tmp_path / "new", version="9.1.0", accepted=">=9.0, <=9.1, 8.3")
     assert "graph mode skips" in opkit("install", run(), "--toolkit", "new").err
     assert not opkit("install", run(toolkit_version="8.3.RC1"), "--toolkit", "new").err
+
+
+def test_a_manifest_that_names_only_the_release_is_judged_by_its_version_file(opkit, tmp_path):
+    make_opp(tmp_path / "old", version="7.7.0.1.238", accepted=">=6.3, <=7.7")
+    version = {layout.VERSION_INFO: b"custom_opp_compiler_version=7.7.0.1.238\n"}
+    folder = vendor_folder(tmp_path, toolkit_version="8.1.RC1", extra=version)
+    manifest = json.loads((folder / layout.MANIFEST).read_bytes())
+    del manifest["compiler_version"]
+    (folder / layout.MANIFEST).write_text(json.dumps(manifest))
+    assert not opkit("install", folder, "--toolkit", "old").err
+    make_opp(tmp_path / "older", version="7.6.0.1.220")
+    error = opkit("install", folder, "--toolkit", "older", status=1).err
+    assert "CANN 8.1.RC1 (compiler 7.7.0.1.238), newer than this 7.6.0.1.220" in error
 
 
 def test_a_cpu_package_never_enters_canns_tree(opkit, opp, run, tmp_path, monkeypatch):
