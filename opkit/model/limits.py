@@ -4,12 +4,15 @@ MAX_FILE_BYTES = 16 * 1024 * 1024
 MAX_SOURCE_BYTES = 2 * 1024 * 1024
 """A definition, YAML or IR JSON: text that is parsed into a tree."""
 MAX_DECLARATION_BYTES = 128 * 1024
-"""An operator's CMake file or key ini."""
+"""An operator's key ini."""
 MAX_NESTING = 64
 MAX_JSON_VALUES = 1_000_000
 MAX_YAML_VALUES = 100_000
-MAX_CMAKE_EXPANSION = 8 * 1024 * 1024
-"""Characters that the variables of one CMake file may expand to."""
+MAX_CMAKE_BYTES = 1024 * 1024
+MAX_CMAKE_STEPS = 300_000
+"""For a tree's shared files, and for each operator's. A step is a command, or 64 characters of values."""
+MAX_CMAKE_DEPTH = 80
+"""Blocks, calls and files within each other."""
 MAX_FOLDER_DEPTH = 32
 MAX_EVALUATOR_STEPS = 500_000
 MAX_VECTOR_ITEMS = 65_536

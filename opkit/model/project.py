@@ -47,11 +47,15 @@ class Declaration:
     """What a folder's CMake files say about its build."""
 
     aclnn_types: Mapping[str, str] = field(default_factory=dict)
-    """By the stem of the definition file."""
+    """By the name of the definition file, less `_def` and the suffix."""
     dependencies: tuple[str, ...] = ()
+    """Names of folders. Those of `<op>_depends` are paths below the top of the CMake project."""
     tiling_folders: Mapping[str, str] = field(default_factory=dict)
     """By compute unit."""
     kernels: tuple[KernelDeclaration, ...] = ()
+    """Those of the files above the folder come first."""
+    usual_aclnn_type: str = "aclnn"
+    """Of a definition that `aclnn_types` does not name."""
 
 
 @dataclass(frozen=True)

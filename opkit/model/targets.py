@@ -42,10 +42,23 @@ class Target:
     """Paths are absolute and in CMake's order. Those in a checkout that is at hand lead into it."""
 
     sources: tuple[Path, ...] = ()
+    """Every C and C++ file that the build compiles for the role, by name or by a glob, less generated ones.
+
+    Those of the tree's libraries that are linked into the role's are among them. In a checkout that is
+    missing, a glob gives its own pattern. A named file need not exist.
+    """
     include_folders: tuple[Path, ...] = ()
+    """Less those that are unknown, in the build folder, or not there."""
     defines: tuple[str, ...] = ()
+    """Without `-D`."""
     options: tuple[str, ...] = ()
+    """Those that change what code means. `-include` and its file are two items."""
     libraries: tuple[str, ...] = ()
+    """The names of outside libraries, without `-l`."""
+    source_options: Mapping[Path, tuple[str, ...]] = field(default_factory=dict)
+    """What some of the sources get besides, such as `-DX` or `-UX`."""
+    has_all_sources: bool = True
+    """False if the build may compile more, which depend on something unknown."""
 
 
 @dataclass(frozen=True)

@@ -1,102 +1,194 @@
-"""What an operator's CMake files declare about its build."""
+"""What the calls in a tree's CMake declare about the build of an operator folder."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from opkit.model.errors import UsageError, did_you_mean
+from opkit.model.errors import ReadError, UsageError, did_you_mean
 from opkit.model.kernels import KernelOptions
-from opkit.model.limits import MAX_DECLARATION_BYTES
 from opkit.model.project import Declaration, KernelDeclaration
-from opkit.model.units import UNITS, resolve_unit
-from opkit.read.cmake import CMakeFile, Command
-from opkit.read.text import read_bytes
+from opkit.model.targets import TOOLKIT
+from opkit.model.units import resolve_unit
+from opkit.read.cmake.disk import BUILD, Disk, absolute, is_within
+from opkit.read.cmake.unknown import MARK, NeedsParents, if_present, mark_in, refusal, shown
+from opkit.read.cmake.values import by_keyword, first, split
+from opkit.read.discovery import definition_stem
+
+if TYPE_CHECKING:
+    from opkit.read.cmake.folder_run import Call, FolderRun
 
 ACLNN_TYPES = ("aclnn", "aclnn_inner", "aclnn_exclude", "no_need_aclnn")
 
-_KEYWORDS = {
-    "modules": "OPTYPE ACLNNTYPE DEPENDENCIES COMPUTE_UNIT TILING_DIR"
-    " DIR DISABLE_IN_OPP HOSTNAME MODE HOSTCPU",
-    "kernel": "COMPUTE_UNITS KERNEL_SRC SIMPLIFIED_KEY IMPL_MODE AUTO_SYNC OPTIONS",
-    "msopgen": "OP_NAME OP_TYPE COMPUTE_UNIT OPTIONS KERNEL_DIR KERNEL_FILE",
-}
-_CALLS = {
+CALLS = {
     "add_modules_sources": "modules",
     "add_all_modules_sources": "modules",
     "add_modules_sources_with_soc": "modules",
+    "add_modules_sources_aicpu": "modules",
+    "add_mc2_modules_sources": "modules",
+    "add_dependent_ops": "dependencies",
     "add_kernel_sources": "kernel",
     "add_ops_compile_options": "msopgen",
     "npu_op_kernel_options": "msopgen",
     "npu_op_kernel_sources": "msopgen",
+    "opbuild": "generation",
+    "npu_op_code_gen": "generation",
+    "ascendc_library": "launch",
 }
-_ANY_CALL = re.compile("|".join(_CALLS).encode())
-# What upstream's builds set when they make a custom package.
-_BUILD_VARIABLES = dict.fromkeys(
-    ("BUILD_OPEN_PROJECT", "BUILD_WITH_INSTALLED_DEPENDENCY_CANN_PKG", "ENABLE_CUSTOM", "ENABLE_PACKAGE"),
-    "ON",
-)
-_UNIT_VARIABLE = "ASCEND_COMPUTE_UNIT"
+"""The calls that count, with their kinds."""
+
+_IDLE_KEYWORDS = ("DIR", "DISABLE_IN_OPP", "HOSTNAME", "MODE", "HOSTCPU", "OP_API_INDEPENDENT", "OP_API_DIR")
+"""Each takes one value, which declares nothing."""
+_KEYWORDS = {
+    "modules": ("OPTYPE", "ACLNNTYPE", "DEPENDENCIES", "COMPUTE_UNIT", "TILING_DIR", *_IDLE_KEYWORDS),
+    "dependencies": (),
+    "kernel": ("COMPUTE_UNITS", "KERNEL_SRC", "SIMPLIFIED_KEY", "IMPL_MODE", "AUTO_SYNC", "OPTIONS"),
+    "msopgen": ("OP_NAME", "OP_TYPE", "COMPUTE_UNIT", "OPTIONS", "KERNEL_DIR", "KERNEL_FILE"),
+}
+_BY_PREFIX = {"aclnn": "aclnn", "aclnnInner": "aclnn_inner", "aclnnExc": "aclnn_exclude"}
+_TARGETS = {f"op_host_{prefix}": aclnn_type for prefix, aclnn_type in _BY_PREFIX.items()}
+_PATH_FLAGS = ("-I", "-isystem", "-iquote", "-include")
 
 
-def read_declaration(folder: Path) -> Declaration:
-    reader = _Reader(folder.name)
-    for part in ("", "op_host", "op_kernel"):
-        path = os.path.join(folder, part, "CMakeLists.txt")
-        content = read_bytes(Path(path), MAX_DECLARATION_BYTES) if os.path.lexists(path) else b""
-        if _ANY_CALL.search(content.lower()) or b"\0" in content:
-            reader.read(CMakeFile(Path(path), content))
-    return Declaration(reader.aclnn_types, tuple(reader.dependencies), reader.tiling, tuple(reader.kernels))
+def declaration_of(run: FolderRun | None, project_name: str, above: FolderRun | None = None) -> Declaration:
+    """`project_name` is the build script's `OPS_PROJECT_NAME`. `above` is the run of the shared files."""
+    if run is None:
+        return Declaration(usual_aclnn_type=_BY_PREFIX.get(project_name, "aclnn"))
+    reader = _Reader(run)
+    for call in above.calls if above else ():
+        if CALLS[call.name] in ("msopgen", "generation") or reader.is_about_folder(call):
+            reader.read(call)
+    for call in run.calls:
+        reader.read(call)
+    for value in run.depends:
+        if MARK in value:
+            raise refusal(f"{reader.name}_depends", value)
+        reader.dependencies.update(dict.fromkeys(split(value)))
+    for one in (above, run) if above else (run,):
+        reader.read_targets(one)
+    exported = (above or run).state.globals.get(("ENV", "", "OPS_PROJECT_NAME"), project_name)
+    if MARK in exported:
+        raise refusal("OPS_PROJECT_NAME", exported)
+    return Declaration(
+        reader.aclnn_types,
+        tuple(reader.dependencies),
+        reader.tiling,
+        tuple(reader.kernels),
+        _BY_PREFIX.get(exported, "aclnn"),
+    )
+
+
+def for_units(declarations: Mapping[str, Declaration]) -> Declaration:
+    """One that holds for each unit what its own does."""
+    merged, *others = declarations.values()
+    if all(other == merged for other in others):
+        return merged
+    kernels = [
+        replace(kernel, units=(unit,))
+        for unit, declaration in declarations.items()
+        for kernel in sorted(declaration.kernels, key=lambda kernel: not kernel.units)
+        if unit in kernel.units or not kernel.units
+    ]
+    every = declarations.values()
+    return Declaration(
+        {stem: kind for one in reversed([*every]) for stem, kind in one.aclnn_types.items()},
+        tuple(dict.fromkeys(name for one in every for name in one.dependencies)),
+        {unit: folder for one in every for unit, folder in one.tiling_folders.items()}
+        | {
+            unit: one.tiling_folders[unit] for unit, one in declarations.items() if unit in one.tiling_folders
+        },
+        tuple(kernels),
+        merged.usual_aclnn_type,
+    )
 
 
 def impl_modes(text: str) -> dict[str, Any]:
     """`KernelOptions` for a list of modes. With `optional`, the first serves calls that name none."""
     modes = text.split(",")
-    first, *further = [mode for mode in modes if mode != "optional"] or ["high_performance"]
-    is_default = "optional" in modes or first == "high_performance"
-    return {"impl_mode": first + ",optional" * is_default, "further_impl_modes": tuple(further)}
+    main, *further = [mode for mode in modes if mode != "optional"] or ["high_performance"]
+    is_default = "optional" in modes or main == "high_performance"
+    return {"impl_mode": f"{main},optional" if is_default else main, "further_impl_modes": tuple(further)}
 
 
 class _Reader:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, run: FolderRun) -> None:
+        self.folder = run.folder
+        self.name = os.path.basename(run.folder)
+        self.disk = run.disk
         self.aclnn_types: dict[str, str] = {}
         self.dependencies: dict[str, None] = {}
         self.tiling: dict[str, str] = {}
         self.kernels: list[KernelDeclaration] = []
 
-    def read(self, file: CMakeFile) -> None:
-        if b"\0" in file.content:
-            raise file.error(0, "the file is not UTF-8", "Save it as UTF-8.")
-        # A file that looks at the unit is read once for each.
-        for unit in UNITS if _UNIT_VARIABLE.encode() in file.content else [""]:
-            for command in file.commands({**_BUILD_VARIABLES, _UNIT_VARIABLE: unit}):
-                kind = _CALLS.get(command.name)
-                if kind is None:
-                    continue
-                arguments = _by_keyword(file, command, _KEYWORDS[kind].split())
-                if kind == "modules":
-                    self._modules(file, command, arguments)
-                    continue
-                declared = (_kernel if kind == "kernel" else _msopgen)(file, command, arguments)
-                if not unit:
-                    self.kernels.append(declared)
-                elif unit in declared.units or not declared.units:
-                    self.kernels.append(replace(declared, units=(unit,)))
+    def is_about_folder(self, call: Call) -> bool:
+        named = first(by_keyword(call.arguments, ("DIR",)), "DIR")
+        return is_within(absolute(named, call.directory), self.folder)
 
-    def _modules(self, file: CMakeFile, command: Command, arguments: dict[str, list[str]]) -> None:
+    def read(self, call: Call) -> None:
+        kind = CALLS[call.name]
+        if kind == "generation":
+            self._generation(call)
+        if kind not in _KEYWORDS:
+            return
+        arguments = _by_keyword(call, _KEYWORDS[kind])
+        is_idle = kind == "msopgen" and not arguments["OPTIONS"] and not arguments["KERNEL_FILE"]
+        if is_idle and not mark_in(*call.arguments):
+            return
+        if arguments.get("OPTIONS"):
+            arguments["OPTIONS"] = _with_real_paths(arguments["OPTIONS"], call.directory, self.disk)
+        _check_known(call, arguments)
+        if kind == "modules":
+            self._modules(call, arguments)
+        elif kind == "dependencies":
+            self.dependencies.update(dict.fromkeys(split(";".join(arguments[""]))))
+        else:
+            self.kernels.append((_kernel if kind == "kernel" else _msopgen)(call, arguments))
+
+    def read_targets(self, run: FolderRun) -> None:
+        """op_build runs on these targets, so they win over `ACLNNTYPE`."""
+        properties = run.state.globals
+        for target, aclnn_type in _TARGETS.items():
+            sources = split(properties.get(("TARGET", target, "SOURCES"), ""))
+            self._classify(sources, aclnn_type, f"whether it is a source of {target}")
+        for (_, target, name), value in properties.items():
+            if MARK in target and name == "SOURCES" and "_def." in value:
+                raise refusal("the target of a definition", target)
+
+    def _classify(self, sources: Iterable[str], aclnn_type: str, subject: str) -> None:
+        for source in sources:
+            path = if_present(source)
+            if path.startswith(MARK) or is_within(os.path.normpath(path), self.folder):
+                if MARK in source:
+                    raise refusal(f"{os.path.basename(shown(path))}: {subject}", source)
+                self.aclnn_types[definition_stem(Path(path)) or Path(path).stem] = aclnn_type
+
+    def _generation(self, call: Call) -> None:
+        settings = ("PROJECT_NAME", "OPS_PROJECT_NAME", "OPS_ACLNN_GEN")
+        groups = by_keyword(call.arguments, (*settings, "SRC", "OPS_SRC", "OUT_DIR", "PACKAGE", "OPTIONS"))
+        prefix, is_generated = first(groups, *settings[:2]), first(groups, "OPS_ACLNN_GEN")
+        if prefix or is_generated:
+            _check_known(call, {"": [prefix, is_generated]})
+            aclnn_type = "aclnn_exclude" if is_generated == "0" else _BY_PREFIX.get(prefix or "aclnn")
+            if aclnn_type is None:
+                message = f"opkit cannot start the names of APIs with {prefix!r}"
+                raise ReadError(call.command.location, message, "Write aclnn or aclnnInner.")
+            sources = groups.get("SRC", []) + groups.get("OPS_SRC", [])
+            paths = (source if MARK in source else absolute(source, call.directory) for source in sources)
+            self._classify(paths, aclnn_type, f"whether it is a source of {call.name}()")
+
+    def _modules(self, call: Call, arguments: dict[str, list[str]]) -> None:
         stems, aclnn_types = arguments["OPTYPE"] or [self.name], arguments["ACLNNTYPE"]
         if aclnn_types and len(stems) != len(aclnn_types):
             message = f"OPTYPE has {len(stems)} names, but ACLNNTYPE has {len(aclnn_types)}"
-            raise file.error(command.offset, message, "Give one ACLNNTYPE for each name.")
+            raise ReadError(call.command.location, message, "Give one ACLNNTYPE for each name.")
         for aclnn_type in aclnn_types:
             if aclnn_type not in ACLNN_TYPES:
-                raise file.error(
-                    command.offset, f"unknown ACLNNTYPE {aclnn_type!r}", did_you_mean(aclnn_type, ACLNN_TYPES)
-                )
+                hint = did_you_mean(aclnn_type, ACLNN_TYPES)
+                raise ReadError(call.command.location, f"unknown ACLNNTYPE {aclnn_type!r}", hint)
         self.aclnn_types.update(zip(stems, aclnn_types, strict=False))
         self.dependencies.update(dict.fromkeys(arguments["DEPENDENCIES"]))
         self.tiling.update(
@@ -104,48 +196,83 @@ class _Reader:
         )
 
 
-def _by_keyword(file: CMakeFile, command: Command, keywords: list[str]) -> dict[str, list[str]]:
+def _by_keyword(call: Call, keywords: tuple[str, ...]) -> dict[str, list[str]]:
     """As `cmake_parse_arguments`. What comes before the first keyword is under the empty key."""
-    groups: dict[str, list[str]] = {keyword: [] for keyword in ["", *keywords]}
+    groups: dict[str, list[str]] = {keyword: [] for keyword in ("", *keywords)}
     current = groups[""]
-    for argument in command.arguments:
+    # The call passes its arguments on unquoted, which splits lists once more.
+    for argument in (item for text in call.arguments for item in split(text) or [""]):
         if argument and argument in groups:
             current = groups[argument]
         elif len(argument) > 4 and argument.upper() in groups:
             # Short keywords, such as MODE, may well be an operator's name.
             message = f"CMake does not take {argument!r} for a keyword"
-            raise file.error(command.offset, message, f"Write {argument.upper()}.")
-        else:
+            raise ReadError(call.command.location, message, f"Write {argument.upper()}.")
+        elif argument or current is groups[""] or current is groups.get("TILING_DIR"):
             current.append(argument)
     return groups
 
 
-def _kernel(file: CMakeFile, command: Command, arguments: dict[str, list[str]]) -> KernelDeclaration:
-    def single(keyword: str, default: str) -> str:
-        return next(filter(None, arguments[keyword]), default)
+def _check_known(call: Call, arguments: dict[str, list[str]]) -> None:
+    if call.doubt:
+        raise refusal(f"whether {call.name}() is called", call.doubt, call.command.location)
+    for keyword, values in arguments.items():
+        for value in values[1:] if keyword in _IDLE_KEYWORDS else values:
+            if MARK in value:
+                subject = f"{keyword or 'an argument'} of {call.name}()"
+                raise refusal(subject, value, call.command.location)
 
+
+def _with_real_paths(options: list[str], directory: str, disk: Disk) -> list[str]:
+    """An include folder that is unknown is left out, as a header that it would hold is then reported."""
+    joined: list[str] = []
+    for option in options:
+        if joined and if_present(joined[-1]) in _PATH_FLAGS and not if_present(option).startswith("-"):
+            joined[-1] += option
+        else:
+            joined += (
+                re.split(r"\s+(?=-)", option) if if_present(option).startswith(_PATH_FLAGS) else [option]
+            )
+    kept = []
+    for option in joined:
+        text = if_present(option)
+        flag = next((flag for flag in _PATH_FLAGS if text.startswith(flag)), text)
+        path = text[len(flag) :].strip()
+        if not path or (flag == "-include" and (MARK in option or not path.startswith("/"))):
+            kept.append(option)
+        elif disk.only:
+            raise NeedsParents
+        elif MARK not in path and (MARK not in option or path.startswith(TOOLKIT)):
+            # A toolkit's folder that may not be there does no harm.
+            real = disk.real(absolute(path, directory))
+            if not is_within(real, BUILD):
+                kept.append(flag + real)
+    return kept
+
+
+def _kernel(call: Call, arguments: dict[str, list[str]]) -> KernelDeclaration:
     key_modes = {"0": 0, "1": 1, "none": None}
-    key_mode = single("SIMPLIFIED_KEY", "0").lower()
+    key_mode = first(arguments, "SIMPLIFIED_KEY").lower() or "0"
     if key_mode not in key_modes:
-        raise file.error(command.offset, f"SIMPLIFIED_KEY is {key_mode!r}", "Write 0, 1 or None.")
+        raise ReadError(call.command.location, f"SIMPLIFIED_KEY is {key_mode!r}", "Write 0, 1 or None.")
     options = {
         "key_mode": key_modes[key_mode],
-        **impl_modes(single("IMPL_MODE", KernelOptions.impl_mode)),
-        "auto_sync": single("AUTO_SYNC", "true").lower() != "false",
+        **impl_modes(first(arguments, "IMPL_MODE") or KernelOptions.impl_mode),
+        "auto_sync": first(arguments, "AUTO_SYNC").lower() != "false",
         "compile_options": tuple(arguments["OPTIONS"]),
     }
-    entry = single("KERNEL_SRC", "")
+    entry = first(arguments, "KERNEL_SRC")
     entry = entry and entry.removesuffix(".cpp") + ".cpp"
     return KernelDeclaration(tuple(map(str.lower, arguments["COMPUTE_UNITS"])), entry, options)
 
 
-def _msopgen(file: CMakeFile, command: Command, arguments: dict[str, list[str]]) -> KernelDeclaration:
+def _msopgen(call: Call, arguments: dict[str, list[str]]) -> KernelDeclaration:
     try:
         units = tuple(resolve_unit(chip).name for chip in arguments["COMPUTE_UNIT"])
     except UsageError as error:
-        raise file.error(command.offset, error.message, error.hint) from None
+        raise ReadError(call.command.location, error.message, error.hint) from None
     # The npu_op_* calls name their CMake target first.
-    positional = arguments[""][command.name.startswith("npu_op_") :]
+    positional = arguments[""][1:] if call.name.startswith("npu_op_") else arguments[""]
     op_type = next(iter(arguments["OP_NAME"] + arguments["OP_TYPE"] + positional), "ALL")
     entry = (
         "/".join(arguments["KERNEL_DIR"][:1] + arguments["KERNEL_FILE"][:1])

@@ -53,7 +53,7 @@ def has_presets(folder: Path) -> bool:
         return True
 
 
-def is_operator_folder(path: Path) -> bool:
+def is_operator_folder(path: Path | str) -> bool:
     return any(os.path.isdir(f"{path}/{part}") for part in OPERATOR_PARTS)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import Config
@@ -13,23 +14,27 @@ from opkit.model.diagnostics import Diagnostic, Location
 from opkit.model.errors import ReadError
 from opkit.model.names import snake_case
 from opkit.model.project import Declaration, Folder, FolderContents, KernelDeclaration, Operator
-from opkit.read.declaration import read_declaration
 from opkit.read.definition import read_definitions
 from opkit.read.discovery import definition_stem, host_sources, list_sources, registers_operator
 from opkit.read.search_path import host_search_path
 from opkit.read.text import read_bytes
 
+if TYPE_CHECKING:
+    from opkit.read.cmake.tree import CMakeTree
+
 _UNIT_REGISTRATION = b"REGISTER_OP_AICORE_CONFIG"
 
 
-def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
+def read_folder(folder: Folder, root: Path, config: Config, cmake: CMakeTree) -> FolderContents:
     diagnostics: list[Diagnostic] = []
+    found, unreadable = read_folder_definitions(folder, root, config, diagnostics)
     declaration = Declaration()
     try:
-        declaration = read_declaration(folder.path)
+        declaration = cmake.declaration(
+            folder, (unit for definition, _ in found for unit in definition.units)
+        )
     except ReadError as error:
         diagnostics.append(error.diagnostic)
-    found, unreadable = read_folder_definitions(folder, root, config, diagnostics)
     only_one = len({definition.op_type for definition, _ in found}) == 1 and folder.path != root
     operators = []
     for definition, extensions in found:
@@ -40,7 +45,8 @@ def read_folder(folder: Folder, root: Path, config: Config) -> FolderContents:
         )
         settings = config.operators.get(name, {})
         declared = declaration.aclnn_types
-        aclnn_type = settings.get("aclnn") or declared.get(stem) or declared.get(definition.op_type, "aclnn")
+        aclnn_type = settings.get("aclnn") or declared.get(stem or definition.location.path.stem)
+        aclnn_type = aclnn_type or declared.get(definition.op_type, declaration.usual_aclnn_type)
         dependencies = tuple(dict.fromkeys([*declaration.dependencies, *settings.get("dependencies", ())]))
         entry = (
             [KernelDeclaration(tuple(definition.units), settings["kernel_entry"])]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Location, Severity
@@ -24,6 +25,9 @@ from opkit.read.discovery import (
 )
 from opkit.read.parallel import map_jobs
 from opkit.read.repository_tables import RepositoryTables
+
+if TYPE_CHECKING:
+    from opkit.read.cmake.tree import CMakeTree
 
 
 class Project:
@@ -52,6 +56,12 @@ class Project:
     @cached_property
     def checkouts(self) -> Checkouts:
         return Checkouts(self.root, self.config.checkouts)
+
+    @cached_property
+    def cmake(self) -> CMakeTree:
+        from opkit.read.cmake.tree import CMakeTree
+
+        return CMakeTree(self.root, lambda: self.checkouts)
 
     @cached_property
     def folders(self) -> tuple[Folder, ...]:
@@ -95,7 +105,7 @@ class Project:
         from opkit.read.folder import read_folder
 
         if folder not in self._contents:
-            self._contents[folder] = read_folder(folder, self.root, self.config)
+            self._contents[folder] = read_folder(folder, self.root, self.config, self.cmake)
         return self._contents[folder]
 
     def read_all(self, folders: Sequence[Folder]) -> list[FolderContents]:

@@ -1,14 +1,9 @@
-import contextlib
-from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from opkit.model.errors import ReadError
 from opkit.model.kernels import KernelOptions
-from opkit.read.cmake import CMakeFile
-from opkit.read.declaration import read_declaration
+from opkit.model.project import Folder
 from opkit.read.kernel_settings import kernel_entry, kernel_options
 from opkit.read.project import open_project
 from tests.trees import definition, operator_files, write_tree
@@ -22,9 +17,8 @@ add_modules_sources(HOSTNAME ${OPHOST_NAME} OPTYPE abs ACLNNTYPE aclnn_inner
 """
 
 
-def commands(text, **variables):
-    file = CMakeFile(Path("CMakeLists.txt"), text.encode())
-    return [(command.name, *command.arguments) for command in file.commands(variables)]
+def read_declaration(folder):
+    return open_project(folder).cmake.declaration(Folder(folder, ""))
 
 
 def settings(root, files, unit="ascend910b"):
@@ -40,6 +34,7 @@ def settings(root, files, unit="ascend910b"):
         DECLARATION.encode(),
         DECLARATION.encode("utf-8-sig"),
         DECLARATION.encode("gbk"),
+        DECLARATION.replace("\n", "\r").encode(),
         DECLARATION.replace("\n", "\r\n").replace(" ", "\t").encode(),
         DECLARATION.split("\n", 1)[1].replace("\n", " ").encode(),
         DECLARATION.replace("add_modules_sources", "ADD_MODULES_SOURCES ").encode(),
@@ -50,29 +45,6 @@ def test_a_declaration_however_it_is_saved(tmp_path, saved):
     assert declaration.aclnn_types == {"abs": "aclnn_inner"}
     assert declaration.dependencies == ("neg", "sign")
     assert declaration.tiling_folders == {"ascend950": "arch35", "mc62": "arch38"}
-
-
-@pytest.mark.parametrize(
-    ("condition", "holds"),
-    [
-        ("UNSET", False),
-        ("NOT UNSET OR x IN_LIST UNSET", True),
-        ('"${BUILD}x" STREQUAL "Debugx"', False),
-        ("(A OR UNSET) AND NOT (UNSET)", True),
-        ('UNIT MATCHES "^ascend9"', True),
-        ('UNIT MATCHES "^950"', False),
-        ("ascend950 IN_LIST UNIT", True),
-    ],
-)
-def test_conditions(condition, holds):
-    found = commands(f"if({condition})\nyes()\nelse()\nno()\nendif()", A="ON", UNIT="ascend950")
-    assert found == [("yes",) if holds else ("no",)]
-
-
-def test_function_bodies_and_comments_do_not_run():
-    text = "function(f)\nif(1)\na()\nelse()\na()\nendif()\nendfunction()\n"
-    text += '#[[ b()\n]] c([=[${x}]=] "d e" -DX="f g")'
-    assert commands(text) == [("c", "${x}", "d e", '-DX="f g"')]
 
 
 @pytest.mark.parametrize(
@@ -91,38 +63,6 @@ def test_mistakes_are_located(tmp_path, text, line, cause):
     with pytest.raises(ReadError, match=cause) as raised:
         read_declaration(write_tree(tmp_path, {"CMakeLists.txt": text}))
     assert raised.value.diagnostic.location.line == line
-
-
-PIECES = [
-    "if(",
-    "else()",
-    "endif()",
-    "set(A ",
-    "${A}",
-    "${",
-    "}",
-    "(",
-    ")",
-    '"',
-    "\\",
-    "#",
-    "\n",
-    " ",
-    "[[",
-    "NOT",
-]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=25))
-def test_any_text_is_read_or_refused(pieces):
-    with contextlib.suppress(ReadError):
-        assert all(name for name, *_ in commands("".join(pieces)))
-
-
-@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters='"\\$'))))
-def test_quoted_arguments_come_back_whole(values):
-    quoted = " ".join(f'"{value}"' for value in values)
-    assert commands(f"call({quoted})") == [("call", *values)]
 
 
 def test_the_defaults(tmp_path):
@@ -173,6 +113,9 @@ def test_msopgen_options_leave_out_the_debug_branch(tmp_path):
     if(ASCEND_COMPUTE_UNIT STREQUAL "ascend310p")
         npu_op_kernel_options(kernels ALL OPTIONS -DC)
     endif()"""
-    files = {"op_host/abs.cpp": definition("Abs"), "op_kernel/CMakeLists.txt": cmake}
+    files = {
+        "op_host/abs.cpp": definition("Abs", units=("ascend910b", "ascend310p")),
+        "op_kernel/CMakeLists.txt": cmake,
+    }
     assert settings(tmp_path, files)[1].compile_options == ("-DA",)
     assert settings(tmp_path, files, "ascend310p")[1].compile_options == ("-DC",)

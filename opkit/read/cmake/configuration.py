@@ -1,0 +1,181 @@
+"""The answers for one CMake project and one compute unit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from opkit.model.errors import ReadError
+from opkit.model.project import Declaration
+from opkit.model.targets import Checkout, SourceRole, Target, Targets
+from opkit.read.checkouts import Checkouts
+from opkit.read.cmake.assumed import BuildScript, build_of
+from opkit.read.cmake.build import Build
+from opkit.read.cmake.disk import Disk, absolute, is_within
+from opkit.read.cmake.folder_run import Call
+from opkit.read.cmake.state import Key
+from opkit.read.cmake.syntax import Script
+from opkit.read.cmake.unknown import MARK, if_present, refusal
+from opkit.read.declaration import declaration_of
+from opkit.read.discovery import OPERATOR_PARTS
+
+if TYPE_CHECKING:
+    from opkit.read.cmake.roles import Roles
+
+Item = TypeVar("Item")
+
+
+class _FolderResult(NamedTuple):
+    """What is kept of a run, whose variables would take much memory."""
+
+    declaration: Declaration | ReadError
+    changed: dict[Key, str]
+    launches: list[Call]
+    checkouts: tuple[Checkout, ...]
+
+
+class Configuration:
+    def __init__(
+        self,
+        top: str,
+        unit: str,
+        is_experimental: bool,
+        checkouts: Checkouts,
+        build_script: BuildScript,
+        scripts: dict[str, Script],
+    ) -> None:
+        self._top = top
+        self._project_name = build_script.project_name
+        self._disk = Disk(checkouts.folder_of, _toolkit_has, scripts)
+        for checkout in (*checkouts.submodules, *build_script.clones):
+            # The project may itself lie in a submodule.
+            if not is_within(top, str(checkout.place)):
+                self._disk.mount(checkout)
+        self._build = Build(self._disk, build_of(top, unit, is_experimental), top)
+        self.checkouts = (*build_script.clones, *self._build.checkouts.values())
+        self._run = cache(self._run_folder)
+        self.of_folder = cache(self._of_folder)
+
+    def declaration(self, folder: str) -> Declaration:
+        if isinstance(declaration := self._run(folder).declaration, ReadError):
+            raise declaration
+        return declaration
+
+    def launch_kernels(self, folder: str) -> list[Path]:
+        calls = [call for call in self._build.calls if call.name == "ascendc_library"] + self._run(
+            folder
+        ).launches
+        named = ((if_present(word), call.directory) for call in calls for word in call.arguments[1:])
+        paths = (absolute(word, base) for word, base in named if "." in word and MARK not in word)
+        return [Path(path) for path in paths if is_within(path, folder)]
+
+    @cached_property
+    def shared(self) -> Targets:
+        roles = {
+            role: _with_sources(target, (path for path in target.sources if not self._owner(path)))
+            for role, target in self._before_operators.items()
+        }
+        if SourceRole.DEFINITION not in roles and SourceRole.TILING in roles:
+            # The build that runs op_build is another one, which compiles the same files.
+            roles[SourceRole.DEFINITION] = Target(include_folders=roles[SourceRole.TILING].include_folders)
+        return Targets(roles, self.checkouts)
+
+    @cached_property
+    def _roles(self) -> Roles:
+        from opkit.read.cmake.roles import Roles
+
+        return Roles(self._disk, self._top, self._build.state)
+
+    @cached_property
+    def _before_operators(self) -> dict[SourceRole, Target]:
+        return self._roles.read(self._build.state.globals)
+
+    @cached_property
+    def _listed_above(self) -> dict[str, dict[SourceRole, list[Path]]]:
+        """The sources of each operator folder that the shared files name."""
+        listed: dict[str, dict[SourceRole, list[Path]]] = {}
+        for role, target in self._before_operators.items():
+            for path in target.sources:
+                listed.setdefault(self._owner(path), {}).setdefault(role, []).append(path)
+        return listed
+
+    def _owner(self, source: Path) -> str:
+        if str(source).removeprefix(f"{self._top}/").partition("/")[0] in OPERATOR_PARTS:
+            return self._top
+        return self._build.operator_folder(str(source.parent))
+
+    def _run_folder(self, folder: str) -> _FolderResult:
+        try:
+            run, changed = self._build.run_folder(folder)
+        except ReadError as error:
+            return _FolderResult(error, {}, [], ())
+        declaration: Declaration | ReadError
+        try:
+            declaration = declaration_of(run, self._project_name, None if run is self._build else self._build)
+        except ReadError as error:
+            declaration = error
+        launches = [call for call in run.calls if call.name == "ascendc_library"]
+        return _FolderResult(declaration, changed, launches, tuple(run.checkouts.values()))
+
+    def _of_folder(self, folder: str) -> Targets:
+        self.declaration(folder)
+        result, final = self._run(folder), self._build.state.globals
+        properties = final.copy()
+        for key, value in result.changed.items():
+            if MARK in key[1] and key[2].startswith("COMPILE_"):
+                raise refusal("the name of a target", key[1])
+            # The shared files may add to the same property after the folder's have.
+            is_list = key[2].endswith(("SOURCES", "DIRECTORIES", "DEFINITIONS", "OPTIONS", "LIBRARIES"))
+            later = final.get(key, "") if is_list else ""
+            properties[key] = value if value.startswith(later) else f"{later};{value}"
+        after = self._roles.read(properties, result.changed) if result.changed else {}
+        listed, roles = self._listed_above.get(folder, {}), {}
+        for role in SourceRole:
+            before = self._before_operators.get(role, Target())
+            now = after.get(role, before)
+            added = Target(
+                (),
+                _new(now.include_folders, before.include_folders),
+                _new(now.defines, before.defines),
+                _new_options(now.options, before.options),
+                _new(now.libraries, before.libraries),
+                now.source_options,
+                now.has_all_sources,
+            )
+            added = _with_sources(added, (*listed.get(role, ()), *_new(now.sources, before.sources)))
+            if added != Target():
+                roles[role] = added
+        return Targets(roles, _new(result.checkouts, self.checkouts))
+
+
+def _new(now: tuple[Item, ...], before: tuple[Item, ...]) -> tuple[Item, ...]:
+    if now[: len(before)] == before:
+        return now[len(before) :]
+    old = set(before)
+    return tuple(item for item in now if item not in old)
+
+
+def _new_options(now: tuple[str, ...], before: tuple[str, ...]) -> tuple[str, ...]:
+    """An option that is followed by its value stays with it."""
+
+    def grouped(options: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
+        groups: list[tuple[str, ...]] = []
+        for option in options:
+            groups.append((option,) if option.startswith("-") or not groups else (*groups.pop(), option))
+        return tuple(groups)
+
+    return tuple(option for group in _new(grouped(now), grouped(before)) for option in group)
+
+
+def _with_sources(target: Target, sources: Iterable[Path]) -> Target:
+    kept, options = tuple(sources), target.source_options
+    return replace(
+        target, sources=kept, source_options={path: options[path] for path in kept if path in options}
+    )
+
+
+def _toolkit_has(path: str) -> bool | None:
+    return None
