@@ -8,7 +8,7 @@ MAX_DECLARATION_BYTES = 128 * 1024
 MAX_NESTING = 64
 MAX_JSON_VALUES = 1_000_000
 MAX_YAML_VALUES = 100_000
-MAX_CMAKE_BYTES = 1024 * 1024
+MAX_CMAKE_BYTES = 192 * 1024
 MAX_CMAKE_STEPS = 300_000
 """For a tree's shared files, and for each operator's. A step is a command, or 64 characters of values."""
 MAX_CMAKE_DEPTH = 80

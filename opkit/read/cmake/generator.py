@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from opkit.read.cmake.unknown import mark_in, maybe
 from opkit.read.cmake.values import compare_versions, is_off, is_surely_set
@@ -23,8 +24,15 @@ _FACTS = {
 _VERSIONS = {"LESS": (-1,), "LESS_EQUAL": (-1, 0), "EQUAL": (0,), "GREATER_EQUAL": (0, 1), "GREATER": (1,)}
 
 
-def generate(text: str, has_target: Callable[[str], str], unknown: Callable[[str], str]) -> str:
-    """`has_target` gives 0, 1 or a mark. `unknown` gives the mark for an expression that is not evaluated."""
+class Context(NamedTuple):
+    target: str
+    """The one that is being compiled."""
+    property: Callable[[str, str], str]
+    unknown: Callable[[str], str]
+    """Gives the mark for an expression that is not evaluated."""
+
+
+def generate(text: str, context: Context) -> str:
     # For each open expression: its name, then its parameters.
     levels: list[list[str]] = [[""]]
     for piece in re.split(r"(\$<|[>:,])", text):
@@ -35,19 +43,22 @@ def generate(text: str, has_target: Callable[[str], str], unknown: Callable[[str
             level.append("")
         elif piece == ">" and len(levels) > 1 and not level[-1].endswith(("<toolkit", "<build")):
             levels.pop()
-            levels[-1][-1] += _value(level[0], level[1:], has_target, unknown)
+            levels[-1][-1] += _value(level[0], level[1:], context)
         else:
             level[-1] += piece
-    return levels[0][0] if len(levels) == 1 else levels[0][0] + unknown("$<")
+    return levels[0][0] if len(levels) == 1 else levels[0][0] + context.unknown("$<")
+
+
+def _exists(target: str, context: Context) -> str:
+    kind = context.property(target, "TYPE")
+    return mark_in(kind) or str(int(bool(kind)))
 
 
 def _doubtful(text: str, mark: str) -> str:
     return ";".join(maybe(text.split(";"), mark)) if text else ""
 
 
-def _value(
-    name: str, values: list[str], has_target: Callable[[str], str], unknown: Callable[[str], str]
-) -> str:
+def _value(name: str, values: list[str], context: Context) -> str:
     whole = ",".join(values)
     if mark := mark_in(name):
         return _doubtful(whole, mark)
@@ -82,9 +93,13 @@ def _value(
         case "LOWER_CASE" | "UPPER_CASE", _:
             return whole.lower() if name == "LOWER_CASE" else whole.upper()
         case "TARGET_EXISTS", [target]:
-            return has_target(target)
+            return _exists(target, context)
         case "TARGET_NAME_IF_EXISTS", [target]:
-            return _value(has_target(target), [target], has_target, unknown)
+            return _value(_exists(target, context), [target], context)
+        case "TARGET_PROPERTY", [*target, setting] if len(target) < 2:
+            owner = target[0] if target else context.target
+            if _exists(owner, context) == "1" and "$<" not in (value := context.property(owner, setting)):
+                return value
         case "TARGET_OBJECTS", [target]:
             return OBJECTS + target
         case "COMPILE_LANG_AND_ID", [language, *compilers]:
@@ -95,4 +110,4 @@ def _value(
             return str(int(_FACTS[name].lower() in map(str.lower, values)))
         case _, [left, right] if name.startswith("VERSION_") and name[8:] in _VERSIONS:
             return str(int(compare_versions(left, right) in _VERSIONS[name[8:]]))
-    return unknown(f"$<{name[:40]}>")
+    return context.unknown(f"$<{name[:40]}>")

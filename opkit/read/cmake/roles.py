@@ -12,7 +12,7 @@ from opkit.model.diagnostics import Location
 from opkit.model.targets import TOOLKIT, SourceRole, Target
 from opkit.read.cmake.commands.strings import shell_words
 from opkit.read.cmake.disk import BUILD, Disk, absolute, is_within
-from opkit.read.cmake.generator import OBJECTS, generate
+from opkit.read.cmake.generator import OBJECTS, Context, generate
 from opkit.read.cmake.state import Key, State
 from opkit.read.cmake.unknown import MARK, if_present, mark_in, new_mark, refusal, shown
 from opkit.read.cmake.values import is_off, split
@@ -94,26 +94,23 @@ class Roles:
     def _get(self, target: str, name: str) -> str:
         return self._properties.get(("TARGET", target, name), "")
 
-    def _has_target(self, name: str) -> str:
-        kind = self._get(name, "TYPE")
-        return mark_in(kind) or str(int(bool(kind)))
-
-    def _items(self, text: str) -> list[str]:
+    def _items(self, text: str, target: str) -> list[str]:
         if "$<" not in text:
             return split(text)
         if text in self._generated:
             return self._generated[text]
-        location = Location(Path(self._top, "CMakeLists.txt"))
-        items = split(
-            generate(text, self._has_target, lambda form: new_mark(location, f"an expression {form}"))
-        )
+        context = Context(target, self._get, self._unknown_expression)
+        items = split(generate(text, context))
         if "TARGET_" not in text:
             self._generated[text] = items
         return items
 
+    def _unknown_expression(self, form: str) -> str:
+        return new_mark(Location(Path(self._top, "CMakeLists.txt")), f"a generator expression {form}")
+
     def _links(self, target: str, setting: str = "LINK_LIBRARIES") -> Iterator[tuple[str, str]]:
         """What a target links at any remove, each with a mark if it may not be linked."""
-        pending = [(item, "") for item in reversed(self._items(self._get(target, setting)))]
+        pending = [(item, "") for item in reversed(self._items(self._get(target, setting), target))]
         seen = {target}
         while pending:
             item, doubt = pending.pop()
@@ -121,7 +118,7 @@ class Roles:
             if name not in seen:
                 seen.add(name + doubt)
                 yield name, doubt
-                further = reversed(self._items(self._get(name, "INTERFACE_LINK_LIBRARIES")))
+                further = reversed(self._items(self._get(name, "INTERFACE_LINK_LIBRARIES"), target))
                 pending += [(other, doubt) for other in further if if_present(other) + doubt not in seen]
 
     def _used(self, target: str) -> list[str]:
@@ -131,7 +128,9 @@ class Roles:
         """With the tree's other libraries whose code ends up in them."""
         members = list(owners)
         for member in members:
-            objects = [item for item in self._items(self._get(member, "SOURCES")) if item.startswith(OBJECTS)]
+            objects = [
+                item for item in self._items(self._get(member, "SOURCES"), member) if item.startswith(OBJECTS)
+            ]
             for name in (item.removeprefix(OBJECTS) for item in (*objects, *self._used(member))):
                 is_compiled_in = self._get(name, "TYPE") in ("OBJECT_LIBRARY", "STATIC_LIBRARY")
                 if is_compiled_in and name not in members and name not in with_role:
@@ -140,16 +139,18 @@ class Roles:
 
     def _with_used(self, target: str, setting: str) -> list[str]:
         """A target's own items, then those that its libraries ask for."""
-        items = list(self._items(self._get(target, setting)))
+        items = list(self._items(self._get(target, setting), target))
         for name, doubt in self._links(target):
             if text := self._get(name, f"INTERFACE_{setting}"):
                 prefix = doubt and doubt[:-1] + "\2"
-                items += [prefix + item for item in self._items(text)]
+                items += [prefix + item for item in self._items(text, target)]
         return items
 
     def _compiler_flags(self, target: str) -> tuple[tuple[Path, ...], tuple[str, ...], tuple[str, ...]]:
         folder = self._get(target, "SOURCE_DIR")
-        of_folder = self._items(self._properties.get(("DIRECTORY", folder, "COMPILE_DEFINITIONS"), ""))
+        of_folder = self._items(
+            self._properties.get(("DIRECTORY", folder, "COMPILE_DEFINITIONS"), ""), target
+        )
         defines = [*of_folder, *self._with_used(target, "COMPILE_DEFINITIONS")]
         options = list(self._tree_flags) if folder else []
         if standard := self._get(target, "CXX_STANDARD"):
@@ -214,7 +215,7 @@ class Roles:
         for member in members:
             is_interface = self._get(member, "TYPE") == "INTERFACE_LIBRARY"
             items = self._with_used(member, "SOURCES")
-            items += self._items(self._get(member, "INTERFACE_SOURCES")) if is_interface else []
+            items += self._items(self._get(member, "INTERFACE_SOURCES"), member) if is_interface else []
             known = [item for item in items if MARK not in item]
             is_complete = is_complete and not any(_may_be_source(item) for item in items if MARK in item)
             own = {path: item for item in known if (path := self._source(item)) and path not in sources}
@@ -247,10 +248,10 @@ class Roles:
             return []
         # Upstream shortens __FILE__ for its logs.
         named = tuple(
-            define for define in self._items(defines) if not if_present(define).startswith("__FILE__")
+            define for define in self._items(defines, "") if not if_present(define).startswith("__FILE__")
         )
         _, sorted_defines, others = self._flags(
-            source, (), named, (*self._items(options), *shell_words(flags))
+            source, (), named, (*self._items(options, ""), *shell_words(flags))
         )
         return [*(f"-D{define}" for define in sorted_defines), *others]
 
