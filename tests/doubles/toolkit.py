@@ -109,6 +109,7 @@ def _install(folder, layout, files, op_build, driver, util, compiler):
     )
     for name in programs:
         (folder / name).chmod(0o755)
+    (folder / "opp/vendors").mkdir()
     stubs = folder / HOST / "devlib/linux" / platform.machine()
     _compile("g++", stubs / "libascend_hal.so", "int halGetDeviceCount() { return 0; }")
     _link(stubs.parent.parent / "libascend_hal.so", stubs / "libascend_hal.so")
