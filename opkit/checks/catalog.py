@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from opkit.checks.registry import RULES, Rule
 from opkit.checks.rules import (
     attributes,
+    generators,
     ini,
     keys,
     names,
@@ -17,6 +18,7 @@ from opkit.checks.rules import (
     placement,
     reading,
     rows,
+    sources,
     tensors,
     text,
 )
@@ -35,6 +37,8 @@ _SECTIONS = {
     "File names and places": placement,
     "The key ini": ini,
     "Operators": operators,
+    "What CANN's generators refuse": generators,
+    "Kernel and tiling sources": sources,
     "Reading": reading,
 }
 

@@ -50,7 +50,7 @@ class Checker:
     def __init__(self, project: Project, choice: Choice, *, packaging: bool = False) -> None:
         self.project = project
         self.rules = RuleFilter(project.root, project.config, choice)
-        self._packaging = packaging
+        self.is_packaging = packaging
 
     def check(self, stage: Stage[Subject], subject: Subject) -> list[Diagnostic]:
         """For subjects other than a config file."""
@@ -122,9 +122,9 @@ class Checker:
         others = len(findings) - 1
         return Diagnostic(
             rule.name,
-            WARNING if self._packaging and shown.cann_only else shown.severity or rule.severity,
+            WARNING if self.is_packaging and shown.cann_only else shown.severity or rule.severity,
             locate(shown.place),
-            shown.message + f" (and {others} more in this file)" * bool(others),
+            f"{shown.message} (and {others} more in this file)" if others else shown.message,
             shown.hint,
             tuple(Related(locate(place), label) for place, label in shown.related),
             all(finding.fix is not None for finding in findings),

@@ -12,13 +12,23 @@ from opkit.checks.changes import Change
 from opkit.checks.checker import Checker
 from opkit.checks.config_files import config_files_in, config_files_of, describe_file, is_config_file
 from opkit.checks.configuration import check_settings, unused_extensions
-from opkit.checks.subjects import OPERATOR, PACKAGE, PLACEMENT, ConfigFile, OperatorUnits, Registration
+from opkit.checks.subjects import (
+    DEFINITION,
+    OPERATOR,
+    PACKAGE,
+    PLACEMENT,
+    ConfigFile,
+    DefinitionUse,
+    OperatorUnits,
+    Registration,
+)
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.project import Folder, Operator
 from opkit.read.discovery import definition_stem, loose_definitions
+from opkit.read.kernel_settings import kernel_entry
 from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
 
@@ -75,8 +85,11 @@ def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -
                 found += checker.check_file(ConfigFile(path, operator.folder, operator)).diagnostics
             else:
                 found += checker.check(PLACEMENT, describe_file(path, operator.folder, siblings))
-        found += checker.check(OPERATOR, OperatorUnits(project, operator, [unit], None))
-    packaged = [Registration(item.op_type, item.definition.location, "", (unit,)) for item, unit in selected]
+        found += _check_operator(checker, operator, [unit], None)
+    packaged = [
+        Registration(item.op_type, item.definition.location, "", (unit,), is_selected=True)
+        for item, unit in selected
+    ]
     return _in_order(found + checker.check(PACKAGE, packaged))
 
 
@@ -133,7 +146,7 @@ def _run(job: _Job, request: Request) -> Outcome:
     registrations = []
     for operator in contents.operators:
         units = tuple(operator.definition.units)
-        found += checker.check(OPERATOR, OperatorUnits(checker.project, operator, units, request.find_opp()))
+        found += _check_operator(checker, operator, units, request.find_opp())
         registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
     for operator in contents.aicpu_operators:
         units = tuple(operator.definition.units)
@@ -141,6 +154,15 @@ def _run(job: _Job, request: Request) -> Outcome:
     definitions = {item.location.path for item in registrations} | {item.location.path for item in found}
     files = config_files_of(folder, contents.operators)
     return _check_files(checker, files, request, Outcome(found, [], registrations, len(definitions)))
+
+
+def _check_operator(
+    checker: Checker, operator: Operator, units: Sequence[str], opp: Path | None
+) -> list[Diagnostic]:
+    entries = {unit: entry for unit in units if os.path.isfile(entry := kernel_entry(operator, unit))}
+    use = DefinitionUse(operator.definition, operator.aclnn_type in ("aclnn", "aclnn_inner"), tuple(entries))
+    subject = OperatorUnits(checker.project, operator, units, opp, entries, checker.is_packaging)
+    return checker.check(DEFINITION, use) + checker.check(OPERATOR, subject)
 
 
 def _concerns_whole_operator(path: Path, folder: Folder) -> bool:
@@ -168,10 +190,14 @@ def _check_lone_file(checker: Checker, path: Path, request: Request) -> Outcome:
     from opkit.read.definition import read_definitions
 
     try:
-        found = list(read_definitions(path).diagnostics)
+        read = read_definitions(path)
     except ReadError as error:
-        found = [error.diagnostic]
-    return Outcome(checker.unless_ignored(found), [], [], 1)
+        return Outcome(checker.unless_ignored([error.diagnostic]), [], [], 1)
+    found = checker.unless_ignored(list(read.diagnostics))
+    for definition in read.definitions:
+        # With no build around it, the defaults hold: an aclnn API, and a kernel for every unit.
+        found += checker.check(DEFINITION, DefinitionUse(definition, True, tuple(definition.units)))
+    return Outcome(found, [], [], 1)
 
 
 def _check_files(checker: Checker, files: list[ConfigFile], request: Request, outcome: Outcome) -> Outcome:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import starmap, zip_longest
 from operator import itemgetter
@@ -11,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from opkit.checks.coverage import Coverage, match_rows
 from opkit.checks.registry import ERROR, WARNING, Stage
-from opkit.model.definition import Port, Signature
+from opkit.model.definition import Definition, Port, Signature
 from opkit.model.diagnostics import Location, Severity
 from opkit.model.kernels import Kernel, Tensor
 from opkit.model.keys import KeyScheme, NoKey, key_bodies, key_scheme
-from opkit.model.project import Folder, Operator
+from opkit.model.project import EXPERIMENTAL, SCRIPTS, Folder, Operator
 from opkit.read.binary_json import BinaryDocument
 from opkit.read.discovery import list_sources
 from opkit.read.json_document import Keys
@@ -190,6 +191,25 @@ class OperatorUnits(NamedTuple):
     units: Sequence[str]
     opp: Path | None
     """The `opp` folder of the installed CANN."""
+    entries: Mapping[str, Path]
+    """The kernel's entry file, for each of the units for which it exists."""
+    is_selected: bool
+    """Whether it is about to be packaged."""
+
+    @property
+    def source_severity(self) -> Severity:
+        """Of a fault in the sources. Drafts and templates must not fail the validation of a whole tree."""
+        is_draft = self.operator.folder.area in (EXPERIMENTAL, SCRIPTS)
+        return WARNING if is_draft and not self.is_selected else ERROR
+
+
+class DefinitionUse(NamedTuple):
+    """A definition, and what CANN's generators make of it."""
+
+    definition: Definition
+    generates_api: bool
+    compiled_units: Sequence[str]
+    """The units that are being checked and have a kernel."""
 
 
 class Registration(NamedTuple):
@@ -199,12 +219,15 @@ class Registration(NamedTuple):
     location: Location
     area: str
     units: tuple[str, ...]
+    is_selected: bool = False
+    """Whether it is about to be packaged with the others."""
 
 
 PLACEMENT: Stage[ConfigFile] = Stage()
 JSON_TEXT: Stage[BinaryDocument] = Stage()
 BINARY: Stage[BinaryFile] = Stage()
 INI: Stage[IniFile] = Stage()
+DEFINITION: Stage[DefinitionUse] = Stage()
 OPERATOR: Stage[OperatorUnits] = Stage()
 PACKAGE: Stage[Sequence[Registration]] = Stage()
 
@@ -215,7 +238,15 @@ def has_generated_api(operator: Operator) -> bool:
         return operator.aclnn_type == "aclnn"
     folders = (operator.folder.path / "op_api", operator.folder.path / "op_host" / "op_api")
     sources = [Path(source) for folder in folders for source in list_sources(folder, recursive=True)]
-    return not sources or any(b"aclnnInner" in read_bytes(source) for source in sources)
+    return not sources or any(_names(source, f"aclnnInner{operator.op_type}") for source in sources)
+
+
+def _names(path: Path, function: str) -> bool:
+    from opkit.read.cpp.outline import outline
+
+    content = read_bytes(path)
+    name = re.compile(function.encode() + rb"(?:V\d+)?(?:Tensor)?(?:GetWorkspaceSize)?\b")
+    return bool(name.search(content) and name.search(outline(path, content).text))
 
 
 def ports_of(signature: Signature, side: str) -> tuple[Port, ...]:

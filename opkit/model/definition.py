@@ -37,6 +37,8 @@ class Port:
     """The input whose shape this output takes through `Follow`."""
     version: int = 0
     location: Location = field(default=NOWHERE, compare=False)
+    has_both_contiguous_flags: bool = field(default=False, compare=False)
+    """`AutoContiguous` and `IgnoreContiguous`, of which nothing else is recorded."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,16 @@ class Signature:
     def macro_names(self) -> tuple[str, ...]:
         """For each port, the `X` of the kernel's `DTYPE_X`."""
         inputs = [port.name for port in self.inputs]
-        outputs = [port.name + "_ref" * (port.name in inputs) for port in self.outputs]
+        outputs = [f"{port.name}_ref" if port.name in inputs else port.name for port in self.outputs]
         return tuple(name.upper() for name in inputs + outputs)
+
+    @property
+    def kernel_parameters(self) -> tuple[str, ...]:
+        """What CANN passes to the kernel's entry function."""
+        names = [port.name for port in self.ports]
+        if any(port.shape_depends_on_compute for port in self.outputs):
+            names.append("output shapes")
+        return (*names, "workspace", "tiling")
 
 
 @dataclass(frozen=True)
@@ -113,3 +123,7 @@ class Definition:
     """The functions that it names itself: `SetTiling`, `SetInferShape`, ..."""
     aicpu: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """The description of an AI CPU operator. Its one unit is `aicpu`, where ports have no rows."""
+    hccl_groups: Mapping[str, Location] = field(default_factory=dict, compare=False)
+    """The attributes that `MC2().HcclGroup` names."""
+    has_fallback: bool = False
+    """Whether it calls `EnableFallBack`."""

@@ -172,7 +172,15 @@ def _definition(machine: Machine, operator: OperatorBuilder, site: Site) -> Defi
         settings = _settings(operator, config)
         units[unit] = Signature(operator.op_type, *ports, attributes, settings, locate(config.site))
     base = Signature(operator.op_type, *shared, attributes, {}, locate(site))
-    return Definition(operator.op_type, base.location, base, units, operator.hooks | operator.core.hooks)
+    return Definition(
+        operator.op_type,
+        base.location,
+        base,
+        units,
+        operator.hooks | operator.core.hooks,
+        hccl_groups={name: locate(site) for name, site in operator.mc2.groups.items()},
+        has_fallback=operator.has_fallback,
+    )
 
 
 def attributes_of(operator: OperatorBuilder, locate: Callable[[Site], Location]) -> Iterator[Attribute]:

@@ -46,7 +46,7 @@ _COMMENT_SECTION = counted(
     "CommentSection", "CATEGORY BRIEF CONSTRAINTS RESTRICTIONS SEE THIRDPARTYFWKCOMPAT"
 )
 _FORMAT_CHECK = counted("FormatCheckOption", "DEFAULT STRICT")
-_HCCL_SERVER = counted("HcclServerType", "AICPU AICORE CCU")
+_HCCL_SERVER = counted("HcclServerType", "AICPU AICORE CCU MAX")
 _FLAGS = {
     "DynamicCompileStaticFlag": ("dynamicCompileStatic.flag", "true"),
     "DynamicFormatFlag": ("dynamicFormat.flag", "true"),
@@ -210,9 +210,13 @@ class Mc2Builder(Builder):
             _put(self.groups, line_of(name), site)
         return self
 
+    def _server_type(self, site: Site, kind: Number, unit: Any = None) -> None:
+        if kind.value not in range(len(_HCCL_SERVER.origin.names)):
+            raise mistake(f"{kind.value} is not a value of HcclServerType")
+
     methods: ClassVar[Mapping[str, list[Overload]]] = {
         "HcclGroup": [((TEXT,), _add_groups), ((vector_of(TEXT),), _add_groups)],
-        "HcclServerType": [((_HCCL_SERVER,), setter()), ((_HCCL_SERVER, TEXT), setter())],
+        "HcclServerType": [((_HCCL_SERVER,), _server_type), ((_HCCL_SERVER, TEXT), _server_type)],
     }
 
 

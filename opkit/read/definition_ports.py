@@ -177,7 +177,7 @@ class PortBuilder(Native):
     value_depend = scalar = to_dtype = to_input = follows = follow_kind = ""
     follow_site: Site | None = None
     version = 0
-    shape_depends_on_compute = is_override = False
+    shape_depends_on_compute = is_override = auto_contiguous = ignore_contiguous = False
     init_integer: int | None = None
     init_scalars: tuple[ScalarVar, ...] = ()
 
@@ -230,8 +230,8 @@ class PortBuilder(Native):
         },
         "UnknownShapeFormat": [((vector_of(FORMAT),), setter(unknown_shape_formats=names_of))],
         "ValueDepend": [((OPTION,), _value_depend), ((OPTION, DEPEND_SCOPE), _value_depend)],
-        "AutoContiguous": [((), setter())],
-        "IgnoreContiguous": [((), setter())],
+        "AutoContiguous": [((), setter(auto_contiguous=True))],
+        "IgnoreContiguous": [((), setter(ignore_contiguous=True))],
         "Scalar": [((), setter(scalar="scalar"))],
         "ScalarList": [((), _scalar_list)],
         "To": [((DATA_TYPE,), _to), ((TEXT,), _to)],

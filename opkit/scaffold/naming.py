@@ -11,42 +11,24 @@ from opkit.model.definition import NOWHERE, Attribute, Port, Signature
 from opkit.model.diagnostics import Location
 from opkit.model.limits import MAX_PARAMETERS
 from opkit.model.names import camel_case, pascal_case, snake_case
+from opkit.model.reserved import ADAPTER_VARIABLES, CPP_KEYWORDS, words
 from opkit.read.signature import refusal
 
 # A kernel's file name adds 50 characters to the op type, and the kernel compiler takes 200.
 MAX_NAME_LENGTH = 100
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-CPP_KEYWORDS = _words("""
-    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char16_t char32_t char8_t
-    class compl concept const const_cast consteval constexpr constinit continue co_await co_return co_yield
-    decltype default delete do double dynamic_cast else enum explicit export extern false float for friend
-    goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private
-    protected public register reinterpret_cast requires return short signed sizeof static static_assert
-    static_cast struct switch template this thread_local throw true try typedef typeid typename typeof union
-    unsigned using virtual void volatile wchar_t while xor xor_eq
-""")
-MACROS = _words("assert errno linux offsetof stderr stdin stdout unix")
-# CANN's Python adapter takes attributes as parameters, next to these names of its own.
-_ADAPTER_NAMES = _words("""
-    arg ascendc_src_dir ascendc_src_dir_ex ascendc_src_file attr bisheng bisheng_path check_op_cap
-    code_channel compile_op custom_compile_options get_code_channel get_soc_spec impl_mode isinstance json
-    kernel_name len list locals msg op_info op_type options origin_func_name os platform result ret_str
-    shutil soc_short soc_version src src_file tikcpp_path tuple
-""")
-_ADAPTER_GLOBALS = _words("""
+MACROS = words("assert errno linux offsetof stderr stdin stdout unix")
+# Beside those that break every adapter, these break some operators' or may in another version.
+_ADAPTER_NAMES = ADAPTER_VARIABLES | words("check_op_cap json len msg platform ret_str src_file")
+_ADAPTER_GLOBALS = words("""
     check_op_cap compile_op get_code_channel get_soc_spec isinstance json len list locals os para_check re
     shutil sys tuple
 """)
-_KERNEL_GLOBALS = _words("half main std tiling workspace kernel_operator")
-_HOST_CLASSES = _words(
+_KERNEL_GLOBALS = words("half main std tiling workspace kernel_operator")
+_HOST_CLASSES = words(
     "OpDef OpParamDef OpAttrDef OpAICoreDef OpAICoreConfig Option REQUIRED OPTIONAL DYNAMIC NULL"
 )
-_LAYOUT_FOLDERS = _words("""
+_LAYOUT_FOLDERS = words("""
     __pycache__ build_out common examples experimental node_modules op_api op_graph op_host op_kernel
     op_kernel_aicpu test tests third_party
 """)

@@ -54,6 +54,10 @@ def in_definition(old, new):
     return lambda case: case.replace(DEFINITION, old, new)
 
 
+def tiling(text):
+    return lambda case: case.put(f"{FOLDER}/op_host/scale_tiling.cpp", text)
+
+
 def swap_attributes(case):
     for item in case.entries:
         item["attrs"].reverse()
@@ -94,6 +98,18 @@ FAILING = [
     ("duplicate-bin-filename error", lambda c: c.entries[1].update(bin_filename="Scale_float16")),
     ("bin-filename-prefix error", lambda c: c.replace(BINARY, "Scale_", "scale_")),
     ("bin-filename-prefix warning", Case.hand_written_api, lambda c: c.replace(BINARY, "Scale_", "Abs_")),
+    (
+        "bin-filename-prefix warning",
+        lambda c: c.replace(CMAKE, "aclnn)", "aclnn_inner)"),
+        lambda c: c.put(f"{FOLDER}/op_api/api.cpp", "// not aclnnInnerScale\nauto f = aclnnInnerScaleGrad;"),
+        lambda c: c.replace(BINARY, "Scale_", "Abs_"),
+    ),
+    (
+        "bin-filename-prefix error",
+        lambda c: c.replace(CMAKE, "aclnn)", "aclnn_inner)"),
+        lambda c: c.put(f"{FOLDER}/op_api/api.cpp", "auto f = aclnnInnerScaleGetWorkspaceSize;"),
+        lambda c: c.replace(BINARY, "Scale_", "Abs_"),
+    ),
     ("tensor-count error", lambda c: [item["inputs"].pop() for item in c.entries]),
     ("tensor-count error", without_definition, lambda c: c.entries[1]["inputs"].pop()),
     ("tensor-slot error", lambda c: c.entries[0].update(outputs=[None])),
@@ -146,6 +162,23 @@ FAILING = [
         kernel('#include "scale.h"\n'),
         lambda c: c.put(f"{FOLDER}/op_kernel/scale.h", "#if ORIG_DTYPE_BIAS == DT_FLOAT\n#endif\n"),
     ),
+    (
+        "duplicate-key-optional warning",
+        other_bias,
+        kernel("#define RUN(T, B) Run<T, B>()\nRUN(DTYPE_BIAS, false); RUN(float, true);"),
+    ),
+    (
+        "duplicate-key-optional warning",
+        other_bias,
+        kernel("if (TILING_KEY_IS(0)) { Plain<DTYPE_BIAS>(); } else if (TILING_KEY_IS(1)) { Wide(); }"),
+    ),
+    ("duplicate-key-optional warning", other_bias, kernel("if (t.isWide) Wide(); else Run<DTYPE_BIAS>();")),
+    ("duplicate-key-optional warning", other_bias, kernel("#if 0\nRun<DTYPE_BIAS>();\n#endif\n")),
+    (
+        "duplicate-key-optional error",
+        other_bias,
+        kernel("if (TILING_KEY_IS(0)) { A<DTYPE_BIAS>(); } else if (TILING_KEY_IS(1)) { B<DTYPE_BIAS>(); }"),
+    ),
     ("duplicate-key-attrs warning", lambda c: c.copy_entry()["attrs"][0].update(value=2.0)),
     ("duplicate-key-dtypebyte warning", by_width, same_width),
     ("duplicate-key-identical warning", lambda c: [c.copy_entry(index) for index in (0, 0, 1)]),
@@ -175,6 +208,20 @@ FAILING = [
     ("no-compute-unit warning", lambda c: c.put(BINARY, None), in_definition("this->AICore", "// ")),
     ("uncompilable-dtype warning", lambda c: c.put(BINARY, None), in_definition("DT_FLOAT16", "DT_STRING")),
     ("duplicate-op-type error", lambda c: c.files.update(operator_files("nn/scale"))),
+    (
+        "duplicate-op-type warning",
+        lambda c: c.files.update(operator_files("second/scale") | {"second/build.sh": ""}),
+    ),
+    ("aclnn-refused error", in_definition('"x").ParamType(REQUIRED)', '"x").Version(1)')),
+    (
+        "fallback-refused error",
+        lambda c: c.put(BINARY, None),
+        in_definition('"y").ParamType(REQUIRED', '"y").ParamType(OPTIONAL'),
+        in_definition("this->AICore", "EnableFallBack(); this->AICore"),
+    ),
+    ("adapter-refused error", in_definition('"x").ParamType(REQUIRED)', '"x").InitValue(0)')),
+    ("kernel-entry-function error", kernel("__global__ __aicore__ void scale(GM_ADDR x) {}")),
+    ("tiling-op-type error", tiling("IMPL_OP_OPTILING(ScaleV2).Tiling(Tile);")),
     ("unreadable error", in_definition("OP_ADD(Scale)", "")),
     (
         "invalid-definition error",

@@ -8,14 +8,12 @@ from typing import TYPE_CHECKING
 from opkit.checks.collisions import Difference, Kind, differences
 from opkit.checks.registry import ERROR, WARNING, Finding
 from opkit.checks.subjects import BINARY, BinaryFile, Slot
-from opkit.model.diagnostics import Location
 from opkit.model.kernels import Tensor
 from opkit.model.keys import KeyScheme, NoKey, query_lengths
 from opkit.read.binary_json import show_value
-from opkit.read.kernel_settings import kernel_entry
 
 if TYPE_CHECKING:
-    from opkit.checks.kernel_macros import KernelMacros
+    from opkit.checks.kernel_macros import Dependence, KernelMacros
 
 _LEFT_OUT = "the operator is left out of binary_info_config.json"
 _PRUNE = "Remove the later entry. `opkit sync --prune` does."
@@ -131,9 +129,9 @@ def duplicate_key_optional(file: BinaryFile) -> Iterator[Finding]:
     later kernel is built for nothing.
 
     It is an error when the kernel uses the `DTYPE_<NAME>` macro of a tensor whose dtype tells the
-    entries apart: calls that are meant for the later entry then run a kernel that reads the tensor as
-    another type. A kernel that also instantiates the same template for the later dtype by name is taken
-    to choose by tiling key.
+    entries apart, and has no way around that use: calls that are meant for the later entry then run a
+    kernel that reads the tensor as another type. Where a tiling key or another branch may lead to code
+    for the later dtype, it stays a warning, which shows the use.
     """
     found = differences(file, Kind.OPTIONAL)
     macros = _kernel_macros(file) if any(difference.dtypes for difference in found) else None
@@ -148,9 +146,11 @@ def duplicate_key_optional(file: BinaryFile) -> Iterator[Finding]:
             finding = finding._replace(
                 message=f"the optional `{meant.name}` is not in the key, so calls with {meant.dtype} "
                 f"run the kernel that an earlier entry builds for {built.dtype}",
-                hint="Select the type by tiling key, or make the tensor `required` to put it in the key.",
-                related=(*finding.related, (use, "the kernel depends on that dtype")),
-                severity=ERROR,
+                hint="Select the type by tiling key, or make the tensor `required` to put it in the key."
+                if use.is_certain
+                else "Unless a branch of the kernel serves them, make the tensor `required`.",
+                related=(*finding.related, (use.location, "the kernel depends on that dtype")),
+                severity=ERROR if use.is_certain else WARNING,
             )
         yield finding
 
@@ -201,15 +201,14 @@ def _kernel_macros(file: BinaryFile) -> KernelMacros | None:
     if not file.operator or not file.signature:
         return None
     from opkit.checks.kernel_macros import KernelMacros
+    from opkit.checks.kernel_sources import kernel_sources
 
-    return KernelMacros(
-        kernel_entry(file.operator, file.config.unit), file.operator.folder.path / "op_kernel"
-    )
+    return KernelMacros(kernel_sources(file.operator, file.config.unit))
 
 
 def _misread_tensor(
     file: BinaryFile, difference: Difference, macros: KernelMacros
-) -> tuple[Tensor, Tensor, Location] | None:
+) -> tuple[Tensor, Tensor, Dependence] | None:
     """A tensor of the first entry, the same one of the later, and where the kernel depends on its dtype.
 
     When one change of dtype between the entries reaches no macro, the kernel must tell such calls apart
@@ -218,11 +217,12 @@ def _misread_tensor(
     if not file.signature or not {*difference.collision[:2]} <= file.bound.keys():
         return None
     first, later = (file.kernels[index].tensors for index in difference.collision[:2])
-    by_change: dict[tuple[str, str], tuple[Tensor, Tensor, Location] | None] = {}
+    by_change: dict[tuple[str, str], tuple[Tensor, Tensor, Dependence] | None] = {}
     for position in difference.dtypes:
         built, meant = first[position], later[position]
         assert built and meant
         change = (built.dtype, meant.dtype)
         use = macros.dependence(file.signature.macro_names[position], *change)
         by_change[change] = by_change.get(change) or (use and (built, meant, use))
-    return next(iter(by_change.values()), None) if all(by_change.values()) else None
+    found = list(filter(None, by_change.values()))
+    return min(found, key=lambda item: item[2].is_certain, default=None) if all(by_change.values()) else None

@@ -12,6 +12,7 @@ from pathlib import Path
 from opkit.checks.coverage import refused_by_compiler
 from opkit.checks.registry import ERROR, WARNING, Finding
 from opkit.checks.subjects import OPERATOR, PACKAGE, OperatorUnits, Registration
+from opkit.model.config import PRESETS_NAME
 from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import ReadError
 from opkit.model.project import EXPERIMENTAL
@@ -72,8 +73,8 @@ def missing_kernel_entry(subject: OperatorUnits) -> Iterator[Finding]:
     operator = subject.operator
     missing: dict[Path, list[str]] = {}
     for unit in subject.units:
-        if not os.path.isfile(entry := kernel_entry(operator, unit)):
-            missing.setdefault(entry, []).append(unit)
+        if unit not in subject.entries:
+            missing.setdefault(kernel_entry(operator, unit), []).append(unit)
     for entry, units in missing.items():
         name = os.path.relpath(entry, operator.folder.path)
         yield Finding(
@@ -154,19 +155,28 @@ def duplicate_op_type(registrations: Sequence[Registration]) -> Iterator[Finding
 
     A package has one ops-info entry and one tiling function for each type, so one operator gets the
     other's. The main tree, `experimental/` and each example are packaged apart, and are not compared
-    with each other. In `experimental/`, whose operators are mostly built one at a time, this is a
-    warning until both are selected.
+    with each other. This is a warning until both are selected in `experimental/`, whose operators are
+    mostly built one at a time, and between folders that have a `build.sh` or CMake presets of their own.
     """
     owners: dict[tuple[str, str, str], Location] = {}
-    for op_type, location, area, units in registrations:
+    for op_type, location, area, units, is_selected in registrations:
         firsts = {unit: owners.setdefault((op_type, area, unit), location) for unit in units}
         shared = [unit for unit, first in firsts.items() if first != location]
         if shared and area in ("", EXPERIMENTAL):
+            builds = {_build_folder(place.path) for place in (location, firsts[shared[0]])}
             yield Finding(
                 location,
                 f"`{op_type}` is defined twice for {', '.join(shared)}, and a package can hold only one",
                 "Rename one with `opkit rename`, or leave one out with `--exclude`.",
                 ((firsts[shared[0]], "the other definition"),),
                 cause=location,
-                severity=WARNING if area else ERROR,
+                severity=ERROR if is_selected or (not area and len(builds) == 1) else WARNING,
             )
+
+
+def _build_folder(definition: Path) -> Path | None:
+    """The nearest folder above a definition from which a package of its own is built."""
+    marks = ("build.sh", PRESETS_NAME)
+    return next(
+        (folder for folder in definition.parents if any(os.path.isfile(folder / m) for m in marks)), None
+    )
