@@ -101,9 +101,9 @@ class Checker:
 
     def _hits(self, stage: Stage[Subject], subject: Subject) -> Iterator[Hit]:
         for rule, check in stage.checks:
-            if self.rules.selects(rule.name):
+            if self.rules.selects(rule.name) and (findings := list(check(subject))):
                 by_cause: dict[Hashable, Hit] = {}
-                for finding in check(subject):
+                for finding in findings:
                     by_cause.setdefault(finding.cause, Hit(rule, [])).findings.append(finding)
                 hits = list(by_cause.values())
                 yield from (

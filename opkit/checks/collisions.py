@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from opkit.checks.subjects import BinaryFile, Collision
@@ -25,11 +26,15 @@ class Difference(NamedTuple):
 
 
 def differences(file: BinaryFile, *kinds: Kind) -> list[Difference]:
-    found = (
-        _compare(collision, *(file.kernels[index] for index in collision[:2]))
-        for collision in file.collisions
-    )
-    return [difference for difference in found if difference.kind in kinds]
+    if not file.collisions:
+        return []
+    return [difference for difference in _all_differences(file) if difference.kind in kinds]
+
+
+@lru_cache(maxsize=1)
+def _all_differences(file: BinaryFile) -> list[Difference]:
+    """Five rules ask for those of one file in turn."""
+    return [_compare(item, file.kernels[item.first], file.kernels[item.later]) for item in file.collisions]
 
 
 def _compare(collision: Collision, first: Kernel, later: Kernel) -> Difference:

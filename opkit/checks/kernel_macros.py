@@ -10,9 +10,11 @@ from opkit.model.diagnostics import Location
 from opkit.model.dtypes import DTYPES
 from opkit.read.cpp.outline import Outline
 
+MARKS = (b"DTYPE_", b"TILING_KEY_")
+"""A header with none of these does not matter."""
 _MACRO = re.compile(rb"(DTYPE_\w+)(?:\s*[=!]=\s*(DT_\w+))?")
 # The arguments of a template, or of a macro that may pass them on to one.
-_ARGUMENTS = re.compile(rb"\b(\w+)\s*[<(]([^<>;(){}]*)[>)]")
+_ARGUMENTS = re.compile(rb"\b(\w+(?=\s*<)|[A-Z][A-Z\d_]+)\s*[<(]([^<>;(){}]*)[>)]")
 # Giving a macro a fallback, or asking whether it exists, does not use its value.
 _NOT_A_USE = re.compile(rb"(?:(?:#\s*(?:define|undef|ifn?def)\s+|defined\s*\(?\s*)(?:ORIG_)?|\w(?<!ORIG_))\Z")
 _KEY_TEST = re.compile(rb"TILING_KEY_(?:IS|LIST|VAR)")

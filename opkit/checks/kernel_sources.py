@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,12 +16,17 @@ from opkit.read.kernel_settings import kernel_entry
 from opkit.read.text import read_bytes
 
 
-def kernel_sources(operator: Operator, unit: str) -> list[Outline]:
-    """The entry file, then the headers that it reaches. One that cannot be read is left out."""
-    sources = []
+def kernel_sources(operator: Operator, unit: str, marks: Sequence[bytes] = (b"",)) -> list[Outline]:
+    """The entry file, then the headers that it reaches and that hold one of `marks`.
+
+    A file that cannot be read is left out.
+    """
+    sources: list[Outline] = []
     for path in _reached_files(operator, unit):
         with suppress(ReadError):
-            sources.append(outline(path, read_bytes(path)))
+            content = read_bytes(path)
+            if not sources or any(mark in content for mark in marks):
+                sources.append(outline(path, content))
     return sources
 
 

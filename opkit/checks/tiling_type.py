@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from opkit.checks.registry import Finding
+from opkit.checks.registry import ERROR, Finding
 from opkit.checks.subjects import OperatorUnits
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
@@ -16,7 +16,6 @@ from opkit.model.project import Operator
 from opkit.read.cpp.outline import is_plain_code, outline
 from opkit.read.cpp.source import WORD
 from opkit.read.project import Project
-from opkit.read.registrations import read_registrations
 from opkit.read.text import read_bytes
 
 _SUFFIXES = (".cpp", ".cc", ".cxx", ".h", ".hpp", ".inc")
@@ -30,9 +29,13 @@ def misregistered_tiling(subject: OperatorUnits) -> Iterator[Finding]:
     # A file that cannot be read may hold the registration.
     with suppress(ReadError):
         others = _other_types(operator)
+        if not others:
+            return
         defined = {other.op_type for other in project.read(operator.folder).all_operators}
         strays = [name for name in others if name not in defined]
-        if strays and not _may_be_registered(project, operator.op_type):
+        # The whole project is slow to search, so a mere warning rests on the operator's neighbours.
+        scope = project.root if subject.source_severity is ERROR else operator.folder.path.parent
+        if strays and not _may_be_registered(project, scope, operator.op_type):
             stray = strays[0]
             yield Finding(
                 others[stray],
@@ -52,16 +55,20 @@ def _other_types(operator: Operator) -> dict[str, Location]:
         if (offset := content.find(usual)) >= 0 and is_plain_code(content, offset):
             return {}
         if b"IMPL_OP" in content and b"Tiling" in content:
+            from opkit.read.registrations import read_registrations
+
             found = {**read_registrations(path, content).tiling, **found}
         if operator.op_type in found:
             return {}
     return found
 
 
-def _may_be_registered(project: Project, op_type: str) -> bool:
+def _may_be_registered(project: Project, scope: Path, op_type: str) -> bool:
     """Also true where a file that names the type uses a registering macro of some header."""
+    from opkit.read.registrations import read_registrations
+
     wrappers, used = {b"OpImplRegisterV2"}, set()
-    for path in (*_sources(str(project.root)), *project.config.shared_sources):
+    for path in (*_sources(str(scope)), *project.config.shared_sources):
         content = read_bytes(path)
         if op_type.encode() in content:
             if op_type in read_registrations(path, content).tiling:

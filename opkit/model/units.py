@@ -38,7 +38,7 @@ UNITS = {unit.name: unit for unit in (
     ComputeUnit("ascend350", "Ascend350_354f", r"ascend350_35\w\w", 3510, "arch35", 14, 28, 253952, 16 * _MIB),
     ComputeUnit("ascend310p", "Ascend310P3", r"ascend310p[1357](vir0[1248])?", 2002, "arch22", 8, 7, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 16 * _MIB)),
     ComputeUnit("ascend310b", "Ascend310B1", r"ascend310b[1-4]", 3002, "arch22", 1, 1, 253952, 2 * _MIB, (65536, 65536, 131072, _MIB, 4 * _MIB)),
-    ComputeUnit("ascend910", "Ascend910A", r"ascend910(a|proa|prob|premiuma)", 1001, "arch22", 32, 0, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 32 * _MIB)),
+    ComputeUnit("ascend910", "Ascend910A", r"ascend910(a|b|proa|prob|premiuma)", 1001, "arch22", 32, 0, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 32 * _MIB)),
     ComputeUnit("kirinx90", "KirinX90", "", 3003, "arch22", 1, 1, 131072),
     ComputeUnit("kirin9030", "Kirin9030", "", 3113, "arch22", 1, 1, 131072),
     ComputeUnit("mc62", "MC62CM12AA", "mc62cm12aa", 5102, "arch35"),
@@ -59,15 +59,25 @@ AICPU_UNIT = "aicpu"
 """Stands for the compute unit of an AI CPU operator, which serves every chip."""
 
 
+def unit_of_chip(chip: str) -> ComputeUnit | None:
+    """For a name that a device reports. The chip `Ascend910B` is of the first generation, `ascend910`."""
+    name = chip.strip().lower()
+    return next((unit for unit in UNITS.values() if unit.chips and re.fullmatch(unit.chips, name)), None)
+
+
+def resolve_chip(text: str) -> ComputeUnit:
+    """For a place where CANN expects a chip's name, such as `COMPUTE_UNIT` of msopgen's CMake calls."""
+    return unit_of_chip(text) or resolve_unit(text)
+
+
 def resolve_unit(text: str) -> ComputeUnit:
     """The unit that a user means by a unit's name, a chip's name or msopgen's `ai_core-<chip>`."""
     name = re.sub(r"^(ai_core|vector_core)-", "", text.strip().lower())
-    # A unit's name wins: CANN also has a first-generation chip called Ascend910B.
+    # A unit's name wins over the chip Ascend910B.
     if name in UNITS:
         return UNITS[name]
-    for unit in UNITS.values():
-        if unit.chips and re.fullmatch(unit.chips, name):
-            return unit
+    if unit := unit_of_chip(name):
+        return unit
     usual = ", ".join(unit.name for unit in UNITS.values() if unit.npu_arch)
     raise UsageError(f"unknown compute unit {text!r}", f"{did_you_mean(name, UNITS)} Units: {usual}.".strip())
 

@@ -17,7 +17,7 @@ from opkit.call.binding import Array, Shape
 from opkit.cann.toolkit import ROOTS, RUNTIME_FOLDERS, VARIABLES, default_roots
 from opkit.model import acl
 from opkit.model.errors import OpkitError, UsageError
-from opkit.model.units import ComputeUnit, resolve_unit
+from opkit.model.units import ComputeUnit, resolve_chip
 
 _CTYPES: dict[str, Any] = {
     "void*": ctypes.c_void_p,
@@ -121,7 +121,7 @@ class Device:
     def unit(self) -> ComputeUnit | None:
         """None for a chip that opkit does not know."""
         with suppress(UsageError):
-            return resolve_unit((self.runtime.call("aclrtGetSocName") or b"").decode(errors="replace"))
+            return resolve_chip((self.runtime.call("aclrtGetSocName") or b"").decode(errors="replace"))
         return None
 
     def require_architecture(self, unit: ComputeUnit) -> None:

@@ -14,7 +14,7 @@ from opkit.call.binding import Array, Call, Shape, numpy_dtype
 from opkit.call.findings import CallError
 from opkit.cpu.run.host import Shapes
 from opkit.model.aclnn import Parameter
-from opkit.model.definition import Attribute, Port
+from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 from opkit.npu.acl import DeviceError, Session
@@ -30,12 +30,31 @@ class AclnnFunctions(NamedTuple):
     """Without `GetWorkspaceSize`."""
     parameters: Sequence[Parameter]
     library: ctypes.CDLL
+    as_tensors: bool = False
+    """Whether the first function is the variant that takes value-dependent inputs as tensors."""
+
+    @property
+    def first(self) -> str:
+        return first_function(self.name, self.as_tensors)
 
 
 class _Tensor(NamedTuple):
     handle: int
     address: int
     shape: Shape
+
+
+def first_function(name: str, as_tensors: bool) -> str:
+    return f"{name}TensorGetWorkspaceSize" if as_tensors else f"{name}GetWorkspaceSize"
+
+
+def widened_input(call: Call, row: int, base: Signature) -> Port | None:
+    """A value-dependent input that aclnn would pass as int64, and so select the kernel of another row."""
+    as_arrays = {port.name for port in base.inputs if port.value_depend}
+    for port, arrays in zip(call.signature.inputs, call.inputs, strict=True):
+        if port.name in as_arrays and arrays and "int64" in port.dtypes and port.dtypes[row] != "int64":
+            return port
+    return None
 
 
 def argument_types(parameters: Sequence[Parameter]) -> list[Any]:
@@ -53,16 +72,17 @@ def run(
         raise DeviceError(f"{functions.name} has no parameter for {', '.join(missing)}", hint)
     arguments = _Arguments(session, call, row, shapes)
     values = [arguments.value_of(parameter) for parameter in functions.parameters if parameter.source]
-    prepare, execute = (
-        functions.library[f"{functions.name}GetWorkspaceSize"],
-        functions.library[functions.name],
-    )
+    prepare, execute = functions.library[functions.first], functions.library[functions.name]
     prepare.argtypes = argument_types(functions.parameters)
     execute.argtypes = [ctypes.c_void_p, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_void_p]
     size, executor = ctypes.c_uint64(), ctypes.c_void_p()
-    runtime.require(
-        f"{functions.name}GetWorkspaceSize", prepare(*values, ctypes.byref(size), ctypes.byref(executor))
-    )
+    try:
+        runtime.require(functions.first, prepare(*values, ctypes.byref(size), ctypes.byref(executor)))
+    except DeviceError as error:
+        if not arguments.empty_lists:
+            raise
+        hint = f"CANN refuses an empty list, also as a default: give {arguments.empty_lists[0]} an item."
+        raise DeviceError(error.message, hint) from None
     try:
         workspace = session.allocate(size.value)
     except BaseException:
@@ -91,6 +111,7 @@ class _Arguments:
         }
         self.tensors: dict[str, list[_Tensor]] = {}
         self.handles: dict[str, int | None] = {}
+        self.empty_lists: list[str] = []
 
     def value_of(self, parameter: Parameter) -> Any:
         source = parameter.source
@@ -98,6 +119,8 @@ class _Arguments:
         if isinstance(source, Attribute):
             value = self.attributes[source.name]
             if kind in _ARRAY_DTYPES:
+                if len(value) == 0:
+                    self.empty_lists.append(source.name)
                 return self._array(kind, np.array(value, _ARRAY_DTYPES[kind]))
             return ctypes.create_string_buffer(value.encode()) if kind == "char" else value
         assert source

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +14,7 @@ from opkit.call.findings import CallError, Finding
 from opkit.call.settings import Settings
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.host import HostRun, Shapes
-from opkit.cpu.run.programs import Program
+from opkit.cpu.run.programs import Program, SourceProgram
 from opkit.model.definition import Signature
 from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.model.names import snake_case
@@ -24,9 +25,12 @@ from opkit.npu.installed import choose_function, find_provider, load_functions
 from opkit.npu.ops_info import signature_of
 from opkit.packaging.format.contents import is_vendor, read_ops_info
 from opkit.packaging.format.loader import SEARCH_PATH, activate
+from opkit.read.cpp.comments import read_code
 
 Inferred = tuple[int, Shapes, Sequence[Finding]]
 """The row of the signature, and the outputs' shapes."""
+_READS_VALUES = re.compile(rb"Get(?:\w*InputTensor|Const)")
+"""The ways from a tiling context to an input's data: CANN's own, and opbase's helpers."""
 
 
 class Description(Protocol):
@@ -39,27 +43,42 @@ class Description(Protocol):
 
     def vendor(self) -> Path: ...
 
+    def may_read_values(self) -> bool:
+        """Whether its tiling may read the data of an input."""
+
 
 class NpuBackend:
     def __init__(self, description: Description, index: int) -> None:
         self.description = description
         self.index = index
-        self._functions: tuple[Signature, aclnn.AclnnFunctions] | None = None
+        self._functions: dict[bool, tuple[Signature, aclnn.AclnnFunctions]] = {}
 
     def signature(self) -> Signature:
         return self.description.signatures()[0]
 
     def run(self, call: Call) -> Outcome:
         _, base, aclnn_type = self.description.signatures()
-        if self._functions is None or self._functions[0] != base:
+        functions = self._load(base, aclnn_type, as_tensors=False)
+        row, shapes, findings = self.description.infer(call)
+        if port := aclnn.widened_input(call, row, base):
+            # The variant that keeps the dtype gives tiling an address on the device.
+            if self.description.may_read_values():
+                raise CallError(
+                    f"aclnn gives tiling the values of {port.name} only as int64, not {port.dtypes[row]}",
+                    f"Pass {port.name} as int64. Only a graph reaches the other kernel with those values.",
+                )
+            functions = self._load(base, aclnn_type, as_tensors=True)
+        with open_device(self.index).session() as session:
+            return Outcome(aclnn.run(functions, session, call, row, shapes), findings)
+
+    def _load(self, base: Signature, aclnn_type: str, *, as_tensors: bool) -> aclnn.AclnnFunctions:
+        if as_tensors not in self._functions or self._functions[as_tensors][0] != base:
             vendor = self.description.vendor()
-            chosen = choose_function(vendor, base, aclnn_type)
+            name, parameters = choose_function(vendor, base, aclnn_type, as_tensors)
             # The operator's library finds CANN's by name once they are loaded.
             open_device(self.index).runtime.load_nnopbase()
-            self._functions = base, load_functions(vendor, *chosen)
-        row, shapes, findings = self.description.infer(call)
-        with open_device(self.index).session() as session:
-            return Outcome(aclnn.run(self._functions[1], session, call, row, shapes), findings)
+            self._functions[as_tensors] = base, load_functions(vendor, name, parameters, as_tensors)
+        return self._functions[as_tensors][1]
 
 
 class SourceFolder:
@@ -76,6 +95,13 @@ class SourceFolder:
 
     def vendor(self) -> Path:
         return find_provider(self.program.operator.op_type)
+
+    def may_read_values(self) -> bool:
+        if not isinstance(self.program, SourceProgram):
+            return True
+        plan, operator = self.program.plan, self.program.operator
+        names = plan.closure([*operator.sources.tiling, *operator.support.tiling])
+        return any(_READS_VALUES.search(read_code(Path(plan.files[name]))[1]) for name in names)
 
     def infer(self, call: Call) -> Inferred:
         dtypes = {tuple(port.dtypes[row] for port in call.signature.outputs) for row in call.rows}
@@ -115,6 +141,9 @@ class VendorFolder:
             message = f"CANN would run the {self.signature.op_type} of {provider}, not that of {self.folder}"
             raise OpkitError(message, f"Put the latter first in {SEARCH_PATH}.")
         return provider
+
+    def may_read_values(self) -> bool:
+        return True
 
     def infer(self, call: Call) -> Inferred:
         inputs = {port.name for port in call.signature.inputs}

@@ -11,14 +11,13 @@ from opkit.model.aclnn import Parameter, aclnn_functions
 from opkit.model.definition import Signature
 from opkit.model.errors import OpkitError
 from opkit.npu.acl import DeviceError, load_library
-from opkit.npu.aclnn import AclnnFunctions
+from opkit.npu.aclnn import AclnnFunctions, first_function
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import read_ops_info
 from opkit.packaging.format.loader import SEARCH_PATH
 from opkit.packaging.install.search_path import opp_folder, search_order
+from opkit.read.cpp.comments import blank_comments
 
-_SUFFIX = "GetWorkspaceSize"
-_COMMENT = re.compile(r"//.*|/\*[\s\S]*?\*/")
 _REINSTALL = "Package and install it again."
 
 
@@ -35,12 +34,14 @@ def find_provider(op_type: str) -> Path:
     )
 
 
-def choose_function(vendor: Path, base: Signature, aclnn_type: str) -> tuple[str, Sequence[Parameter]]:
+def choose_function(
+    vendor: Path, base: Signature, aclnn_type: str, as_tensors: bool = False
+) -> tuple[str, Sequence[Parameter]]:
     """The newest version, which has every parameter. A call that the installed header denies could crash."""
     prefix = "aclnnInner" if aclnn_type == "aclnn_inner" else "aclnn"
     functions = aclnn_functions(base, prefix)
     has_variants = any(port.value_depend for port in base.inputs)
-    name, parameters = list(functions.items())[-2 if has_variants else -1]
+    name, parameters = list(functions.items())[-2 if has_variants and not as_tensors else -1]
     if unsupported := [parameter.name for parameter in parameters if not parameter.c_type]:
         raise OpkitError(f"aclnn has no type for the attribute {unsupported[0]} of {base.op_type}")
     declared = _declared_parameters(vendor, name)
@@ -56,26 +57,33 @@ def choose_function(vendor: Path, base: Signature, aclnn_type: str) -> tuple[str
         raise OpkitError(
             "\n".join([f"{name} in {vendor} does not fit the operator's definition", *lines]), _REINSTALL
         )
-    return name.removesuffix(_SUFFIX), parameters
+    return name.removesuffix(first_function("", as_tensors)), parameters
 
 
-def load_functions(vendor: Path, name: str, parameters: Sequence[Parameter]) -> AclnnFunctions:
+def load_functions(
+    vendor: Path, name: str, parameters: Sequence[Parameter], as_tensors: bool = False
+) -> AclnnFunctions:
     path = vendor / layout.API_LIBRARY
     if not path.exists():
         raise DeviceError(
             f"{vendor} has no {layout.API_LIBRARY}", "Install a package that was built with CANN."
         )
     library = load_library(os.path.abspath(path))
-    for symbol in (name + _SUFFIX, name):
+    for symbol in (first_function(name, as_tensors), name):
         if not hasattr(library, symbol):
             raise DeviceError(f"{path} has no {symbol}", _REINSTALL)
-    return AclnnFunctions(name, parameters, library)
+    return AclnnFunctions(name, parameters, library, as_tensors)
 
 
 def _declared_parameters(vendor: Path, function: str) -> list[tuple[str, str]] | None:
     for header in sorted((vendor / layout.API_HEADERS).rglob("*.h")):
-        text = header.read_text("utf-8", "replace")
-        if function in text and (found := re.search(rf"\b{function}\s*\(([^)]*)\)", _COMMENT.sub("", text))):
+        content = header.read_bytes()
+        text = (
+            blank_comments(header, content)[1].decode(errors="replace")
+            if function.encode() in content
+            else ""
+        )
+        if found := re.search(rf"\b{function}\s*\(([^)]*)\)", text):
             pairs = re.findall(r"([^,]*[\s*])(\w+)\s*(?:,|$)", found[1])
             return [(_bare(kind), name) for kind, name in pairs]
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.dtypes import DTYPES
@@ -39,14 +39,18 @@ def aclnn_example(signature: Signature, *, drops_last_axis: bool = False) -> Exa
     for port in signature.outputs:
         if port.name not in inputs:
             _add_tensor(example, port, row, _SHAPE[:-1] if drops_last_axis else _SHAPE, "0")
-        elif port.param_type == "optional":
-            example.arguments.append(f"{camel_case(port.name)}Data.tensor")
     for port in reversed(signature.outputs):
         is_real = port.dtypes[row] in _HOST_TYPES
         pattern, cast = ("%g", "double") if is_real else ("0x%llx", "unsigned long long")
         value = f"static_cast<{cast}>({camel_case(port.name)}Data.First())"
         example.teardown.insert(0, f'std::printf("{port.name}[0] = {pattern}\\n", {value});')
     return example
+
+
+def passable_value(attribute: Attribute) -> Any:
+    """The default, or an example where there is none or it is an empty list, which aclnn refuses."""
+    is_empty_array = attribute.type in _ARRAYS and not attribute.default
+    return example_value(attribute.type) if attribute.required or is_empty_array else attribute.default
 
 
 def _add_tensor(example: Example, port: Port, row: int, shape: tuple[int, ...], value: str) -> None:
@@ -72,13 +76,11 @@ def _add_tensor(example: Example, port: Port, row: int, shape: tuple[int, ...], 
 
 def _add_attribute(example: Example, attribute: Attribute) -> None:
     name = f"{camel_case(attribute.name)}Attr"
-    value = example_value(attribute.type) if attribute.required else attribute.default
+    value = passable_value(attribute)
     if attribute.type in _ARRAYS:
         kind, item = _ARRAYS[attribute.type]
-        if value:
-            example.setup.append(f"const {item} {name}Items[] = {cpp_literal(value)};")
-        items = f"{name}Items" if value else "nullptr"
-        example.setup.append(f"acl{kind}Array* {name} = aclCreate{kind}Array({items}, {len(value)});")
+        example.setup.append(f"const {item} {name}Items[] = {cpp_literal(value)};")
+        example.setup.append(f"acl{kind}Array* {name} = aclCreate{kind}Array({name}Items, {len(value)});")
         example.teardown.append(f"aclDestroy{kind}Array({name});")
     elif attribute.type == "str":
         example.setup.append(f"char {name}[] = {cpp_literal(value)};")

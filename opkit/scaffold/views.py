@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
+from opkit.model.aclnn import aclnn_parameters
 from opkit.model.definition import Attribute, Port
 from opkit.model.dtypes import DTYPES
 from opkit.model.names import camel_case, pascal_case, snake_case
 from opkit.read.signature import ATTRIBUTE_TYPES, Blueprint, example_value
-from opkit.scaffold.example import Example, aclnn_example
+from opkit.scaffold.example import Example, aclnn_example, passable_value
 from opkit.scaffold.literals import cpp_literal, python_literal, wrapped
 
 # Names that the templates use where tensors' names are in scope too.
@@ -90,14 +91,17 @@ class AttributeView:
         self.field = f"{field_type} {self.id}"
         self.getter = f"{getter}({index})"
         self.value = example_value(attribute.type) if attribute.required else attribute.default
+        self.passed = passable_value(attribute)
         default = "" if attribute.required or self.value == () else cpp_literal(self.value)
         if default and attribute.type == "listListInt":
             # Braces alone would make {{1, 2}} one row or two, and {{}} none.
             default = "{" + ", ".join(f"std::vector<int64_t>{cpp_literal(row)}" for row in self.value) + "}"
         self.declaration = f"AttrType({'REQUIRED' if attribute.required else 'OPTIONAL'}).{method}({default})"
-        self.description = "attribute" + (
-            "" if attribute.required else f", default `{_listed(self.value)!r}`"
-        )
+        self.description = "attribute"
+        if not attribute.required:
+            self.description += f", default `{_listed(self.value)!r}`"
+        if self.passed != self.value:
+            self.description += ", which aclnn cannot pass: give at least one item there"
 
 
 class OperatorView:
@@ -120,8 +124,10 @@ class OperatorView:
         self.attributes = [AttributeView(attr, index) for index, attr in enumerate(signature.attributes)]
         self.has_lists = any(tensor.kind == "dynamic" for tensor in self.tensors)
         self.has_fixed_outputs = all(tensor.kind == "required" for tensor in self.outputs)
-        # op_build cannot generate an aclnn API with a list of lists.
-        self.has_aclnn = all(attr.type != "listListInt" for attr in signature.attributes)
+        # op_build has no type for a list of lists, and declares an optional in-place tensor twice.
+        parameters = aclnn_parameters(signature)
+        is_distinct = len({parameter.name for parameter in parameters}) == len(parameters)
+        self.has_aclnn = is_distinct and all(parameter.c_type for parameter in parameters)
         aclnn_type = "aclnn" if self.has_aclnn else "aclnn_exclude"
         self.cmake_call = cmake_call.replace("{}", f"OPTYPE {self.name} ACLNNTYPE {aclnn_type}")
 
@@ -152,7 +158,11 @@ class OperatorView:
     @cached_property
     def attribute_values(self) -> list[dict[str, Any]]:
         """What the test passes: the defaults, then other values for the numbers, to show that they arrive."""
-        required = {attr.name: attr.value for attr in self.attributes if attr.attribute.required}
+        required = {
+            attr.name: attr.passed
+            for attr in self.attributes
+            if attr.attribute.required or attr.passed != attr.value
+        }
         others = {
             attr.name: _another(attr.value)
             for attr in self.attributes

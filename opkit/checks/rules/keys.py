@@ -200,10 +200,10 @@ def _dead_entry(difference: Difference, differing: str, hint: str = _PRUNE) -> F
 def _kernel_macros(file: BinaryFile) -> KernelMacros | None:
     if not file.operator or not file.signature:
         return None
-    from opkit.checks.kernel_macros import KernelMacros
+    from opkit.checks.kernel_macros import MARKS, KernelMacros
     from opkit.checks.kernel_sources import kernel_sources
 
-    return KernelMacros(kernel_sources(file.operator, file.config.unit))
+    return KernelMacros(kernel_sources(file.operator, file.config.unit, MARKS))
 
 
 def _misread_tensor(

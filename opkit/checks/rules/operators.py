@@ -31,10 +31,12 @@ def op_type_vs_proto(subject: OperatorUnits) -> Iterator[Finding]:
     graphs hold `GLU`.
     """
     operator = subject.operator
-    prototypes = dict(_prototypes(operator.folder.path / "op_graph"))
+    prototypes = dict(_prototypes(f"{operator.folder.path}/op_graph"))
+    if operator.op_type in prototypes:
+        return
     defined = {other.op_type for other in subject.project.read(operator.folder).operators}
     unclaimed = [name for name in prototypes if name not in defined]
-    if unclaimed and operator.op_type not in prototypes:
+    if unclaimed:
         alike = [name for name in unclaimed if name.lower() == operator.op_type.lower()]
         # A folder may also hold the prototype of an operator that a graph pass turns into this one.
         own = [name for name in unclaimed if prototypes[name][0].name == f"{operator.name}_proto.h"]
@@ -49,13 +51,15 @@ def op_type_vs_proto(subject: OperatorUnits) -> Iterator[Finding]:
             )
 
 
-def _prototypes(folder: Path) -> Iterator[tuple[str, tuple[Path, bytes, int]]]:
+def _prototypes(folder: str) -> Iterator[tuple[str, tuple[Path, bytes, int]]]:
     try:
         for name in sorted(os.listdir(folder)):
-            content = read_bytes(folder / name) if name.endswith("_proto.h") else b""
+            if not name.endswith("_proto.h"):
+                continue
+            content = read_bytes(path := Path(folder, name))
             for match in _REG_OP.finditer(content):
                 if not content[content.rfind(b"\n", 0, match.start()) + 1 : match.start()].strip():
-                    yield match[1].decode(), (folder / name, content, match.start())
+                    yield match[1].decode(), (path, content, match.start())
     except (OSError, ReadError):
         return
 

@@ -39,7 +39,7 @@ def tiling_op_type(subject: OperatorUnits) -> Iterator[Finding]:
     CANN finds tiling by the argument of `IMPL_OP_OPTILING`, so the package builds and installs, and every
     call fails. This is what remains when an operator is copied or renamed by hand.
 
-    Tiling may lie in another operator's folder, so the whole project is searched before this is reported.
+    Tiling may lie in another operator's folder, so the whole project is searched before this is an error.
     In `experimental/` and `scripts/` it is a warning until the operator is selected for a package.
     """
     if subject.entries and "SetTiling" not in subject.operator.definition.hooks:

@@ -155,7 +155,7 @@ aclError aclrtSetCurrentContext(void* chosen)
     return 0;
 }
 
-const char* aclrtGetSocName() { return "Ascend910B3"; }
+const char* aclrtGetSocName() { return std::getenv("TEST_SOC_NAME") ? std::getenv("TEST_SOC_NAME") : "Ascend910B3"; }
 aclError aclrtGetDeviceCount(uint32_t*) { throw std::runtime_error("from inside the runtime"); }
 aclError aclrtFunctionOfALaterRelease() { return 0; }
 

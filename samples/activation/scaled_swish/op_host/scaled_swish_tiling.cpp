@@ -4,6 +4,6 @@ namespace optiling {
 using namespace Samples;
 
 IMPL_OP_OPTILING(ScaledSwish)
-    .Tiling(Tile<ElementwiseTilingData, SplitElements>)
+    .Tiling(Tile<ElementwiseTilingData, SplitWithScalar>)
     .TilingParse<NoCompileInfo>(ParseNothing);
 } // namespace optiling

@@ -17,10 +17,6 @@ inline ge::graphStatus SplitElements(gert::TilingContext* context, const Chip& c
             return Refuse(context, "all inputs must have the same shape");
         }
     }
-    const gert::RuntimeAttrs* attrs = context->GetAttrs();
-    if (attrs != nullptr && attrs->GetAttrNum() > 0) {
-        tiling->scalar = *attrs->GetFloat(0);
-    }
 
     const uint64_t elementBytes = ge::GetSizeByDataType(context->GetInputDesc(0)->GetDataType());
     const uint64_t tensorBytes = BUFFER_NUM * elementBytes + sizeof(float);
@@ -30,6 +26,17 @@ inline ge::graphStatus SplitElements(gert::TilingContext* context, const Chip& c
     tiling->tileLength = std::min(std::min(fitting, MAX_TILE_LENGTH) / GRANULE * GRANULE, tiling->coreLength);
     context->SetBlockDim(std::max<uint64_t>(DivideUp(tiling->length, tiling->coreLength), 1));
     return ge::GRAPH_SUCCESS;
+}
+
+// Only for an operator that has an attribute: for others, aclnn leaves even GetAttrNum() undefined.
+inline ge::graphStatus SplitWithScalar(gert::TilingContext* context, const Chip& chip, ElementwiseTilingData* tiling)
+{
+    const gert::RuntimeAttrs* attrs = context->GetAttrs();
+    if (attrs == nullptr || attrs->GetAttrNum() < 1) {
+        return Refuse(context, "an attribute is missing");
+    }
+    tiling->scalar = *attrs->GetFloat(0);
+    return SplitElements(context, chip, tiling);
 }
 } // namespace Samples
 
