@@ -91,8 +91,13 @@ def _initialise_members(
     for child in node.named_children:
         for initializer in child.named_children if child.type == "field_initializer_list" else ():
             name, values = initializer.named_children[0], initializer.named_children[-1]
-            is_field = declared.names.get(text_of(name)).__class__ is Field
-            written[text_of(name) if is_field else resolve_type(machine, name, frame)] = values
+            text = text_of(name)
+            if declared.names.get(text).__class__ is Field:
+                written[text] = values
+            else:
+                # A class knows a base by its plain name, whichever namespace that is in.
+                base = next((base for base in declared.bases if base.name == text), None)
+                written[base or resolve_type(machine, name, frame)] = values
 
     def written_for(key: Any) -> Arguments:
         return initial_arguments(machine, written[key], frame) if key in written else ()
