@@ -1,4 +1,3 @@
-
 import pytest
 
 from opkit.model.errors import ReadError

@@ -90,9 +90,13 @@ class Build(FolderRun):
             run.assume(visit.doubt, partial(_replay, run, visit))
         reached = run.state.globals.copy() if len(run.entered) > len(self.entered) else None
         run.replacements = ()
-        run.complete(above)
+        run.complete(above if reached is None else os.path.dirname(folder))
         properties = run.state.globals if reached is None else reached
-        return run, dict(properties.items() - start.globals.items())
+        return run, {
+            key: value
+            for key, value in properties.items()
+            if value is not start.globals.get(key) and key[0] != "CACHE"
+        }
 
     def is_strict(self) -> bool:
         # With no operator added, the shared files may well find fault with the build.
@@ -125,15 +129,10 @@ class Build(FolderRun):
         self._ends[self.directory] = self.state.copy()
         super().close_directory()
 
-    def iterate(self, loop: Command, bindings: Iterable[dict[str, str]]) -> Flow:
-        if self.globbed and _only_adds_folders(loop):
-            bindings = self._without_operators(loop, bindings, self.globbed)
-        return super().iterate(loop, bindings)
-
-    def _without_operators(
+    def wanted_rounds(
         self, loop: Command, bindings: Iterable[dict[str, str]], globbed: dict[str, str]
     ) -> Iterator[dict[str, str]]:
-        """Put off the rounds for operator folders, of which a tree may have a thousand."""
+        """Those for operator folders are put off."""
         state = None
         for values in bindings:
             path = globbed.get(next(iter(values.values()), ""), "")
@@ -165,23 +164,3 @@ def _replay(run: FolderRun, visit: _Visit) -> Flow:
         # The folder has no CMakeLists.txt, so it adds nothing.
         pass
     return None
-
-
-def _only_adds_folders(loop: Command) -> bool:
-    """Whether the rounds of a loop add folders, and gather nothing for later."""
-    pending, adds = list(loop.body), False
-    while pending:
-        command = pending.pop()
-        words = (
-            [argument.text for argument in command.arguments]
-            if command.name in ("list", "string", "set")
-            else []
-        )
-        is_growing = words[:1] in (["APPEND"], ["PREPEND"], ["INSERT"]) or any(
-            f"${{{words[0]}}}" in word for word in words[1:]
-        )
-        if is_growing or command.name in ("math", "break"):
-            return False
-        adds = adds or command.name == "add_subdirectory"
-        pending += [*command.body, command.otherwise] if command.otherwise else command.body
-    return adds

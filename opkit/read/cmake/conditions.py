@@ -171,7 +171,7 @@ def _compare(run: Interpreter, left_term: Term, word: str, right_term: Term) -> 
     if word == "IN_LIST":
         listed = mark_in(right_term[0]) or run.state.text(right_term[0])
         run.spend(len(listed) // 256)
-        items = split(listed, keep_empty=True)
+        items = split(listed, keep_empty=True) or ([] if run.state.get(right_term[0]) is None else [""])
         if MARK in left or left in items:
             return mark_in(left) or True
         return (

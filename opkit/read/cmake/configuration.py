@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from opkit.read.cmake.roles import Roles
 
 Item = TypeVar("Item")
+_NOTHING = Target()
 
 
 class _FolderResult(NamedTuple):
@@ -131,11 +132,14 @@ class Configuration:
             is_list = key[2].endswith(("SOURCES", "DIRECTORIES", "DEFINITIONS", "OPTIONS", "LIBRARIES"))
             later = final.get(key, "") if is_list else ""
             properties[key] = value if value.startswith(later) else f"{later};{value}"
-        after = self._roles.read(properties, result.changed) if result.changed else {}
+        shared = self._before_operators
+        after = self._roles.read(properties, result.changed) if result.changed else shared
         listed, roles = self._listed_above.get(folder, {}), {}
         for role in SourceRole:
-            before = self._before_operators.get(role, Target())
+            before = shared.get(role, _NOTHING)
             now = after.get(role, before)
+            if now is before and role not in listed:
+                continue
             added = Target(
                 (),
                 _new(now.include_folders, before.include_folders),
@@ -146,7 +150,7 @@ class Configuration:
                 now.has_all_sources,
             )
             added = _with_sources(added, (*listed.get(role, ()), *_new(now.sources, before.sources)))
-            if added != Target():
+            if added != _NOTHING:
                 roles[role] = added
         return Targets(roles, _new(result.checkouts, self.checkouts))
 

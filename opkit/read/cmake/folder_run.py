@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from opkit.read.cmake.assumed import any_build
@@ -64,6 +65,20 @@ class FolderRun(Interpreter):
         if folder in self.entered or not (is_within(self.folder, folder) or self._is_own(folder)):
             return None
         return super().add_subdirectory(folder)
+
+    def iterate(self, loop: Command, bindings: Iterable[dict[str, str]]) -> Flow:
+        if self.globbed and _only_adds_folders(loop):
+            bindings = self.wanted_rounds(loop, bindings, self.globbed)
+        return super().iterate(loop, bindings)
+
+    def wanted_rounds(
+        self, loop: Command, bindings: Iterable[dict[str, str]], globbed: dict[str, str]
+    ) -> Iterator[dict[str, str]]:
+        """Of a loop that adds the folders of a glob, of which a tree may have a thousand."""
+        for values in bindings:
+            path = globbed.get(next(iter(values.values()), ""), self.folder)
+            if is_within(path, self.folder) or is_within(self.folder, path):
+                yield values
 
     def open_directory(self, folder: str) -> None:
         self.entered.add(folder)
@@ -146,3 +161,23 @@ class LoneRun(FolderRun):
 
     def include_unknown(self, path: str) -> None:
         raise NeedsParents
+
+
+def _only_adds_folders(loop: Command) -> bool:
+    """Whether the rounds of a loop add folders, and gather nothing for later."""
+    pending, adds = list(loop.body), False
+    while pending:
+        command = pending.pop()
+        words = (
+            [argument.text for argument in command.arguments]
+            if command.name in ("list", "string", "set")
+            else []
+        )
+        is_growing = words[:1] in (["APPEND"], ["PREPEND"], ["INSERT"]) or any(
+            f"${{{words[0]}}}" in word for word in words[1:]
+        )
+        if is_growing or command.name in ("math", "break"):
+            return False
+        adds = adds or command.name == "add_subdirectory"
+        pending += [*command.body, command.otherwise] if command.otherwise else command.body
+    return adds

@@ -197,7 +197,6 @@ def replace(run: Interpreter, expression: str, replacement: str, text: str) -> s
             template.append(int(escaped))
         else:
             raise CommandError(f"a replacement cannot hold \\{escaped}")
-    store(run, [])
     pieces, text, compiled = [], as_bytes(text), pattern(expression)
     # Each search starts afresh on the rest, so ^ can match again.
     while spans := compiled.search(run, text):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from opkit.model.targets import TOOLKIT, SourceRole, Target
 from opkit.read.cmake.commands.strings import shell_words
 from opkit.read.cmake.disk import BUILD, Disk, absolute, is_within
 from opkit.read.cmake.generator import OBJECTS, Context, generate
+from opkit.read.cmake.properties import Properties
 from opkit.read.cmake.state import Key, State
-from opkit.read.cmake.unknown import MARK, if_present, mark_in, new_mark, refusal, shown
+from opkit.read.cmake.unknown import MARK, if_present, mark_in, maybe, new_mark, refusal, shown
 from opkit.read.cmake.values import is_off, split
 
 # By name, OUTPUT_NAME or npu_op_library's kind. An earlier pattern holds the operators' own sources.
@@ -46,12 +47,12 @@ _TOOLKIT_OF_MACHINE = re.compile(f"{TOOLKIT}/+\0[0-9a-f]*\1-linux(?=/(include|pk
 
 
 @cache
-def _rank(name: str, output_name: str, kind: str) -> int | None:
+def _rank(name: str, output_name: str, kind: str) -> int:
     for rank, (role, pattern) in enumerate(_TARGETS):
         is_named = pattern.fullmatch(name) or pattern.fullmatch(output_name) or pattern.fullmatch(f"<{kind}>")
         if is_named and (role is SourceRole.GRAPH or not _NO_ROLE.search(name)):
             return rank
-    return None
+    return len(_TARGETS)
 
 
 class Roles:
@@ -62,101 +63,115 @@ class Roles:
         self._top = top
         flags = (state.text(name) for name in ("CMAKE_CXX_FLAGS", "CMAKE_CXX_FLAGS_RELEASE"))
         self._tree_flags = [word for text in flags for item in split(text) for word in shell_words(item)]
-        self._properties: Mapping[Key, str] = {}
-        self._generated: dict[str, list[str]] = {}
+        self._properties = Properties()
+        self._shared_owners: dict[SourceRole, list[str]] = {}
         self._folder = cache(self._find_folder)
         self._source = cache(self._find_source)
         self._flags = cache(self._sort_flags)
 
-    def read(
-        self, properties: Mapping[Key, str], changed: Mapping[Key, str] | None = None
-    ) -> dict[SourceRole, Target]:
-        """With `changed`, roles that it does not touch are left out."""
-        self._properties = properties
-        ranked = []
-        for kind, name, setting in properties:
-            if setting == "TYPE" and kind == "TARGET":
-                rank = _rank(name, self._get(name, "OUTPUT_NAME"), self._get(name, "<npu kind>"))
-                if rank is not None:
-                    ranked.append((rank, name))
+    def read(self, properties: Mapping[Key, str], changed: Collection[Key] = ()) -> dict[SourceRole, Target]:
+        """`changed` are those that differ from the shared files' own."""
+        self._properties.use(properties, changed)
+        if not changed or any(name in ("TYPE", "OUTPUT_NAME") for _, _, name in changed):
+            owners = self._find_owners(properties)
+        else:
+            owners = self._shared_owners
+        if not changed:
+            self._shared_owners = owners
+        with_role = frozenset(name for names in owners.values() for name in names)
+        remembered = self._properties.remembered
+        return {role: remembered(self._target, tuple(names), with_role) for role, names in owners.items()}
+
+    def _find_owners(self, properties: Mapping[Key, str]) -> dict[SourceRole, list[str]]:
+        names = [name for kind, name, setting in properties if setting == "TYPE" and kind == "TARGET"]
+        ranks = {
+            name: _rank(name, self._get(name, "OUTPUT_NAME"), self._get(name, "<npu kind>")) for name in names
+        }
         owners: dict[SourceRole, list[str]] = {}
-        for rank, name in sorted(ranked, key=lambda pair: pair[0]):
-            owners.setdefault(_TARGETS[rank][0], []).append(name)
-        with_role = {name for _, name in ranked}
-        touched = {name for kind, name, _ in changed or () if kind == "TARGET"}
-        roles = {}
-        for role, names in owners.items():
-            members = self._with_helpers(names, with_role)
-            if changed is None or any(not touched.isdisjoint([name, *self._used(name)]) for name in members):
-                roles[role] = self._target(members)
-        return roles
+        for name in sorted(names, key=ranks.__getitem__):
+            if ranks[name] < len(_TARGETS):
+                owners.setdefault(_TARGETS[ranks[name]][0], []).append(name)
+        return owners
 
     def _get(self, target: str, name: str) -> str:
-        return self._properties.get(("TARGET", target, name), "")
+        return self._properties.get(("TARGET", target, name))
 
     def _items(self, text: str, target: str) -> list[str]:
         if "$<" not in text:
             return split(text)
-        if text in self._generated:
-            return self._generated[text]
-        context = Context(target, self._get, self._unknown_expression)
-        items = split(generate(text, context))
-        if "TARGET_" not in text:
-            self._generated[text] = items
-        return items
+        # A folder adds plain items after those of the shared files, whose expressions are then reused.
+        end = text.find(";", text.rfind(">"))
+        head, rest = (text, "") if end < 0 else (text[:end], text[end:])
+        return self._properties.remembered(self._generate, head, target) + split(rest)
+
+    def _generate(self, text: str, target: str) -> list[str]:
+        return split(generate(text, Context(target, self._get, self._unknown_expression)))
 
     def _unknown_expression(self, form: str) -> str:
         return new_mark(Location(Path(self._top, "CMakeLists.txt")), f"a generator expression {form}")
 
-    def _links(self, target: str, setting: str = "LINK_LIBRARIES") -> Iterator[tuple[str, str]]:
+    def _links(self, target: str) -> list[tuple[str, str]]:
+        return self._properties.remembered(self._find_links, target)
+
+    def _find_links(self, target: str) -> list[tuple[str, str]]:
         """What a target links at any remove, each with a mark if it may not be linked."""
-        pending = [(item, "") for item in reversed(self._items(self._get(target, setting), target))]
-        seen = {target}
+        pending = [(item, "") for item in reversed(self._items(self._get(target, "LINK_LIBRARIES"), target))]
+        seen, links = {target}, []
         while pending:
             item, doubt = pending.pop()
             name, doubt = if_present(item), doubt or mark_in(item)
             if name not in seen:
                 seen.add(name + doubt)
-                yield name, doubt
+                links.append((name, doubt))
                 further = reversed(self._items(self._get(name, "INTERFACE_LINK_LIBRARIES"), target))
                 pending += [(other, doubt) for other in further if if_present(other) + doubt not in seen]
+        return links
 
-    def _used(self, target: str) -> list[str]:
-        return [name for name, _ in self._links(target)]
+    def _helpers(self, target: str) -> list[str]:
+        names = (name.removeprefix(OBJECTS) for name, _ in self._links(target))
+        return [name for name in names if self._get(name, "TYPE") in ("OBJECT_LIBRARY", "STATIC_LIBRARY")]
 
-    def _with_helpers(self, owners: list[str], with_role: set[str]) -> list[str]:
+    def _libraries(self, target: str) -> list[str]:
+        libraries = []
+        for name, doubt in self._links(target):
+            kind = self._get(name, "TYPE")
+            is_outside = not kind or (self._get(name, "IMPORTED") and "INTERFACE" not in kind)
+            if is_outside and not doubt:
+                libraries += _library_names(name)
+        return libraries
+
+    def _with_helpers(self, owners: tuple[str, ...], with_role: frozenset[str]) -> list[str]:
         """With the tree's other libraries whose code ends up in them."""
         members = list(owners)
         for member in members:
-            objects = [
-                item for item in self._items(self._get(member, "SOURCES"), member) if item.startswith(OBJECTS)
-            ]
-            for name in (item.removeprefix(OBJECTS) for item in (*objects, *self._used(member))):
-                is_compiled_in = self._get(name, "TYPE") in ("OBJECT_LIBRARY", "STATIC_LIBRARY")
-                if is_compiled_in and name not in members and name not in with_role:
+            items = self._items(self._get(member, "SOURCES"), member)
+            objects = [item.removeprefix(OBJECTS) for item in items if item.startswith(OBJECTS)]
+            for name in (*objects, *self._properties.remembered(self._helpers, member)):
+                if name not in members and name not in with_role:
                     members.append(name)
         return members
 
     def _with_used(self, target: str, setting: str) -> list[str]:
         """A target's own items, then those that its libraries ask for."""
-        items = list(self._items(self._get(target, setting), target))
+        asked = self._properties.remembered(self._asked_for, target, setting)
+        return self._items(self._get(target, setting), target) + asked
+
+    def _asked_for(self, target: str, setting: str) -> list[str]:
+        items: list[str] = []
         for name, doubt in self._links(target):
-            if text := self._get(name, f"INTERFACE_{setting}"):
-                prefix = doubt and doubt[:-1] + "\2"
-                items += [prefix + item for item in self._items(text, target)]
+            asked = self._items(self._get(name, f"INTERFACE_{setting}"), target)
+            items += maybe(asked, doubt) if doubt else asked
         return items
 
     def _compiler_flags(self, target: str) -> tuple[tuple[Path, ...], tuple[str, ...], tuple[str, ...]]:
         folder = self._get(target, "SOURCE_DIR")
-        of_folder = self._items(
-            self._properties.get(("DIRECTORY", folder, "COMPILE_DEFINITIONS"), ""), target
-        )
+        of_folder = self._items(self._properties.get(("DIRECTORY", folder, "COMPILE_DEFINITIONS")), target)
         defines = [*of_folder, *self._with_used(target, "COMPILE_DEFINITIONS")]
         options = list(self._tree_flags) if folder else []
         if standard := self._get(target, "CXX_STANDARD"):
             is_plain = is_off(self._get(target, "CXX_EXTENSIONS") or "ON")
             options.append(f"-std={'c' if is_plain else 'gnu'}++{standard}")
-        loose = self._properties.get(("DIRECTORY", folder, "<flags>"), "").replace(";", " ")
+        loose = self._properties.get(("DIRECTORY", folder, "<flags>")).replace(";", " ")
         options += shell_words(f"{loose} {self._get(target, 'COMPILE_FLAGS')}")
         options += dict.fromkeys(self._with_used(target, "COMPILE_OPTIONS"))
         folders = self._with_used(target, "INCLUDE_DIRECTORIES")
@@ -207,28 +222,33 @@ class Roles:
         is_source = path.endswith(_COMPILED) and not is_within(path, BUILD)
         return Path(self._disk.real(path)) if is_source else None
 
-    def _target(self, members: list[str]) -> Target:
-        folders, defines, options = self._compiler_flags(members[0])
+    def _sources(self, target: str) -> tuple[dict[Path, tuple[str, ...]], bool]:
+        """Each with its own flags, and whether those are all."""
+        items = self._with_used(target, "SOURCES")
+        if self._get(target, "TYPE") == "INTERFACE_LIBRARY":
+            items += self._items(self._get(target, "INTERFACE_SOURCES"), target)
+        paths = ((self._source(item), item) for item in items if MARK not in item)
+        sources = {
+            path: self._properties.remembered(self._source_flags, item) for path, item in paths if path
+        }
+        return sources, not any(_may_be_source(item) for item in items if MARK in item)
+
+    def _target(self, owners: tuple[str, ...], with_role: frozenset[str]) -> Target:
+        remembered = self._properties.remembered
+        folders, defines, options = remembered(self._compiler_flags, owners[0])
         sources: dict[Path, tuple[str, ...]] = {}
         libraries: dict[str, None] = {}
         is_complete = True
-        for member in members:
-            is_interface = self._get(member, "TYPE") == "INTERFACE_LIBRARY"
-            items = self._with_used(member, "SOURCES")
-            items += self._items(self._get(member, "INTERFACE_SOURCES"), member) if is_interface else []
-            known = [item for item in items if MARK not in item]
-            is_complete = is_complete and not any(_may_be_source(item) for item in items if MARK in item)
-            own = {path: item for item in known if (path := self._source(item)) and path not in sources}
-            extra: list[str] = []
-            if own and member != members[0]:
-                more_folders, more_defines, _ = self._compiler_flags(member)
+        for member in self._with_helpers(owners, with_role):
+            own, has_all = remembered(self._sources, member)
+            is_complete = is_complete and has_all
+            if own and member != owners[0]:
+                more_folders, more_defines, _ = remembered(self._compiler_flags, member)
                 folders += more_folders
                 extra = [f"-D{define}" for define in more_defines if define not in defines]
-            sources.update({path: (*extra, *self._source_flags(item)) for path, item in own.items()})
-            for name, doubt in self._links(member):
-                is_own = self._get(name, "TYPE") and not self._get(name, "IMPORTED")
-                if not doubt and not is_own and "INTERFACE" not in self._get(name, "TYPE"):
-                    libraries.update(dict.fromkeys(_library_names(name)))
+                own = {path: (*extra, *flags) for path, flags in own.items() if path not in sources}
+            sources |= own
+            libraries.update(dict.fromkeys(remembered(self._libraries, member)))
         return Target(
             tuple(sources),
             tuple(dict.fromkeys(folders)),
@@ -239,13 +259,13 @@ class Roles:
             is_complete,
         )
 
-    def _source_flags(self, source: str) -> list[str]:
+    def _source_flags(self, source: str) -> tuple[str, ...]:
         defines, options, flags = (
-            self._properties.get(("SOURCE", os.path.normpath(source), f"COMPILE_{kind}"), "")
+            self._properties.get(("SOURCE", os.path.normpath(source), f"COMPILE_{kind}"))
             for kind in ("DEFINITIONS", "OPTIONS", "FLAGS")
         )
         if not (defines or options or flags):
-            return []
+            return ()
         # Upstream shortens __FILE__ for its logs.
         named = tuple(
             define for define in self._items(defines, "") if not if_present(define).startswith("__FILE__")
@@ -253,7 +273,7 @@ class Roles:
         _, sorted_defines, others = self._flags(
             source, (), named, (*self._items(options, ""), *shell_words(flags))
         )
-        return [*(f"-D{define}" for define in sorted_defines), *others]
+        return (*(f"-D{define}" for define in sorted_defines), *others)
 
 
 def _may_be_source(marked: str) -> bool:

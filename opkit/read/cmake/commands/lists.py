@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 
 from opkit.read.cmake.interpreter import Interpreter
 from opkit.read.cmake.unknown import MARK, if_present, mark_in, maybe
@@ -37,7 +38,7 @@ def run_list(run: Interpreter, arguments: list[str]) -> None:
             items.pop(-1 if action == "POP_BACK" else 0)
         for output in rest:
             run.state.set(output, mark or (items.pop(-1 if action == "POP_BACK" else 0) if items else None))
-        if old and name not in rest:
+        if old:
             run.state.set(name, mark or ";".join(items))
     elif action == "TRANSFORM":
         if rest[-2:-1] == ["OUTPUT_VARIABLE"]:
@@ -125,19 +126,24 @@ def _sorted(items: list[str], options: dict[str, list[str]]) -> list[str]:
     return sorted(items, key=key, reverse=first(options, "ORDER") == "DESCENDING")
 
 
+def _followed_by(text: str, item: str) -> str:
+    return item + text
+
+
 def _transform(run: Interpreter, items: list[str], operands: list[str]) -> list[str]:
     from opkit.read.cmake.commands.strings import CONVERSIONS
-    from opkit.read.cmake.regex import replace
+    from opkit.read.cmake.regex import replace, store
 
     run.spend(len(items) * sum(map(len, operands)) // 64)
     change: Callable[[str], str]
     match operands:
         case ["APPEND", text, *selector]:
-            change = lambda item: item + text  # noqa: E731
+            change = partial(_followed_by, text)
         case ["PREPEND", text, *selector]:
             change = text.__add__
         case ["REPLACE", expression, text, *selector]:
-            change = lambda item: replace(run, expression, text, item)  # noqa: E731
+            store(run, [])
+            change = partial(replace, run, expression, text)
         case ["TOLOWER" | "TOUPPER" | "STRIP" | "GENEX_STRIP" as action, *selector]:
             change = CONVERSIONS[action]
         case _:

@@ -8,7 +8,7 @@ import re
 from opkit.read.cmake.disk import absolute
 from opkit.read.cmake.interpreter import Interpreter
 from opkit.read.cmake.unknown import mark_in
-from opkit.read.cmake.values import by_keyword, first, is_off, wrong_arguments
+from opkit.read.cmake.values import CommandError, by_keyword, first, is_off, wrong_arguments
 
 _PATH_KEYWORDS = ("OUTPUT_VARIABLE", "BASE_DIRECTORY", "NORMALIZE", "LAST_ONLY")
 
@@ -62,6 +62,8 @@ def run_cmake_path(run: Interpreter, arguments: list[str]) -> None:
         raise wrong_arguments("cmake_path")
     action, name, *rest = arguments
     groups = by_keyword(rest, _PATH_KEYWORDS)
+    if action not in ("SET", "APPEND") and run.state.get(name) is None:
+        raise CommandError(f"the variable {name[:40]} is not set")
     path = "" if action == "SET" else run.state.text(name)
     is_query = action.startswith(("GET", "HAS_", "IS_"))
     output = rest[-1] if is_query and rest else first(groups, "OUTPUT_VARIABLE") or name

@@ -91,6 +91,7 @@ def _result(run: Interpreter, arguments: list[str]) -> str:
             run.spend(text.count(old) * len(new) // 64)
             return text.replace(old, new) if old else text
         case ["REGEX", "REPLACE", expression, new, _, *texts] if texts:
+            regex.store(run, [])
             return regex.replace(run, expression, new, "".join(texts))
         case ["REGEX", "MATCH" | "MATCHALL" as mode, expression, _, *texts] if texts:
             return _matches(run, expression, as_bytes("".join(texts)), only_first=mode == "MATCH")
