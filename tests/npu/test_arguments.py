@@ -42,6 +42,7 @@ SECOND_FUNCTION(aclnnWidth)
 """
 START = """
 import sys, numpy as np, opkit, pytest
+from opkit.model.errors import OpkitError
 op = opkit.load(sys.argv[1], device="npu")
 def width(dtype, axes=(0,)):
     return op(np.ones(2, dtype), axes=axes, out=(1,))[0]
@@ -70,7 +71,7 @@ def test_each_integer_type_reaches_its_own_kernel(run):
 def test_tiling_is_never_given_device_memory_to_read(run):
     script = """
 assert width("int64") == 8
-with pytest.raises(opkit.OpkitError, match="only as int64, not int32"):
+with pytest.raises(OpkitError, match="only as int64, not int32"):
     width("int32")
 """
     run(script, "auto* values = context->GetInputTensor(0)->GetData<int32_t>();\n")
@@ -78,7 +79,7 @@ with pytest.raises(opkit.OpkitError, match="only as int64, not int32"):
 
 def test_an_empty_list_is_named_when_the_call_fails(run):
     script = """
-with pytest.raises(opkit.OpkitError, match="561103") as raised:
+with pytest.raises(OpkitError, match="561103") as raised:
     width("int64", axes=[])
 assert "give axes an item" in raised.value.hint
 """
