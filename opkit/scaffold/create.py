@@ -14,6 +14,7 @@ from typing import NamedTuple
 from opkit.model.definition import Signature
 from opkit.model.errors import UsageError
 from opkit.model.kernels import binary_json_text
+from opkit.model.project import Folder
 from opkit.read.project import Project
 from opkit.read.signature import Blueprint, align_rows, refusal
 from opkit.scaffold.abilities import check_signature_runs
@@ -63,8 +64,8 @@ def plan_operators(
             units=blueprint.units or project.config.compute_units,
             template=blueprint.template or default_template(blueprint),
         )
-        blueprint, files = _render_operator(blueprint, destination, changes.notes, run_hooks)
-        for relative, file in files.items():
+        blueprint, files = _render_operator(blueprint, destination, folder, changes.notes, run_hooks)
+        for relative, file in destination.with_cmake_files(folder, files).items():
             if place := destination.place(relative, name):
                 changes.created[folder.path / place] = file
         destination.register(folder, changes)
@@ -85,7 +86,7 @@ def default_template(blueprint: Blueprint) -> str:
 
 
 def _render_operator(
-    blueprint: Blueprint, destination: Destination, notes: list[str], run_hooks: bool
+    blueprint: Blueprint, destination: Destination, folder: Folder, notes: list[str], run_hooks: bool
 ) -> tuple[Blueprint, dict[str, NewFile]]:
     template = find_template(blueprint.template)
     planner = _planner(template)
@@ -98,7 +99,7 @@ def _render_operator(
     if template.settings.get("ai_core", True):
         check_signature_runs(blueprint.signature, blueprint.units)
 
-    op = OperatorView(blueprint, destination.cmake_call, shares_folder=destination.is_flat)
+    op = OperatorView(blueprint, destination.dialect(folder).call, shares_folder=destination.is_flat)
     plan = planner.plan(blueprint, op)
     notes += plan.get("notes", ())
     variables = {

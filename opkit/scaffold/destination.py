@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from opkit.model.config import CONFIG_VERSION
@@ -22,14 +23,11 @@ from opkit.read.discovery import (
 )
 from opkit.read.project import Project
 from opkit.read.signature import refusal
-from opkit.read.text import read_bytes
 from opkit.scaffold.changes import Changes, NewFile
+from opkit.scaffold.cmake_files import CATEGORY_LIST, Dialect, optional_bytes
 from opkit.scaffold.templates import built_in, render
 
 DEFAULT_CATEGORY = "custom"
-_MATH_CALL = "add_all_modules_sources({})"
-_NN_CALL = "add_modules_sources(HOSTNAME ${OPHOST_NAME} MODE PRIVATE DIR ${CMAKE_CURRENT_SOURCE_DIR} {})"
-_CATEGORY_LIST = re.compile(rb"^[ \t]*set\s*\(\s*OPS?_CATEGORY_LIST\b([^)]*?)(\s*)\)", re.MULTILINE)
 _ADDS_EVERY_FOLDER = b"""\
 file(GLOB CHILDREN RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/*)
 foreach(CHILD ${CHILDREN})
@@ -47,12 +45,10 @@ class Destination:
         self.is_flat = is_operator_folder(self.root)
         """An msopgen project: all operators share one `op_host` and one `op_kernel`."""
         self.is_new = find_root(self.root) != self.root and not project.folders
-        functions = _optional_bytes(self.root / "cmake" / "func.cmake")
-        self._is_checkout = bool(
-            _CATEGORY_LIST.search(_optional_bytes(self.root / "cmake" / "variables.cmake"))
-        )
-        is_like_nn = self._is_checkout and b"add_category_subdirectory" in functions
-        self.cmake_call = _NN_CALL if is_like_nn else _MATH_CALL
+        self._dialect = cache(Dialect)
+
+    def dialect(self, folder: Folder) -> Dialect:
+        return self._dialect(self.project.cmake.top(folder))
 
     def folder(self, name: str, category: str, location: Location) -> Folder:
         if self.is_flat:
@@ -79,13 +75,27 @@ class Destination:
             return relative
         return {"CMakeLists.txt": None, "README.md": f"docs/{name}.md"}.get(relative, relative)
 
+    def with_cmake_files(self, folder: Folder, files: dict[str, NewFile]) -> dict[str, NewFile]:
+        """A template's `CMakeLists.txt` becomes what the tree has in its place."""
+        if self.is_flat or "CMakeLists.txt" not in files:
+            return files
+        sources = [name[8:] for name in sorted(files) if re.fullmatch(r"op_host/\w+\.cpp", name)]
+        call = files["CMakeLists.txt"].content.decode(errors="replace")
+        texts = self.dialect(folder).files(folder.path, call, sources)
+        kept = {name: file for name, file in files.items() if name not in texts}
+        return kept | {name: NewFile(text.encode()) for name, text in texts.items() if text}
+
     def register(self, folder: Folder, changes: Changes) -> None:
         """Make the CMake files of an ops-math, ops-nn or ops-cv checkout reach the folder."""
-        if not self._is_checkout or self.is_flat:
+        dialect = self.dialect(folder)
+        if dialect.has_targets and not folder.path.parent.exists():
+            place = display_path(folder.path.parent)
+            changes.notes.append(f"{place} is a new folder, in which the tree's own build may not look.")
+        if not dialect.is_checkout or self.is_flat or self.project.cmake.top(folder) != self.root:
             return
         parents = [parent for parent in folder.path.parents if parent.is_relative_to(self.root)][:-1]
         category = folder.category.split("/")[0]
-        if self.cmake_call == _NN_CALL:
+        if dialect.is_like_nn:
             if "/" in folder.category:
                 raise UsageError("this repository's build finds operators only one folder below a category")
         else:
@@ -95,7 +105,7 @@ class Destination:
         if folder.area == EXAMPLES:
             return
         # ops-math adds every listed category of its main tree, whether or not the folder is there.
-        if not folder.area or self.cmake_call == _NN_CALL:
+        if not folder.area or dialect.is_like_nn:
             _edit(changes, self.root / "cmake" / "variables.cmake", _with_category, category)
         _edit(
             changes, self.root / "CMakeLists.txt", _with_subdirectory, f"{folder.area}/{category}".lstrip("/")
@@ -140,14 +150,14 @@ def check_name_is_free(
                 f"there is an operator {name} already, in {display_path(folder.path)}", "Choose another name."
             )
         for source in sources:
-            if registration.search(_optional_bytes(source)):
+            if registration.search(optional_bytes(source)):
                 raise OpkitError(
                     f"{display_path(source)} defines the op type {op_type} already", "Choose another name."
                 )
 
 
 def _edit(changes: Changes, path: Path, edit: Callable[[bytes, bytes], bytes], name: str) -> None:
-    before = changes.edited.get(path) or _optional_bytes(path)
+    before = changes.edited.get(path) or optional_bytes(path)
     if (after := edit(before, name.encode())) != before:
         changes.edited[path] = after
 
@@ -159,7 +169,7 @@ def _with_category(text: bytes, category: bytes) -> bytes:
         gap = re.search(rb"\r?\n[ \t]*", found[1])
         return b'%s%s"%s"%s)' % (found[0][: -len(found[2]) - 1], gap[0] if gap else b" ", category, found[2])
 
-    return _CATEGORY_LIST.sub(extend, text)
+    return CATEGORY_LIST.sub(extend, text)
 
 
 def _with_subdirectory(text: bytes, folder: bytes) -> bytes:
@@ -175,7 +185,3 @@ def _with_subdirectory(text: bytes, folder: bytes) -> bytes:
     )
     line = rb"\g<0>\1add_subdirectory(" + folder + rb")\2"
     return re.sub(rb"(?m)^([ \t]+)" + anchor + rb"(\r?\n)", line, text, count=1)
-
-
-def _optional_bytes(path: Path) -> bytes:
-    return read_bytes(path) if path.is_file() else b""

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.model.config import PRESETS_NAME
+from opkit.model.diagnostics import Location
 from opkit.model.targets import TOOLKIT, Checkout
 from opkit.model.units import UNITS
 from opkit.read.cmake.disk import BUILD
 from opkit.read.cmake.state import State
+from opkit.read.cmake.unknown import new_mark
 from opkit.read.text import locate, read_bytes
 
 _ON = "BUILD_OPEN_PROJECT BUILD_WITH_INSTALLED_DEPENDENCY_CANN_PKG ENABLE_CUSTOM ENABLE_PACKAGE"
@@ -83,6 +85,7 @@ def any_build() -> State:
 
 
 def build_of(top: str, unit: str, is_experimental: bool) -> State:
+    """With no `unit`, that is unknown."""
     state = any_build()
     known = UNITS.get(unit)
     options = {
@@ -98,6 +101,9 @@ def build_of(top: str, unit: str, is_experimental: bool) -> State:
         from opkit.read.presets import cache_variables
 
         options = cache_variables(Path(top, PRESETS_NAME)) | options
+    if not unit:
+        mark = new_mark(Location(Path(top, "CMakeLists.txt")), "the compute unit")
+        options |= dict.fromkeys(("ASCEND_COMPUTE_UNIT", "SOC_VERSION", "USE_ARCH35"), mark)
     for name, value in options.items():
         state.globals.setdefault(("CACHE", "", name), value)
     state.scopes[0]["CMAKE_SOURCE_DIR"] = top

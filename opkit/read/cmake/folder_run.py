@@ -92,6 +92,7 @@ class FolderRun(Interpreter):
         """Go on to the operator's files that the file of `directory` did not add."""
         name = f"{os.path.basename(self.folder)}_depends"
         values = [scope.get(name) for scope in self.state.scopes[-2:]]
+        values += [mark for (_, end), mark in self.state.unknown_names.items() if end.endswith("_DEPENDS")]
         self.depends += filter(None, [*values, self.state.globals.get(("CACHE", "", name))])
         if directory == self.folder:
             following = [f"{directory}/{part}" for part in DECLARING_PARTS]
@@ -150,6 +151,8 @@ class LoneRun(FolderRun):
 
     def __init__(self, folder: str) -> None:
         super().__init__(Disk(only=folder), self._START.copy(), folder)
+        # As if this operator had been asked for.
+        self.state.set("ASCEND_OP_NAME", os.path.basename(folder))
         self.complete(os.path.dirname(folder))
 
     def unknown(self, cause: str) -> str:

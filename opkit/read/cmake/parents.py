@@ -23,7 +23,7 @@ _SIGNS = (
     "op_host_aclnn",
     "_depends",
 )
-"""With `ops_project_name`, a part of each name that counts. Looking for fixed text is several times faster."""
+"""With `ops_project_name`, a part of each name that counts. Fixed text is the fastest to find."""
 _OWN_MEANS = {*CALLS, "add_custom_kernel_library"}
 """Upstream's functions that carry out what the operators declare."""
 _WORD = re.compile(r"[\w${}]*")

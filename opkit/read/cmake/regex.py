@@ -160,10 +160,11 @@ def store(run: Interpreter, found: list[str]) -> None:
     """Set `CMAKE_MATCH_<n>`, having cleared those of the last match."""
     variables = run.state.scopes[-1]
     if "CMAKE_MATCH_COUNT" in variables:
-        variables["CMAKE_MATCH_COUNT"] = "0"
+        doubt = mark_in(variables["CMAKE_MATCH_COUNT"])
+        variables["CMAKE_MATCH_COUNT"] = doubt or "0"
         for number in range(_GROUPS):
             if variables.get(f"CMAKE_MATCH_{number}"):
-                variables[f"CMAKE_MATCH_{number}"] = ""
+                variables[f"CMAKE_MATCH_{number}"] = doubt
     if found:
         filled = [number for number, text in enumerate(found) if text]
         variables.update({f"CMAKE_MATCH_{number}": found[number] for number in filled})

@@ -91,7 +91,13 @@ class Roles:
         for name in sorted(names, key=ranks.__getitem__):
             if ranks[name] < len(_TARGETS):
                 owners.setdefault(_TARGETS[ranks[name]][0], []).append(name)
-        return owners
+        return {role: self._without_stand_ins(names) for role, names in owners.items()}
+
+    def _without_stand_ins(self, names: list[str]) -> list[str]:
+        """Beside its own `cust_opapi`, a tree may build an `opapi` that stands for CANN's while it links."""
+        shared = [name for name in names if self._get(name, "TYPE") == "SHARED_LIBRARY"]
+        shipped = [name for name in shared if (self._get(name, "OUTPUT_NAME") or name).startswith("cust_")]
+        return [name for name in names if not shipped or name in shipped or name not in shared]
 
     def _get(self, target: str, name: str) -> str:
         return self._properties.get(("TARGET", target, name))

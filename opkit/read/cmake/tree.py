@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -66,11 +67,15 @@ class CMakeTree:
         top = self._top(path)
         has_files = any(os.path.lexists(f"{path}/{part}/CMakeLists.txt") for part in (".", *DECLARING_PARTS))
         if (path != top or not has_files) and not self._parents(top).may_declare(path):
-            try:
+            with suppress(NeedsParents, ReadError):
                 run = LoneRun(path) if has_files else None
                 return declaration_of(run, self._build_script(top).project_name)
-            except (NeedsParents, ReadError):
-                pass
+            # One build then serves for all units, unless the folder's files tell them apart.
+            with suppress(ReadError):
+                declaration = self._configuration(folder, "").declaration(path)
+                # An include folder that depends on the unit would have been left out.
+                if not any("compile_options" in kernel.options for kernel in declaration.kernels):
+                    return declaration
         found, errors = {}, []
         for unit in dict.fromkeys(units) or [DEFAULT_UNIT]:
             try:

@@ -55,7 +55,8 @@ COMMANDS = """
     separate_arguments({n})|separate_arguments({n} UNIX_COMMAND "a 'b c' -D\\"d e\\"")
     math(EXPR {n} "{m}")|math(EXPR {n} "{m}" OUTPUT_FORMAT HEXADECIMAL)|get_filename_component({n} {q} {p})
     set(L {q}) & cmake_path(GET L {g} {n})|cmake_path(SET {n} NORMALIZE {q})|cmake_path(APPEND {n} {q})
-    cmake_parse_arguments(P FLAG ONE MANY {v} ONE {v} MANY {v} {v})|cmake_parse_arguments(P FLAG ONE MANY {v} {v})
+    cmake_parse_arguments(P FLAG ONE MANY {v} ONE {v} MANY {v} {v})
+    cmake_parse_arguments(P FLAG ONE MANY {v} {v})
     set_property(GLOBAL APPEND PROPERTY X {v})|get_property({n} GLOBAL PROPERTY X)
 """
 _COMMANDS = [command for line in COMMANDS.splitlines() for command in line.strip().split("|") if command]
@@ -144,7 +145,8 @@ class Writer:
         body = self.body(depth - 1, (*exits, "break()", "continue()"))
         if roll < 0.9:
             count = f"W{depth}"
-            return f'set({count} "")\nwhile(NOT {count} STREQUAL xx)\nstring(APPEND {count} x)\n{body}endwhile()\n'
+            body = f"string(APPEND {count} x)\n{body}"
+            return f'set({count} "")\nwhile(NOT {count} STREQUAL xx)\n{body}endwhile()\n'
         items = ("{v} {v}", "RANGE 2", "RANGE 1 6 2", "IN LISTS {n} ITEMS {v}", "IN ZIP_LISTS {n} {n}")
         return f"foreach({self['n']} {self.pick(items).format_map(self)})\n{body}endforeach()\n"
 
@@ -160,7 +162,8 @@ class Writer:
         self.callable.append("M")
         text += self.body(2, length=8)
         for name in SHOWN:
-            text += f'set(IS no)\nif(DEFINED {name})\nset(IS yes)\nendif()\nmessage(STATUS "${{IS}} ${{{name}}}{_END}")\n'
+            text += f"set(IS no)\nif(DEFINED {name})\nset(IS yes)\nendif()\n"
+            text += f'message(STATUS "${{IS}} ${{{name}}}{_END}")\n'
         return text
 
 

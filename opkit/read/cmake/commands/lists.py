@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from opkit.read.cmake.interpreter import Interpreter
+from opkit.read.cmake.regex import pattern, replace, store, store_unknown
 from opkit.read.cmake.unknown import MARK, if_present, mark_in, maybe
 from opkit.read.cmake.values import CommandError, as_bytes, by_keyword, first, integer, split, wrong_arguments
 
@@ -43,6 +44,8 @@ def run_list(run: Interpreter, arguments: list[str]) -> None:
     elif action == "TRANSFORM":
         if rest[-2:-1] == ["OUTPUT_VARIABLE"]:
             name, rest = rest[-1], rest[:-2]
+        if mark and rest[:1] == ["REPLACE"]:
+            store_unknown(run, mark)
         run.state.set(name, mark or ";".join(_transform(run, items, rest)))
     elif mark and (mark_in(*rest) or action not in ("REMOVE_ITEM", "REMOVE_DUPLICATES", "FILTER")):
         run.state.set(name, ";".join(maybe(items, mark)) if action == "REMOVE_ITEM" and items else mark)
@@ -108,8 +111,6 @@ def _change(run: Interpreter, action: str, items: list[str], operands: list[str]
 
 
 def _matcher(run: Interpreter, expression: str) -> Callable[[str], bool]:
-    from opkit.read.cmake.regex import pattern
-
     compiled = pattern(expression)
     return lambda item: compiled.search(run, as_bytes(item)) is not None
 
@@ -132,7 +133,6 @@ def _followed_by(text: str, item: str) -> str:
 
 def _transform(run: Interpreter, items: list[str], operands: list[str]) -> list[str]:
     from opkit.read.cmake.commands.strings import CONVERSIONS
-    from opkit.read.cmake.regex import replace, store
 
     run.spend(len(items) * sum(map(len, operands)) // 64)
     change: Callable[[str], str]
