@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from opkit.testing import cases
 def test_matches_reference(case):
     case.check({reference})
 """
+# `python -m` puts the current folder first, where a category called random would replace Python's module.
+_RUN_PYTEST = "import sys; sys.path.append(sys.path.pop(0)); import pytest; sys.exit(pytest.console_main())"
 
 
 def files_of_folder(folder: Path) -> list[Path]:
@@ -50,7 +53,20 @@ def run_pytest(files: Sequence[Path], settings: Settings, options: Sequence[str]
     """True when tests ran and all passed."""
     # Operators in different categories may have test files of one name, which only this import mode allows.
     defaults = ["--import-mode=importlib", "-p", "no:cacheprovider", "--tb=short", "--no-header", "-q", "-rN"]
-    defaults += ["-p", "opkit.testing.pytest_plugin"]
-    command = [sys.executable, "-m", "pytest", *defaults, *options, *map(str, files)]
+    defaults += ["-p", "opkit.testing.pytest_plugin", f"--rootdir={_naming_root(files)}"]
+    command = [sys.executable, "-c", _RUN_PYTEST, *defaults, *options, *map(str, files)]
     sys.stdout.flush()
     return subprocess.run(command, env={**os.environ, **settings.to_environment()}).returncode == 0
+
+
+def _naming_root(files: Sequence[Path]) -> Path:
+    """pytest names a module by its path from here, and puts each folder of that path in `sys.modules`."""
+    start = Path(os.path.commonpath([file.absolute().parent for file in files] or [Path.cwd()]))
+    for root in (start, *start.parents):
+        if not any(_is_module(file.absolute().relative_to(root).parts[0]) for file in files):
+            return root
+    return start
+
+
+def _is_module(name: str) -> bool:
+    return name in sys.stdlib_module_names or PathFinder.find_spec(name) is not None
