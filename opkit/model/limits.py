@@ -28,7 +28,10 @@ MAX_DOUBTFUL_CONDITIONS = 512
 """Those that depend on a header that was not found."""
 MAX_PORTS = 1024
 """Inputs, outputs, attributes or settings of one operator."""
-MAX_KERNEL_HEADERS = 20_000
+MAX_REACHED_FILES = 20_000
+"""That one source includes, at any remove."""
+MAX_COMPUTED_NAMES = 256
+"""The ways in which the macros of one `#include` may be defined."""
 MAX_ROWS = 4096
 MAX_ARCHIVE_BYTES = 16 * 1024**3
 MAX_ARCHIVE_MEMBERS = 500_000

@@ -1,0 +1,126 @@
+"""The headers that a package need not hold: CANN's and the system's."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from enum import Enum
+from functools import cache
+from pathlib import Path
+
+from opkit.model.cann_folders import AICPU_FOLDERS, ARCH_FOLDER, HOST_FOLDERS, KERNEL_FOLDERS
+
+RELEASES = ("8.1", "9.1")
+"""Each has a table in `cann/`, oldest first."""
+TABLES = Path(__file__).with_name("cann")
+
+# These come with CANN's operator and communication packages, or are written while it is built.
+_INSTALLED_BESIDE = re.compile(
+    r"(aclnnop/(level2/)?aclnn_\w+|version/[\w-]+_version|(aclnn_kernels|hccl|hcomm|hcom)/[\w/]+)\.h"
+)
+_C_AND_CXX = """
+    algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts
+    condition_variable coroutine deque exception execution expected filesystem format forward_list fstream
+    functional future initializer_list iomanip ios iosfwd iostream istream iterator latch limits list locale
+    map memory memory_resource mutex new numbers numeric optional ostream queue random ranges ratio regex
+    scoped_allocator semaphore set shared_mutex source_location span sstream stack stdexcept stop_token
+    streambuf string string_view strstream syncstream system_error thread tuple type_traits typeindex
+    typeinfo unordered_map unordered_set utility valarray variant vector version
+"""
+_C = """
+    assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign stdarg
+    stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string tgmath threads time uchar wchar wctype
+"""
+_LINUX = """
+    aio alloca ar byteswap cpuid cxxabi dirent dlfcn elf endian err error execinfo fcntl features fnmatch ftw
+    getopt glob grp iconv ifaddrs langinfo libgen libintl link malloc memory mntent mqueue netdb omp paths
+    poll pthread pwd regex sched search semaphore spawn strings syscall sysexits syslog termios ucontext
+    unistd unwind utime values wait wordexp
+"""
+_SYSTEM = frozenset(
+    [
+        *_C_AND_CXX.split(),
+        *(f"c{name}" for name in _C.split()),
+        *(f"{name}.h" for name in (_C + _LINUX).split()),
+    ]
+)
+_SYSTEM_PATTERN = re.compile(
+    r"(sys|bits|linux|asm|arpa|net|netinet)/[\w+-]+\.h|(ext|experimental|tr1)/\w+|(arm_\w+|\w+intrin)\.h"
+)
+_HOST_FOLDER = re.compile(r"^(x86_64|aarch64|arm64)-linux\b")
+
+
+class Side(Enum):
+    HOST = "host"
+    KERNEL = "kernel"
+    AICPU = "aicpu"
+
+
+_SIDES = {
+    Side.HOST: (HOST_FOLDERS, "register/op_def_registry.h"),
+    Side.KERNEL: (KERNEL_FOLDERS, "kernel_operator.h"),
+    Side.AICPU: (AICPU_FOLDERS, "cpu_kernel.h"),
+}
+
+
+def is_system_header(name: str) -> bool:
+    """Whether it comes with every C++ compiler for Linux."""
+    return name in _SYSTEM or bool(_SYSTEM_PATTERN.fullmatch(name))
+
+
+class CannHeaders:
+    """Those of an installed toolkit, or without one, those of the releases that opkit knows."""
+
+    def __init__(self, side: Side, toolkit: Path | None = None) -> None:
+        self.folders, usual_header = _SIDES[side]
+        self.toolkit = toolkit
+        self.releases_with = cache(self._releases_with)
+        if toolkit and not self._releases_with(usual_header, self.folders):
+            # Its headers are not where opkit looks, so their absence there proves nothing.
+            self.toolkit = None
+
+    def may_have(self, name: str) -> bool:
+        return self.toolkit is None and bool(_INSTALLED_BESIDE.fullmatch(name))
+
+    def _releases_with(self, name: str, folders: Sequence[str]) -> tuple[str, ...]:
+        """`folders` are below the toolkit's root. An installed toolkit counts as the newest release."""
+        if self.toolkit:
+            host = f"{os.uname().machine}-linux"
+            places = (self.toolkit / folder.replace(ARCH_FOLDER, host) / name for folder in folders)
+            return RELEASES[-1:] if any(map(os.path.isfile, places)) else ()
+        return tuple(release for release in RELEASES if _table(release).has(name, folders))
+
+
+class _Table:
+    """Lines are `folder: files` or `link -> target`."""
+
+    def __init__(self, text: str) -> None:
+        lines = [line for line in text.splitlines() if not line.startswith("#")]
+        self._links = dict(line.split(" -> ") for line in lines if " -> " in line)
+        self._files = dict(f"{line} ".split(":") for line in lines if ":" in line)
+        self._resolved = cache(self._resolve)
+
+    def has(self, name: str, folders: Sequence[str]) -> bool:
+        for folder in folders:
+            parent, _, file = self._resolved(f"{_HOST_FOLDER.sub(ARCH_FOLDER, folder)}/{name}").rpartition(
+                "/"
+            )
+            if f" {file} " in self._files.get(parent, ""):
+                return True
+        return False
+
+    def _resolve(self, path: str) -> str:
+        parent, _, name = path.rpartition("/")
+        parent = parent and self._resolved(parent)
+        if name in ("", "."):
+            return parent
+        if name == "..":
+            return parent.rpartition("/")[0]
+        path = f"{parent}/{name}" if parent else name
+        return self._links.get(path, path)
+
+
+@cache
+def _table(release: str) -> _Table:
+    return _Table((TABLES / f"{release}.txt").read_text(encoding="utf-8"))

@@ -1,0 +1,64 @@
+"""The macros that a compiler and its command line settle before any file is read."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+
+# By `__NPU_ARCH__`: the value of `__CCE_AICORE__`, and the `__DAV_` macros that some core of it may define.
+_ARCHITECTURES = {
+    1001: (100, rb"C100"),
+    2002: (200, rb"M200"),
+    2201: (220, rb"C220"),
+    3002: (300, rb"M300|M310"),
+    3003: (300, rb"L3\w+"),
+    3113: (311, rb"L3\w+"),
+    3510: (310, rb"C310|35"),
+}
+_OF_THE_DEVICE = re.compile(rb"__(DAV_\w+|CCE_AICORE__|NPU_ARCH__|CCE__)")
+_OF_OTHER_BUILDS = re.compile(
+    rb"ASCENDC_(CPU_DEBUG|OP_TEST)|__CCE_[KU]T_TEST__|_WIN\d+|_MSC_VER|__APPLE__|__(CUDA|NVCC|HIP|ANDROID)\w*"
+)
+_OF_CANN_OR_THE_SYSTEM = re.compile(
+    rb"_\w+|(ORIG_)?DTYPE_\w+|(FORMAT|DT|TILING_KEY|ACL|ACLNN|CANN|GE|HCCL|HIGH)_\w+|ASC\w+|\w+_VERSION\w*"
+    rb"|OP_(TILING|PROTO)_LIB|DETERMINISTIC_MODE|SUPPORT_OUT_OF_BOUND_INDEX_?|\w+_(MAX|MIN)"
+)
+
+
+class Predefined:
+    def __init__(self, options: Iterable[str] = (), npu_arch: int | None = None) -> None:
+        """`npu_arch` is None for host code, and 0 for a device of which nothing is known."""
+        self._npu_arch = npu_arch
+        self.bodies: dict[bytes, bytes | None] = dict.fromkeys((b"__cplusplus", b"__linux__"), b"")
+        """None for a macro that is surely undefined."""
+        if npu_arch in _ARCHITECTURES:
+            self.bodies[b"__NPU_ARCH__"] = b"%d" % npu_arch
+            self.bodies[b"__CCE_AICORE__"] = b"%d" % _ARCHITECTURES[npu_arch][0]
+        for option in map(os.fsencode, options):
+            name, has_value, value = option[2:].partition(b"=")
+            if option.startswith(b"-D"):
+                self.bodies[name] = value if has_value else b"1"
+            elif option.startswith(b"-U"):
+                self.bodies[name] = None
+
+    def is_defined(self, name: bytes) -> bool | None:
+        """Before the project's own files define it. None when that is up to CANN or the compiler."""
+        if name in self.bodies:
+            return self.bodies[name] is not None
+        if _OF_THE_DEVICE.fullmatch(name):
+            return None if self._may_define(name) else False
+        if _OF_CANN_OR_THE_SYSTEM.fullmatch(name) and not _OF_OTHER_BUILDS.fullmatch(name):
+            return None
+        return False
+
+    def is_reserved(self, name: bytes) -> bool:
+        """Whether no project defines it, so that its files need not be read to know."""
+        return name in self.bodies or bool(_OF_THE_DEVICE.fullmatch(name) or _OF_OTHER_BUILDS.fullmatch(name))
+
+    def _may_define(self, name: bytes) -> bool:
+        if self._npu_arch is None:
+            return False
+        if self._npu_arch not in _ARCHITECTURES:
+            return True
+        return bool(re.match(rb"__CCE__|__DAV_(VEC|CUBE|%s)_" % _ARCHITECTURES[self._npu_arch][1], name))
