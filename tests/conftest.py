@@ -51,6 +51,7 @@ def isolated_environment(tmp_path_factory):
         patch.setenv("OPKIT_CACHE_DIR", os.environ.get("OPKIT_TEST_CACHE_DIR", str(base / "cache")))
         for name in hidden:
             patch.delenv(name)
+        patch.delenv("OPKIT_CHECKOUTS", raising=False)
         yield hidden
 
 

@@ -73,8 +73,12 @@ class FinishedPackages:
     def _measure(self) -> str:
         cache = Cache()
         plans = [
-            (plan.to_json(), {name: cache.file_digest(path) for name, path in plan.files.items()})
+            (plan.to_json(), {name: _digest(cache, file) for name, file in plan.files.items()})
             for plan in self._plans
         ]
         facts = [plans, self._identity, self._settings, cache.folder_digest(str(PACKAGE))]
         return digest_of(json.dumps(facts, sort_keys=True).encode())
+
+
+def _digest(cache: Cache, file: Path | bytes) -> str:
+    return digest_of(file) if isinstance(file, bytes) else cache.file_digest(file)

@@ -55,17 +55,20 @@ def load(
     device: str | None = None,
     sanitize: bool | None = None,
     timeout: float | None = None,
+    project: str | os.PathLike[str] | None = None,
 ) -> Operator:
     """The operator in a folder or in a CPU package. `op` names it where there are several.
 
     The unit is ascend910b, or the package's, or that of the running `opkit test`. `timeout` is the most CPU
     seconds for a call. Nothing is compiled until a call needs it, and edits take effect at the next call.
-    With `device="npu"`, calls go to the installed operator's aclnn functions.
+    With `device="npu"`, calls go to the installed operator's aclnn functions. `project` is what `-C` is.
     """
     settings = Settings.from_environment()
     chosen = {"compute_unit": compute_unit, "sanitize": sanitize, "timeout": timeout, "device": device}
     overrides: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
-    settings = replace(settings, **overrides)
+    settings = replace(
+        settings, **overrides, project=os.path.abspath(project) if project else settings.project
+    )
     if (index := device_index(settings.device or "cpu")) is not None:
         from opkit.npu.backend import npu_backend
 

@@ -10,10 +10,11 @@ from pathlib import Path
 from opkit.actions.graph import Action
 from opkit.actions.results import BuildError, Result, Results
 from opkit.actions.runner import Builder
-from opkit.cann.toolkit import find_toolkit
+from opkit.cann.toolkit import find_toolkit, require_toolkit
 from opkit.packaging.format.manifest import Kind
 from opkit.packaging.toolchain import BuildOptions, Toolchain
 from opkit.plan.records import Plan
+from opkit.read.includes.project import BuildPurpose
 
 _TOOLCHAINS = {
     Kind.SOURCE: ("opkit.cann.source", "SourceToolchain"),
@@ -24,6 +25,16 @@ _TOOLCHAINS = {
 
 def default_kind(options: BuildOptions) -> Kind:
     return Kind.CANN if find_toolkit(options.toolkit) else Kind.SOURCE
+
+
+def purpose_of(kind: Kind, options: BuildOptions) -> BuildPurpose:
+    if kind is Kind.CPU:
+        from opkit.cpu.compile.purpose import SIMULATION
+
+        return SIMULATION
+    if kind is Kind.CANN:
+        return BuildPurpose(require_toolkit(options.toolkit).root)
+    return BuildPurpose(is_for_another_machine=True)
 
 
 def create_toolchain(kind: Kind, plan: Plan, options: BuildOptions) -> Toolchain:

@@ -18,6 +18,8 @@ class Settings:
     """The most CPU seconds for one call. 0 for a limit that grows with the call's size."""
     device: str = ""
     """`cpu`, `npu` or `npu:N`. Empty for the usual one."""
+    project: str = ""
+    """The project's root. Empty to look for it above the operator."""
 
     @staticmethod
     def from_environment() -> Settings:
@@ -32,6 +34,7 @@ class Settings:
             os.environ.get("OPKIT_COVERAGE_DIR", ""),
             seconds,
             os.environ.get("OPKIT_DEVICE", ""),
+            os.environ.get("OPKIT_PROJECT", ""),
         )
 
     def to_environment(self) -> dict[str, str]:

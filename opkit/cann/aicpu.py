@@ -11,6 +11,7 @@ from opkit.cann.compiler import build_type_flags, source_inputs
 from opkit.cann.linker import HARDENING, numbered_objects
 from opkit.cann.toolkit import Toolkit, find_library
 from opkit.model.aicpu import FRAMEWORK_ENTRY
+from opkit.model.cann_folders import AICPU_FOLDERS
 from opkit.model.config import HostOptions
 from opkit.model.errors import OpkitError
 from opkit.model.targets import SourceRole
@@ -43,11 +44,6 @@ _ARCHIVES = (
     (f"{_OLD_PLACE}/lib/Ascend/libcpu_kernels_context.a", f"{_OLD_PLACE}/lib/Ascend/libascend_protobuf.a"),
     (f"{_OLD_PLACE}/lib/libcpu_kernels_context.a", f"{_OLD_PLACE}/lib/Ascend/libascend_protobuf.a"),
 )
-_FRAMEWORK_HEADERS = [
-    f"{base}/aicpu_common/context/{part}"
-    for base in ("pkg_inc", "include")
-    for part in ("", "common", "cpu_proto", "utils", "cust_op")
-] + [f"{_OLD_PLACE}/inc"]
 
 
 def aicpu_tree(plan: Plan, toolkit: Toolkit, options: BuildOptions) -> dict[str, Input]:
@@ -74,10 +70,8 @@ class _Compiler:
         self._path = str(path)
         self._tree = plan.by_role.get(SourceRole.AICPU.value, HostOptions())
         self._bases = (toolkit.root, toolkit.root / f"{host_architecture()}-linux")
-        framework = (base / name for name in _FRAMEWORK_HEADERS for base in self._bases)
         self._include_folders = [
-            *filter(os.path.isdir, framework),
-            *toolkit.include_folders,
+            *toolkit.header_folders(AICPU_FOLDERS),
             *eigen_folders(),
         ]
         self._tools = compiler_tools(self._path) + toolkit.tools + Tools(folders=eigen_folders())
@@ -120,6 +114,7 @@ class _Compiler:
             *(_FRAMEWORK if FRAMEWORK_ENTRY in library.entries else ()),
             *(f"-D{define}" for define in self._tree.defines),
             *self._tree.options,
+            *self._plan.source_options.get(SourceRole.AICPU.value, {}).get(name, ()),
             *build_type_flags(self._options),
             *(() if self._options.debug else ["-DNDEBUG"]),
             "-U_GLIBCXX_USE_CXX11_ABI",

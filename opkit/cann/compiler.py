@@ -86,6 +86,7 @@ class HostCompiler:
             *(f"-I{folder}" for folder in (*folders, *self._toolkit.include_folders)),
             *(f"-D{define}" for define in tree.defines),
             *tree.options,
+            *self._plan.source_options.get(role.value, {}).get(name, ()),
             *(_UNOPTIMISED if quick else build_type_flags(self._options)),
             *(f"-D{define}" for define in host.defines + api_defines),
             *host.options,

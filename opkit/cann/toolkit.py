@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from opkit.actions.tools import Tools
+from opkit.model.cann_folders import HOST_FOLDERS
 from opkit.model.errors import OpkitError
 from opkit.model.targets import TOOLKIT
 from opkit.packaging.format.files import read_settings
@@ -36,19 +37,6 @@ _GENERATOR = """
     tools/op_project_templates/ascendc/customize/cmake/util/ascendc_impl_build.py
 """
 # What upstream's CMake files put on the host's path. Folders that hold common file names come last.
-_INCLUDES = """
-    include include/aclnn include/external include/exe_graph include/tiling include/toolchain
-    include/op_common include/op_common/op_host include/experiment/platform include/experiment/runtime
-    include/experiment/msprof include/experiment/datagw/aicpu/common include/experiment include/aicpu
-    pkg_inc pkg_inc/base pkg_inc/runtime pkg_inc/runtime/runtime pkg_inc/profiling pkg_inc/aicpu
-    pkg_inc/op_common pkg_inc/op_common/op_host include/ascendc ascendc/include ascendc/include/highlevel_api
-    include/experiment/metadef include/experiment/slog include/experiment/hccl/external
-    include/experiment/cce runtime/pkg_inc runtime/pkg_inc/profiling asc/include compiler/tikcpp/include
-    include/base include/base/context_builder include/platform include/ge include/aclnn_kernels
-    include/aclnn/opdev include/experiment/metadef/common/util include/ascendc/basic_api
-    ascendc/include/highlevel_api/tiling ascendc/include/highlevel_api/impl
-    ascendc/include/basic_api/interface ascendc/include/basic_api/impl
-"""
 _NATIVE_LIBRARIES = "lib64"
 _CROSS_LIBRARIES = """
     devlib/linux/{arch} {host}-linux/devlib/linux/{arch} {arch}-linux/lib64 {arch}-linux/devlib
@@ -150,9 +138,10 @@ class Toolkit:
 
     @cached_property
     def include_folders(self) -> tuple[Path, ...]:
-        bases = (self.root, self.root / f"{host_architecture()}-linux")
-        folders = (base / name for name in _INCLUDES.split() for base in bases)
-        return tuple(_distinct(folder for folder in folders if folder.is_dir()))
+        return self.header_folders(HOST_FOLDERS)
+
+    def header_folders(self, names: Iterable[str]) -> tuple[Path, ...]:
+        return tuple(_distinct(self._existing(" ".join(names))))
 
     def library_folders(self, architecture: str = "") -> list[Path]:
         native = architecture in ("", host_architecture())

@@ -74,7 +74,9 @@ class Checker:
                 if not any(problem.fatal for problem in document.problems):
                     op_type = document.data["op_type"]
                     file = owner_by_type(self.project, file, op_type)
-                    hits += self._hits(BINARY, BinaryFile(file, document, self.key_mode(file, op_type)))
+                    hits += self._hits(
+                        BINARY, BinaryFile(self.project, file, document, self.key_mode(file, op_type))
+                    )
         except ReadError as error:
             errors = self.unless_ignored([error.diagnostic])
         hits += self._hits(PLACEMENT, file._replace(root=self.project.root))

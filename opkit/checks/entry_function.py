@@ -44,7 +44,7 @@ def entry_faults(subject: OperatorUnits, unit: str) -> Iterator[Finding]:
         options = kernel_options(subject.project, subject.operator, unit).compile_options
     except ReadError:
         return
-    sources = kernel_sources(subject.operator, unit)
+    sources = kernel_sources(subject.project, subject.operator, unit)
     kernels = _kernels(sources)
     if not kernels or _may_serve(sources, signature) or _may_be_hidden(signature, kernels, sources, options):
         return

@@ -77,7 +77,10 @@ class Collision(NamedTuple):
 class BinaryFile:
     """A binary JSON that has the schema's shape."""
 
-    def __init__(self, config: ConfigFile, document: BinaryDocument, key_mode: int | None) -> None:
+    def __init__(
+        self, project: Project, config: ConfigFile, document: BinaryDocument, key_mode: int | None
+    ) -> None:
+        self.project = project
         self.config = config
         self.operator = config.operator
         self.signature = config.signature

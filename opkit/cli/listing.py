@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 import typer
 
+from opkit.api.toolchains import default_kind, purpose_of
 from opkit.cli.options import (
     CategoriesOption,
     ExcludeOption,
@@ -24,11 +26,15 @@ from opkit.cli.options import (
     user_path,
 )
 from opkit.cli.output import console, count, print_diagnostics, print_json
+from opkit.cli.unused import print_unused, unused_documents
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.project import Folder
 from opkit.model.units import AICPU_UNIT
+from opkit.packaging.toolchain import BuildOptions
+from opkit.plan.accounting import Unused
+from opkit.plan.overview import overview
 from opkit.plan.selection import Selection
-from opkit.plan.survey import Entry, survey
+from opkit.plan.survey import Entry
 from opkit.read.discovery import definition_stem
 from opkit.read.project import Project, no_operators, open_project
 
@@ -57,8 +63,13 @@ def list_operators(
         split_commas(categories),
         experimental,
     )
-    surveyed = survey(project, selection)
-    rows = [_row(project, entry) for entry in surveyed.aicpu + surveyed.entries]
+    options = BuildOptions()
+    surveyed, unused = overview(project, selection, purpose_of(default_kind(options), options))
+    by_folder: dict[Folder, list[Unused]] = {}
+    for item in unused:
+        by_folder.setdefault(item.folder, []).append(item)
+    entries = surveyed.aicpu + surveyed.entries
+    rows = [_row(project, entry, by_folder.get(entry.operator.folder, ())) for entry in entries]
     shown = [*surveyed.units, *[AICPU_UNIT] * bool(surveyed.aicpu or not surveyed.units)]
     rows += (
         _unreadable_row(project, *fault, unit)
@@ -72,14 +83,13 @@ def list_operators(
             _draw(unit, [row for row in rows if row["compute_unit"] == unit])
     if not rows:
         print(no_operators(project.root), file=sys.stderr)
-    errors = [error for _, error in surveyed.unreadable] + [
-        entry.error for entry in surveyed.entries if entry.error
-    ]
+    print_unused(unused)
+    errors = [error for _, error in surveyed.unreadable] + [entry.error for entry in entries if entry.error]
     print_diagnostics([*surveyed.warnings, *dict.fromkeys(errors)])
     raise typer.Exit(bool(errors))
 
 
-def _row(project: Project, entry: Entry) -> Row:
+def _row(project: Project, entry: Entry, unused: Sequence[Unused]) -> Row:
     operator = entry.operator
     return {
         "name": operator.name,
@@ -93,6 +103,7 @@ def _row(project: Project, entry: Entry) -> Row:
         ],
         "skipped": entry.skipped or None,
         "folder": os.path.relpath(operator.folder.path, project.root),
+        "unused": unused_documents(unused, project.root),
     }
 
 
@@ -107,6 +118,7 @@ def _unreadable_row(project: Project, folder: Folder, error: Diagnostic, unit: s
         "extensions": [],
         "skipped": f"{error.location.path.name} cannot be read: {error.message}",
         "folder": os.path.relpath(folder.path, project.root),
+        "unused": [],
     }
 
 

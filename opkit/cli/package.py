@@ -18,18 +18,19 @@ from opkit.actions.results import Results
 from opkit.actions.runner import Builder
 from opkit.actions.tools import find_program
 from opkit.api.finished import Finished, FinishedPackages
-from opkit.api.toolchains import create_toolchain, default_kind, run_toolchains, source_commit
+from opkit.api.toolchains import create_toolchain, default_kind, purpose_of, run_toolchains, source_commit
 from opkit.cann.source import FINISHER
 from opkit.cli import options as shared
 from opkit.cli.build_output import Written, print_summary, progress_display, summary_document
 from opkit.cli.options import split_commas, unit_names, user_path
 from opkit.cli.output import count, print_diagnostics, print_json
+from opkit.cli.unused import print_unused, unused_documents
 from opkit.model.errors import UsageError
 from opkit.packaging.format.manifest import Kind
 from opkit.packaging.format.package import Package
 from opkit.packaging.format.run_file import write_run
 from opkit.packaging.toolchain import BuildOptions, Toolchain
-from opkit.plan.planner import make_plan, split_by_category
+from opkit.plan.planner import make_plans
 from opkit.plan.records import Plan
 from opkit.plan.selection import Selection
 from opkit.read.project import open_project
@@ -142,8 +143,10 @@ def package(
         experimental,
         vendor,
     )
-    plans = split_by_category(project, selection) if split_by else [make_plan(project, selection)]
-    print_diagnostics(dict.fromkeys(warning for plan in plans for warning in plan.warnings))
+    purpose = purpose_of(kind, options)
+    plans, warnings, unused = make_plans(project, selection, purpose, split_by_category=bool(split_by))
+    print_diagnostics(warnings)
+    print_unused(unused)
     toolchains = [create_toolchain(kind, plan, options) for plan in plans]
     print(f"Toolchain {kind.value}: {toolchains[0].description}", file=sys.stderr)
     if dry_run:
@@ -179,7 +182,8 @@ def package(
         for plan, item, found in zip(plans, finished, results, strict=True)
     ]
     if PackageFormat.JSON in formats:
-        print_json([summary_document(item, slowest) for item in written])
+        not_built = {"unused": unused_documents(unused, project.root)}
+        print_json([summary_document(item, slowest) | not_built for item in written])
     else:
         print_summary(written, slowest)
 

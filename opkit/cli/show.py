@@ -66,7 +66,7 @@ def show(
         from opkit.cli.tiling import show_tiling
 
         raise typer.Exit(
-            not show_tiling(definitions, wanted, output_format, shapes, dtype, attributes, ranges)
+            not show_tiling(definitions, wanted, output_format, shapes, dtype, attributes, ranges, directory)
         )
     if output_format is Format.JSON:
         print_json([_document(definition, wanted) for definition in definitions])

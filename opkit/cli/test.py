@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -76,12 +77,18 @@ def test(
     with tempfile.TemporaryDirectory(prefix="opkit-") as scratch:
         for chosen in suites:
             if reference:
-                files = [_reference_test(Path(scratch), chosen, reference, shapes, dtype, attributes, ranges)]
+                files = [
+                    _reference_test(
+                        Path(scratch), chosen, reference, shapes, dtype, attributes, ranges, directory
+                    )
+                ]
             else:
                 files = chosen.files()
             tested = count(len(chosen.operators) + len(chosen.direct_files), "operator")
             print(f"Testing {tested} for {chosen.unit} on the {device.upper()}")
-            settings = Settings(chosen.unit, sanitize, scratch if coverage or lcov else "", timeout, device)
+            counts = scratch if coverage or lcov else ""
+            root = os.path.abspath(directory) if directory else ""
+            settings = Settings(chosen.unit, sanitize, counts, timeout, device, root)
             passed &= suite.run_pytest(files, settings, options)
         if reference and not shapes and not passed:
             _note("if the operator supports only some shapes or values, give --shape or --range")
@@ -102,6 +109,7 @@ def _reference_test(
     dtype: str,
     attributes: Sequence[str] | None,
     ranges: Sequence[str] | None,
+    project: Path | None,
 ) -> Path:
     from opkit.testing.case import cases
     from opkit.testing.references import compile_expression
@@ -113,7 +121,7 @@ def _reference_test(
     selection = case_selection(signature, shapes, dtype, attributes, ranges)
     # A wrong call is reported here, and not as a failure of every case.
     compile_expression(reference, signature)
-    cases(operator.folder.path, op=operator.op_type, compute_unit=unit, **selection)
+    cases(operator.folder.path, op=operator.op_type, compute_unit=unit, project=project, **selection)
     return suite.write_reference_test(folder, operator, reference, selection)
 
 

@@ -6,6 +6,7 @@ import sys
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from opkit.call.binding import Array
@@ -31,6 +32,7 @@ def show_tiling(
     dtype: str = "",
     attributes: Sequence[str] | None = None,
     ranges: Sequence[str] | None = None,
+    project: Path | None = None,
 ) -> bool:
     """Prints what tiling decides for one call. False when the kernel then breaks a rule."""
     # An operator may have one definition for each architecture.
@@ -48,10 +50,10 @@ def show_tiling(
     ]:
         signature = declared.get(unit, definition.base)
         selection = case_selection(signature, shapes, dtype, attributes, ranges)
-        case = cases(folder, op=definition.op_type, compute_unit=unit, **selection)[0]
+        case = cases(folder, op=definition.op_type, compute_unit=unit, project=project, **selection)[0]
         # What the kernel prints must not end up in the JSON.
         with redirect_stdout(sys.stderr):
-            reports.append(report_tiling(folder, unit, case))
+            reports.append(report_tiling(folder, unit, case, project))
     if output_format is Format.JSON:
         print_json([_document(report) for report in reports])
     else:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from opkit.actions.graph import WORK, Action
 from opkit.actions.results import BuildError, Results
 from opkit.actions.runner import Progress, build
-from opkit.cann.toolkit import VARIABLES
+from opkit.cann.toolkit import ROOTS, VARIABLES, default_roots
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.run.coverage import keep_notes
@@ -26,7 +26,6 @@ from opkit.direct.settings import (
     kernel_type_of,
     switch,
 )
-from opkit.direct.stub import ROOTS, default_roots
 from opkit.direct.watch import Watch
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.units import DEFAULT_UNIT, ComputeUnit, resolve_unit
@@ -146,7 +145,7 @@ def _read_sources(request: Request) -> tuple[str, DirectSources, Watch]:
             raise UsageError(f"the include folder {folder} does not exist")
     source = request.source if isinstance(request.source, bytes) else Path(request.source)
     watch = Watch()
-    found = gather(source, list(map(Path, request.include_folders)), dict(request.defines).values())
+    found = gather(source, list(map(Path, request.include_folders)), dict(request.defines))
     watch.add_contents({str(path): found.contents[name] for name, path in found.paths.items()})
     watch.add_absent(found.absent)
     # A link on the way to one of these may come to point elsewhere.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from opkit.model.definition import Attribute, Port, Signature
-from opkit.model.names import camel_case
+from opkit.model.names import camel_case, snake_case
 
 _ATTRIBUTE_TYPES = {
     "int": "int64_t",
@@ -88,3 +88,15 @@ def _tensor_type(port: Port, name: str, is_resized: bool) -> str:
     if port.param_type == "dynamic":
         return "const " * (not name.endswith("Ref")) + "aclTensorList *"
     return "const " * (not name.endswith("Ref") and not is_resized) + "aclTensor *"
+
+
+def generated_headers(base: Signature, aclnn_type: str) -> list[str]:
+    """The API headers that `op_build` writes: one for each version of the signature."""
+    prefix = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}.get(aclnn_type)
+    if prefix is None:
+        return []
+    versions = sorted(
+        {0, *(port.version for port in base.inputs), *(item.version for item in base.attributes)}
+    )
+    stem = f"{prefix}_{snake_case(base.op_type)}"
+    return [f"{stem}_v{version}.h" if version else f"{stem}.h" for version in versions]

@@ -50,6 +50,11 @@ class Config:
     """Deferred, since a unit that opkit does not know must stop only the commands that would use it."""
     checkouts: Mapping[str, Path] = field(default_factory=dict)
     include_folders: tuple[Path, ...] = ()
+    system_headers: tuple[str, ...] = ()
+    """Patterns for the names of headers that every machine that builds has."""
+    groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unit_operators: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By compute unit, the operators and groups that it gets unless a command names others."""
     module_extensions: tuple[Path, ...] = ()
     shared_sources: tuple[Path, ...] = ()
     """Host sources that every operator is linked with."""

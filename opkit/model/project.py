@@ -95,6 +95,8 @@ class FolderContents:
     """One may share its name and op type with an AI Core operator."""
     unreadable: Mapping[Path, Diagnostic] = field(default_factory=dict)
     """The definition files behind some of `diagnostics`."""
+    inactive: tuple[Path, ...] = ()
+    """Files whose `OP_ADD` is under an `#if` that does not hold."""
 
     @property
     def all_operators(self) -> tuple[Operator, ...]:

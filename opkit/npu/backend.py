@@ -25,7 +25,7 @@ from opkit.npu.installed import choose_function, find_provider, load_functions
 from opkit.npu.ops_info import signature_of
 from opkit.packaging.format.contents import is_vendor, read_ops_info
 from opkit.packaging.format.loader import SEARCH_PATH, activate
-from opkit.read.cpp.comments import read_code
+from opkit.read.cpp.comments import blank_comments
 
 Inferred = tuple[int, Shapes, Sequence[Finding]]
 """The row of the signature, and the outputs' shapes."""
@@ -101,7 +101,7 @@ class SourceFolder:
             return True
         plan, operator = self.program.plan, self.program.operator
         names = plan.closure([*operator.sources.tiling, *operator.support.tiling])
-        return any(_READS_VALUES.search(read_code(Path(plan.files[name]))[1]) for name in names)
+        return any(_READS_VALUES.search(blank_comments(Path(name), plan.read(name))[1]) for name in names)
 
     def infer(self, call: Call) -> Inferred:
         dtypes = {tuple(port.dtypes[row] for port in call.signature.outputs) for row in call.rows}

@@ -3,103 +3,74 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from opkit.model.errors import OpkitError
-from opkit.model.limits import MAX_KERNEL_HEADERS
-from opkit.plan.files import Include, headers_beside, includes_in
 from opkit.plan.records import DIRECT_ROOT, DirectSources
-from opkit.read.text import read_bytes
+from opkit.plan.staging import Layout, Stage
+from opkit.read.includes.files import SourceFiles
+from opkit.read.includes.predefined import Predefined
+from opkit.read.includes.resolver import Resolver
+from opkit.read.includes.search import OUTSIDE, Found, Search
 
 _TEXT_NAME = "kernel.asc"
-_ABSOLUTE_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<](/[^">\n\0]+)')
-_MACRO_FOR_A_FILE = re.compile(rb'#[ \t]*define[ \t]+\w+[ \t]+["<]([^">\n\0]+)')
+_TEXT_PATH = f"\0/{_TEXT_NAME}"
+
+
+class _Snapshot(SourceFiles):
+    """Remembers what it read and what it missed, so that a build holds exactly what was followed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.contents: dict[str, bytes] = {}
+        self.absent: set[str] = set()
+
+    def read(self, path: str) -> bytes:
+        if path not in self.contents:
+            self.contents[path] = super().read(path)
+        return self.contents[path]
+
+    def find(self, folder: str, name: str) -> str:
+        if folder == os.path.dirname(_TEXT_PATH):
+            return ""
+        path = self.file(f"{folder}/{name}")
+        if not path:
+            self.absent.add(f"{folder}/{name}")
+        return path
+
+
+class _DirectSearch(Search):
+    """The compiler runs here and now, so it is the judge of a header that is not the user's."""
+
+    def on_path(self, name: str) -> Found | None:
+        return super().on_path(name) or OUTSIDE
 
 
 def gather(
-    source: Path | bytes, include_folders: Sequence[Path], macro_values: Iterable[str] = ()
+    source: Path | bytes, include_folders: Sequence[Path], defines: Mapping[str, str]
 ) -> DirectSources:
-    search = _Search([os.path.realpath(folder) for folder in include_folders], macro_values)
+    files = _Snapshot()
+    folders = [files.folder(str(folder)) for folder in include_folders]
     if isinstance(source, bytes):
-        entry = ""
-        search.follow(source, [])
+        entry, files.contents[_TEXT_PATH] = _TEXT_PATH, source
     else:
-        entry = os.path.join(os.path.realpath(source.parent), source.name)
-        search.pending.append((entry, entry))
-    search.finish()
-    base = os.path.commonpath([*map(os.path.dirname, search.contents), *search.folders] or ["/"])
+        entry = files.file(str(source)) or str(source)
+    predefined = Predefined((f"-D{name}={value}" for name, value in defines.items()), npu_arch=0)
+    reach = Resolver(_DirectSearch(files, folders, predefined)).follow(entry)
+    on_disk = [path for path in reach.links if path != _TEXT_PATH]
+    base = os.path.commonpath([*map(os.path.dirname, on_disk), *folders] or ["/"])
 
     def name_of(path: str) -> str:
-        return os.path.normpath(os.path.join(DIRECT_ROOT, os.path.relpath(path, base)))
+        return _TEXT_NAME if path == _TEXT_PATH else f"{DIRECT_ROOT}/{os.path.relpath(path, base)}"
 
-    contents = {name_of(path): content for path, content in search.contents.items()}
-    if isinstance(source, bytes):
-        contents[_TEXT_NAME] = source
+    stage = Stage()
+    staged = stage.add(reach, Layout(DIRECT_ROOT, name_of))
+    stage.finish()
+    named = [os.path.dirname(name_of(f"{folder}/_")) for folder in folders]
     return DirectSources(
-        name_of(entry) if entry else _TEXT_NAME,
-        contents,
-        {name_of(path): Path(found) for path, found in search.found_at.items()},
-        list(map(name_of, search.folders)),
-        sorted(search.absent),
+        staged.name,
+        {name: files.read(item) if isinstance(item, str) else item for name, item in stage.files.items()},
+        {name_of(path): Path(path) for path in on_disk},
+        list(dict.fromkeys([*named, *staged.include_folders])),
+        sorted(files.absent),
     )
-
-
-class _Search:
-    """A file has the path that its `#include` spells and the path at which it is read. Links part them."""
-
-    def __init__(self, folders: list[str], macro_values: Iterable[str]) -> None:
-        self.folders = folders
-        self.pending: list[tuple[str, str]] = []
-        self.contents: dict[str, bytes] = {}
-        self.found_at: dict[str, str] = {}
-        self.absent: set[str] = set()
-        self._macro_files = {value[1:-1] for value in macro_values if value[:1] in ('"', "<")}
-        self._computing: list[list[tuple[str, str]]] = []
-
-    def finish(self) -> None:
-        while True:
-            self._drain()
-            # A macro that names a header may be defined in any file.
-            for beside in self._computing:
-                for name in sorted(self._macro_files):
-                    self._resolve(Include(name, True, 0), beside)
-            if not self.pending:
-                return
-
-    def follow(self, content: bytes, beside: list[tuple[str, str]]) -> None:
-        self._macro_files.update(map(os.fsdecode, _MACRO_FOR_A_FILE.findall(content)))
-        absolute = [Include(os.fsdecode(name), True, 0) for name in _ABSOLUTE_INCLUDE.findall(content)]
-        for include in (*includes_in(content), *absolute):
-            if include.name:
-                self._resolve(include, beside)
-            else:
-                self._computing.append(beside)
-                self.pending += [
-                    (path, path) for folder, _ in beside for path in headers_beside(f"{folder}/")
-                ]
-
-    def _drain(self) -> None:
-        while self.pending:
-            spelled, actual = self.pending.pop()
-            if spelled in self.contents:
-                continue
-            if len(self.contents) >= MAX_KERNEL_HEADERS:
-                message = f"the kernel reaches more than {MAX_KERNEL_HEADERS} headers, among them {actual}"
-                raise OpkitError(message, "Look for a link to a folder that holds the link.")
-            self.contents[spelled] = read_bytes(Path(actual))
-            self.found_at[spelled] = actual
-            self.follow(self.contents[spelled], [(os.path.dirname(spelled), os.path.dirname(actual))])
-
-    def _resolve(self, include: Include, beside: list[tuple[str, str]]) -> None:
-        places = [*beside * include.quoted, *((folder, folder) for folder in self.folders)]
-        for spelled, actual in [("/", "/")] if include.name.startswith("/") else places:
-            candidate = os.path.join(actual, include.name)
-            if os.path.isfile(candidate):
-                name = os.path.normpath(os.path.join(spelled, include.name))
-                if name not in self.contents:
-                    same = os.path.isfile(name) and os.path.samefile(name, candidate)
-                    self.pending.append((name, name if same else candidate))
-                return
-            self.absent.add(candidate)

@@ -9,6 +9,7 @@ A plan names files by their place in the build's own layout, so it is the same i
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
@@ -17,13 +18,16 @@ from typing import Any
 from opkit.model.config import AicpuOptions, HostOptions
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Diagnostic
-from opkit.model.errors import OpkitError
+from opkit.model.errors import FindingsError, OpkitError
 from opkit.model.kernels import Kernel, KernelOptions
 
-PLAN_VERSION = 1
+PLAN_VERSION = 2
+"""Version 2 only adds fields that have defaults, so version 1 reads as it is."""
 HOST_ROOT = "host"
 KERNEL_ROOT = "ascendc"
 DIRECT_ROOT = "source"
+
+_VERSION = re.compile(r'\{\s*"format_version":\s*(\d+)')
 
 
 @dataclass(frozen=True)
@@ -133,9 +137,24 @@ class Plan:
     aicpu: AicpuPlan = AicpuPlan()
     by_role: Mapping[str, HostOptions] = field(default_factory=dict)
     """What the tree's CMake gives the sources of each `SourceRole`. `host` comes after it."""
-    files: Mapping[str, Path] = field(default_factory=dict, compare=False)
-    """Where each file is on this machine."""
-    warnings: tuple[Diagnostic, ...] = field(default=(), compare=False)
+    source_options: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
+    """By role, what single sources get besides."""
+    files: Mapping[str, Path | bytes] = field(default_factory=dict, compare=False)
+    """Where each file is on this machine, or the content of one that opkit makes."""
+    errors: Mapping[str, tuple[Diagnostic, ...]] = field(default_factory=dict, compare=False)
+    """By source, what is missing. Only a plan for the CPU has any, since it compiles few of its sources."""
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        return {name: file for name, file in self.files.items() if isinstance(file, Path)}
+
+    def read(self, name: str) -> bytes:
+        file = self.files[name]
+        return file if isinstance(file, bytes) else file.read_bytes()
+
+    def require(self, source: str) -> None:
+        if errors := self.errors.get(source):
+            raise FindingsError(f"{source.rpartition('/')[2]} cannot be compiled", errors)
 
     def closure(self, sources: Iterable[str]) -> list[str]:
         """The sources and all that they include, sorted."""
@@ -155,10 +174,10 @@ class Plan:
     @staticmethod
     def from_json(text: str, locate: Callable[[str], Path]) -> Plan:
         """The inverse of `to_json`. `locate` says where a file of the plan now is."""
-        document = json.loads(text, object_hook=_decode)
-        if document["format_version"] != PLAN_VERSION:
+        version = _VERSION.match(text)
+        if version and int(version[1]) > PLAN_VERSION:
             raise OpkitError("a newer opkit wrote this package", "Upgrade opkit.")
-        plan: Plan = document["plan"]
+        plan: Plan = json.loads(text, object_hook=_decode)["plan"]
         return replace(plan, files={name: locate(name) for name in plan.includes})
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic
-from opkit.model.errors import FindingsError, UsageError, did_you_mean
+from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder, Operator
+from opkit.plan.dependencies import dependency_folders
 from opkit.read.project import Project, is_path
 
 
@@ -38,8 +40,9 @@ class Choice:
     """What reading found. With an error among them, the choice is not complete."""
 
 
-def choose(project: Project, selection: Selection) -> Choice:
-    exclusions = [_exclusion(project, name) for name in selection.exclude]
+def choose(project: Project, selection: Selection, unit: str = "") -> Choice:
+    """`opkit.yaml` may list the operators of `unit`."""
+    exclusions = [_exclusion(project, name) for name in _ungrouped(project, selection.exclude)]
     excluded = {id(operator) for operators, _ in exclusions for operator in operators}
     overlooked = {error for _, errors in exclusions for error in errors}
     candidates: dict[int, Candidate] = {}
@@ -51,11 +54,17 @@ def choose(project: Project, selection: Selection) -> Choice:
             if not reason:
                 folders[folder] = None
             candidates |= {id(operator): Candidate(operator, reason) for operator in operators}
+    named: list[Operator] | None = None
     if selection.ops:
-        named = [
-            operator for name in selection.ops for operator in _named(project, name, selection, candidates)
-        ]
-        candidates = {id(operator): Candidate(operator, named=True) for operator in named}
+        names = _ungrouped(project, selection.ops)
+        named = [operator for name in names for operator in _named(project, name, selection, candidates)]
+        candidates = {}
+    elif unit in project.config.unit_operators:
+        named = [operator for operator in _listed(project, unit, selection) if id(operator) in candidates]
+        reason = f"not listed for {unit} in {CONFIG_NAME}"
+        candidates = {key: Candidate(item.operator, reason) for key, item in candidates.items()}
+    if named is not None:
+        candidates |= {id(operator): Candidate(operator, named=True) for operator in named}
         folders = dict.fromkeys(operator.folder for operator in named)
         # The named ones were read, so these are their neighbours.
         overlooked.update(error for folder in folders for error in project.read(folder).unreadable.values())
@@ -76,6 +85,37 @@ def choose(project: Project, selection: Selection) -> Choice:
     return Choice(tuple(candidates.values()), tuple(pair for pair in found if pair[1] not in overlooked))
 
 
+def covered_folders(project: Project, selection: Selection) -> list[Folder]:
+    """Those that the selection takes in whole, whether or not they hold an operator."""
+    folders = () if selection.ops else _in_categories(project, selection.categories)
+    return [folder for folder in folders if not _area_reason(folder, selection)]
+
+
+def _ungrouped(project: Project, names: Sequence[str]) -> list[str]:
+    """Groups may hold groups. A member with its group's name is the operator of that name."""
+    groups = project.config.groups
+    found: dict[str, None] = {}
+    opened: set[str] = set()
+    pending = list(names)[::-1]
+    while pending:
+        name = pending.pop()
+        if name not in groups or name in groups[name]:
+            found[name] = None
+        if name in groups and name not in opened:
+            opened.add(name)
+            pending += groups[name][::-1]
+    return list(found)
+
+
+def _listed(project: Project, unit: str, selection: Selection) -> Iterator[Operator]:
+    anywhere = replace(selection, categories=())
+    for name in _ungrouped(project, project.config.unit_operators[unit]):
+        try:
+            yield from _named(project, name, anywhere, {})
+        except UsageError as error:
+            raise ReadError(project.config.locate("unit_operators"), error.message, error.hint) from None
+
+
 def _exclusion(project: Project, name: str) -> tuple[Sequence[Operator], Sequence[Diagnostic]]:
     """What cannot be read has no operators to name, yet is the likeliest thing to exclude."""
     folders = project.folders_named(name)
@@ -87,45 +127,6 @@ def _exclusion(project: Project, name: str) -> tuple[Sequence[Operator], Sequenc
         return project.operators_named(name, aicpu=True), ()
     except FindingsError as unreadable:
         return (), unreadable.diagnostics
-
-
-def dependency_folders(
-    project: Project, operator: Operator, missing: list[str] | None = None
-) -> list[Folder]:
-    """The folders that an operator needs, at any remove. `missing` collects names that no folder has."""
-    found = {operator.folder: None}
-    pending = [(operator.folder, operator.declaration.dependencies)]
-    while pending:
-        dependent, names = pending.pop()
-        for name in (*names, "common"):
-            folder = _dependency(project, name, dependent, operator.folder)
-            if folder is None and name != "common" and missing is not None:
-                missing.append(name)
-            if folder is not None and folder not in found:
-                found[folder] = None
-                contents = project.read(folder)
-                declarations = [needed.declaration for needed in contents.operators] or [contents.declaration]
-                pending += [(folder, declaration.dependencies) for declaration in declarations]
-    return list(found)[1:]
-
-
-def nearest_folders(project: Project, name: str, origin: Folder) -> list[Folder]:
-    """The folders of a name that an operator may use, from its own category outwards."""
-    usable = (folder for folder in project.folders_by_name.get(name, ()) if folder.area in ("", origin.area))
-    return sorted(usable, key=lambda folder: (folder.area != origin.area, folder.category != origin.category))
-
-
-def _dependency(project: Project, name: str, dependent: Folder, origin: Folder) -> Folder | None:
-    if name == "common":
-        # Each category may have one, which its operators use without saying so.
-        shared = dependent.path.parent / name
-        return (
-            Folder(shared, *dependent[1:]) if (shared / "op_host").is_dir() and dependent.category else None
-        )
-    # Another category's is named as in "matmul.common".
-    category, _, name = name.rpartition(".")
-    found = (folder for folder in nearest_folders(project, name, origin) if category in ("", folder.category))
-    return next(found, None)
 
 
 def _named(

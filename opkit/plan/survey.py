@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from opkit.checks.configuration import check_settings, unused_extensions
@@ -41,6 +41,10 @@ class Survey:
     aicpu: tuple[Entry, ...] = ()
     """AI CPU operators, which serve every unit."""
 
+    @property
+    def built(self) -> list[Entry]:
+        return [entry for entry in self.entries + self.aicpu if not entry.skipped]
+
 
 def survey(project: Project, selection: Selection) -> Survey:
     for folder in project.config.module_extensions:
@@ -48,18 +52,34 @@ def survey(project: Project, selection: Selection) -> Survey:
             raise UsageError(f"the module extension {folder} is not a folder")
     check_settings(project)
     units = tuple(unit for unit in selection.units or project.config.compute_units if unit != AICPU_UNIT)
-    choice = choose(project, selection)
-    candidates = sorted(choice.candidates, key=_listing_order)
-    aicpu = tuple(_survey_aicpu(item) for item in candidates if item.operator.definition.aicpu)
-    candidates = [item for item in candidates if not item.operator.definition.aicpu]
-    warnings = [item for _, item in choice.diagnostics if item.severity is not Severity.ERROR]
+    keys = {unit: unit if unit in project.config.unit_operators else "" for unit in units or [AICPU_UNIT]}
+    if AICPU_UNIT in project.config.unit_operators:
+        keys[AICPU_UNIT] = AICPU_UNIT
+    choices = {key: choose(project, selection, key) for key in dict.fromkeys(keys.values())}
+    by_unit = {unit: sorted(choices[key].candidates, key=_listing_order) for unit, key in keys.items()}
+    found = list(dict.fromkeys(pair for choice in choices.values() for pair in choice.diagnostics))
+    warnings = [item for _, item in found if item.severity is not Severity.ERROR]
     return Survey(
         units,
-        tuple(entry for unit in units for entry in _entries(project, candidates, unit)),
-        tuple((folder, item) for folder, item in choice.diagnostics if item.severity is Severity.ERROR),
+        tuple(entry for unit in units for entry in _entries(project, by_unit[unit], unit)),
+        tuple((folder, item) for folder, item in found if item.severity is Severity.ERROR),
         (*warnings, *unused_extensions(project)),
-        aicpu,
+        tuple(
+            map(
+                _survey_aicpu, _on_aicpu([by_unit[AICPU_UNIT]] if AICPU_UNIT in by_unit else by_unit.values())
+            )
+        ),
     )
+
+
+def _on_aicpu(choices: Iterable[list[Candidate]]) -> list[Candidate]:
+    """One that any unit's choice takes is built."""
+    found: dict[int, Candidate] = {}
+    for candidate in (candidate for choice in choices for candidate in choice):
+        key = id(candidate.operator)
+        if candidate.operator.definition.aicpu and (key not in found or found[key].left_out):
+            found[key] = candidate
+    return sorted(found.values(), key=_listing_order)
 
 
 def _survey_aicpu(candidate: Candidate) -> Entry:
@@ -110,7 +130,7 @@ def serves(project: Project, operator: Operator, unit: str) -> bool:
 
 def _entries(project: Project, candidates: list[Candidate], unit: str) -> Iterator[Entry]:
     for candidate in candidates:
-        if not serves(project, candidate.operator, unit):
+        if candidate.operator.definition.aicpu or not serves(project, candidate.operator, unit):
             continue
         if candidate.left_out:
             yield Entry(candidate.operator, unit, skipped=candidate.left_out)

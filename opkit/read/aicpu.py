@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from opkit.model.aicpu import AICPU_FOLDER, DEFAULT_OP_INFO, FRAMEWORK_ENTRY, Description
-from opkit.model.config import Config
 from opkit.model.definition import Attribute, Definition, Port, Signature
 from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.dtypes import DTYPES
@@ -16,14 +15,17 @@ from opkit.model.errors import ReadError, did_you_mean
 from opkit.model.limits import MAX_SOURCE_BYTES
 from opkit.model.names import snake_case
 from opkit.model.project import Folder, Operator
+from opkit.model.targets import SourceRole
 from opkit.model.units import AICPU_UNIT
 from opkit.read.cpp.program import Program
 from opkit.read.definition import attributes_of, constructed_operators
 from opkit.read.definition_api import CANN, OperatorBuilder
+from opkit.read.definition_build import DefinitionBuild
 from opkit.read.definition_ports import RULE
 from opkit.read.definition_rows import written_port
 from opkit.read.discovery import list_sources
 from opkit.read.json_document import JsonDocument
+from opkit.read.project import Project
 from opkit.read.text import read_bytes
 
 _PORT_KEY = re.compile(r"(dynamic_|optional_)?(input|output)(\d{1,4})")
@@ -38,11 +40,6 @@ _OP_INFO_VALUES = {
 }
 
 
-def search_path(folder: Folder, root: Path, config: Config) -> list[Path]:
-    """Where the sources in `op_kernel_aicpu` look for headers."""
-    return [folder.path / AICPU_FOLDER, *config.include_folders, root / "common" / "inc"]
-
-
 def kernel_sources(folder: Folder) -> list[str]:
     sources = list_sources(folder.path / AICPU_FOLDER, recursive=True)
     return [path for path in sources if not _is_description(path)]
@@ -53,10 +50,10 @@ def _is_description(path: str) -> bool:
 
 
 def read_aicpu_operators(
-    folder: Folder, root: Path, config: Config, diagnostics: list[Diagnostic]
+    project: Project, folder: Folder, diagnostics: list[Diagnostic]
 ) -> tuple[Operator, ...]:
-    definitions = read_aicpu_definitions(folder, root, config, diagnostics)
-    is_alone = len(definitions) == 1 and folder.path != root
+    definitions = read_aicpu_definitions(project, folder, diagnostics)
+    is_alone = len(definitions) == 1 and folder.path != project.root
     return tuple(
         Operator(
             folder.path.name if is_alone else snake_case(item.op_type),
@@ -69,19 +66,20 @@ def read_aicpu_operators(
 
 
 def read_aicpu_definitions(
-    folder: Folder, root: Path, config: Config, diagnostics: list[Diagnostic], only: Path | None = None
+    project: Project, folder: Folder, diagnostics: list[Diagnostic], only: Path | None = None
 ) -> list[Definition]:
     """Those of every description in the folder, or of one."""
     place = folder.path / AICPU_FOLDER
     names = sorted(next(os.walk(place), ("", [], []))[2])
     paths = [only] if only else [place / name for name in names if _is_description(name) and name[0] != "."]
     definitions: list[Definition] = []
+    build = DefinitionBuild(project, folder, SourceRole.AICPU)
     try:
         for path in paths:
             found = list(
                 _from_json(path)
                 if path.suffix == ".json"
-                else _from_op_def(Program(path, CANN, search_path(folder, root, config), config.host.defines))
+                else _from_op_def(Program(path, CANN, build.find_header, build.defines(path)))
             )
             if not found:
                 raise ReadError(Location(path), "this file describes no operator")

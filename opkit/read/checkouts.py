@@ -39,9 +39,14 @@ class Checkouts:
         return self.find(checkout.name)
 
     @cached_property
+    def repository(self) -> Path | None:
+        """The top of the git repository that holds the project."""
+        return next(filter(_is_repository, (self._root, *self._root.parents)), None)
+
+    @cached_property
     def submodules(self) -> tuple[Checkout, ...]:
-        """Of the git repository that holds the project. `commit` is empty unless `.gitmodules` states it."""
-        top = next((top for top in (self._root, *self._root.parents) if _is_repository(top)), None)
+        """`commit` is empty unless `.gitmodules` states it."""
+        top = self.repository
         if top is None or not (path := top / ".gitmodules").is_file():
             return ()
         content = read_bytes(path)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from opkit.model.config import CONFIG_VERSION, AicpuOptions, Config, HostOptions, RuleSelection
 from opkit.model.errors import ReadError, UsageError
-from opkit.model.units import resolve_unit
+from opkit.model.units import AICPU_UNIT, resolve_unit
 from opkit.read.documents import YamlDocument, check_schema, parse_yaml
 
 _DEFAULTS = Config()
@@ -32,6 +32,9 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
             for name, folder in data.get("checkouts", {}).items()
         },
         include_folders=_folders(document, "include_folders"),
+        system_headers=tuple(data.get("system_headers", ())),
+        groups={name: tuple(members) for name, members in data.get("groups", {}).items()},
+        unit_operators=_unit_operators(document),
         module_extensions=_folders(document, "module_extensions"),
         shared_sources=_shared_sources(document),
         kernel_folders={
@@ -57,13 +60,23 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
 
 
 def _units(document: YamlDocument) -> tuple[str, ...]:
-    names: dict[str, None] = {}
-    for index, text in enumerate(document.data.get("compute_units", ())):
-        try:
-            names[resolve_unit(text).name] = None
-        except UsageError as error:
-            raise ReadError(document.locate("compute_units", index), error.message, error.hint) from None
-    return tuple(names)
+    texts = enumerate(document.data.get("compute_units", ()))
+    return tuple(dict.fromkeys(_unit(document, text, "compute_units", index) for index, text in texts))
+
+
+def _unit_operators(document: YamlDocument) -> dict[str, tuple[str, ...]]:
+    by_unit: dict[str, tuple[str, ...]] = {}
+    for text, names in document.data.get("unit_operators", {}).items():
+        unit = text if text == AICPU_UNIT else _unit(document, text, "unit_operators", text)
+        by_unit[unit] = (*by_unit.get(unit, ()), *names)
+    return by_unit
+
+
+def _unit(document: YamlDocument, text: str, *keys: str | int) -> str:
+    try:
+        return resolve_unit(text).name
+    except UsageError as error:
+        raise ReadError(document.locate(*keys), error.message, error.hint) from None
 
 
 def _folders(document: YamlDocument, key: str) -> tuple[Path, ...]:

@@ -15,6 +15,7 @@ from opkit.model.names import snake_case
 from opkit.read.cpp.conversions import convert
 from opkit.read.cpp.machine import Machine
 from opkit.read.cpp.names import resolve_type
+from opkit.read.cpp.preprocess import FindHeader, find_beside
 from opkit.read.cpp.program import Invocation, Program
 from opkit.read.cpp.source import Site, text_of
 from opkit.read.cpp.values import Refusal
@@ -41,19 +42,19 @@ class _Registration(NamedTuple):
 def read_definitions(
     path: Path,
     extensions: Sequence[Path] = (),
-    include_folders: Sequence[Path] = (),
+    find_header: FindHeader = find_beside,
     defines: Sequence[str] = (),
 ) -> DefinitionFile:
     """One definition for each `OP_ADD` in the file, with the units that the extension files add.
 
     `defines` are the build's macros, each `NAME` or `NAME=VALUE`.
     """
-    program = Program(path, CANN, include_folders, defines)
+    program = Program(path, CANN, find_header, defines)
     operators = list(constructed_operators(program))
     registrations = list(_registrations(program))
     diagnostics = []
     for extension in extensions:
-        added = list(_registrations(Program(extension, CANN, include_folders, defines)))
+        added = list(_registrations(Program(extension, CANN, find_header, defines)))
         if not added:
             hint = "An extension adds a unit with REGISTER_OP_AICORE_CONFIG(Type, unit, function)."
             diagnostics.append(_ignored(Location(extension), "this extension registers no config", hint))

@@ -14,11 +14,14 @@ from opkit.model.limits import MAX_FOLDER_DEPTH
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder
 from opkit.read.text import read_bytes
 
-OPERATOR_PARTS = frozenset({"op_host", "op_kernel", "op_kernel_aicpu", "op_api", "op_graph"})
-SOURCE_SUFFIXES = (".cpp", ".cc")
-_DEFINITION_NAME = re.compile(r"(.+?)_def(?![a-z]).*\.(?:cpp|cc)")
+OPERATOR_PARTS = frozenset({"op_host", "ophost", "op_kernel", "op_kernel_aicpu", "op_api", "op_graph"})
+SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx")
+"""In any letter case."""
+_DEFINITION_NAME = re.compile(r"(.+?)_def(?![a-z]).*\.(?i:cpp|cc|cxx)")
 
 _HOST_PARTS = frozenset({"config", "op_api", "op_tiling", "build", "test", "tests"})
+_SOURCE_PARTS = frozenset({"op_host", "ophost", "op_kernel", "op_kernel_aicpu"})
+_VENDOR_PARTS = frozenset({"op_api", "op_proto", "framework", "version.info"})
 _NEVER_CATEGORIES = frozenset({"__pycache__", "node_modules", "build_out", "third_party"})
 # These hold tests and copies of operators.
 _NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "tests"})
@@ -129,7 +132,14 @@ def holds_no_sources(entries: Collection[str]) -> bool:
     if "CMakeCache.txt" in entries:
         # CMake may also have been run among the sources.
         return "CMakeLists.txt" not in entries
-    return any(name in entries for name in ("pyvenv.cfg", "CACHEDIR.TAG", "op_impl"))
+    if "op_impl" in entries and _SOURCE_PARTS.isdisjoint(entries):
+        return not _VENDOR_PARTS.isdisjoint(entries) or len(entries) == 1
+    return "pyvenv.cfg" in entries or "CACHEDIR.TAG" in entries
+
+
+def host_folder(folder: Path) -> Path:
+    """cann-ops-adv and its forks call it `ophost`, and keep the kernel in the operator's folder itself."""
+    return folder / ("ophost" if os.path.isdir(f"{folder}/ophost") else "op_host")
 
 
 def definition_stem(path: Path) -> str:
@@ -152,10 +162,20 @@ def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
     """The C++ sources of a folder, which need not exist, in name order."""
     found: list[str] = []
     for parent, _, names in os.walk(folder, onerror=_refuse_locked):
-        found += (f"{parent}/{name}" for name in names if name.endswith(SOURCE_SUFFIXES) and name[0] != ".")
+        found += (f"{parent}/{name}" for name in filter(_is_source, names))
         if not recursive:
             break
     return sorted(found)
+
+
+def subfolders(folder: Path | str) -> list[str]:
+    """The names of those that are neither hidden nor links, in order."""
+    _, names, _ = next(os.walk(folder, onerror=_refuse_locked), ("", [], []))
+    return sorted(name for name in names if name[0] != "." and not os.path.islink(f"{folder}/{name}"))
+
+
+def _is_source(name: str) -> bool:
+    return name[0] != "." and name.lower().endswith(SOURCE_SUFFIXES)
 
 
 def host_sources(folder: Path) -> list[Path]:
@@ -164,11 +184,10 @@ def host_sources(folder: Path) -> list[Path]:
     Unless the folder is one operator's, each may have a folder of its own in `op_host`.
     """
     found: list[Path] = []
-    for parent, folders, names in os.walk(folder / "op_host", onerror=_refuse_locked):
-        found += (
-            Path(parent, name) for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and name[0] != "."
-        )
-        nested = parent == f"{folder}/op_host" and f"{folder.name}_def.cpp" not in names
+    host = host_folder(folder)
+    for parent, folders, names in os.walk(host, onerror=_refuse_locked):
+        found += (Path(parent, name) for name in sorted(filter(_is_source, names)))
+        nested = parent == str(host) and f"{folder.name}_def.cpp" not in names
         folders[:] = sorted(
             name
             for name in folders

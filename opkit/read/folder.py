@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from opkit.model.aicpu import AICPU_FOLDER
-from opkit.model.config import Config
 from opkit.model.definition import Definition
-from opkit.model.diagnostics import Diagnostic, Location
+from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import ReadError
 from opkit.model.names import snake_case
 from opkit.model.project import Declaration, Folder, FolderContents, KernelDeclaration, Operator
 from opkit.read.definition import read_definitions
+from opkit.read.definition_build import DefinitionBuild
 from opkit.read.discovery import definition_stem, host_sources, list_sources, registers_operator
-from opkit.read.search_path import host_search_path
 from opkit.read.text import read_bytes
 
 if TYPE_CHECKING:
-    from opkit.read.cmake.tree import CMakeTree
+    from opkit.read.project import Project
 
 _UNIT_REGISTRATION = b"REGISTER_OP_AICORE_CONFIG"
 
 
-def read_folder(folder: Folder, root: Path, config: Config, cmake: CMakeTree) -> FolderContents:
+class FolderDefinitions(NamedTuple):
+    found: list[tuple[Definition, tuple[Path, ...]]]
+    """Each with its extensions."""
+    unreadable: dict[Path, Diagnostic]
+    inactive: tuple[Path, ...]
+
+
+def read_folder(project: Project, folder: Folder) -> FolderContents:
+    root, config = project.root, project.config
     diagnostics: list[Diagnostic] = []
-    found, unreadable = read_folder_definitions(folder, root, config, diagnostics)
+    found, unreadable, inactive = read_folder_definitions(project, folder, diagnostics)
     declaration = Declaration()
     try:
-        declaration = cmake.declaration(
+        declaration = project.cmake.declaration(
             folder, (unit for definition, _ in found for unit in definition.units)
         )
     except ReadError as error:
@@ -41,7 +49,9 @@ def read_folder(folder: Folder, root: Path, config: Config, cmake: CMakeTree) ->
         stem = definition_stem(definition.location.path)
         alone_in_file = sum(other.location.path == definition.location.path for other, _ in found) == 1
         name = (
-            folder.path.name if stem and only_one else stem * alone_in_file or snake_case(definition.op_type)
+            folder.path.name
+            if stem and only_one
+            else (stem if alone_in_file else "") or snake_case(definition.op_type)
         )
         settings = config.operators.get(name, {})
         declared = declaration.aclnn_types
@@ -59,26 +69,29 @@ def read_folder(folder: Folder, root: Path, config: Config, cmake: CMakeTree) ->
     if (folder.path / AICPU_FOLDER).is_dir():
         from opkit.read.aicpu import read_aicpu_operators
 
-        aicpu_operators = read_aicpu_operators(folder, root, config, diagnostics)
+        aicpu_operators = read_aicpu_operators(project, folder, diagnostics)
     return FolderContents(
-        folder, tuple(operators), declaration, tuple(diagnostics), aicpu_operators, unreadable
+        folder, tuple(operators), declaration, tuple(diagnostics), aicpu_operators, unreadable, inactive
     )
 
 
 def read_folder_definitions(
-    folder: Folder, root: Path, config: Config, diagnostics: list[Diagnostic], only: Path | None = None
-) -> tuple[list[tuple[Definition, tuple[Path, ...]]], dict[Path, Diagnostic]]:
-    """Each definition of a folder, or of one file, with its extensions; and the files that gave none."""
+    project: Project, folder: Folder, diagnostics: list[Diagnostic], only: Path | None = None
+) -> FolderDefinitions:
+    """Those of a folder, or of one file."""
     files, local_extensions = _classify(folder, diagnostics)
-    found, unreadable = [], {}
+    found, unreadable, inactive = [], {}, []
+    build = DefinitionBuild(project, folder)
     for path in [only] if only else files:
         stem = definition_stem(path) or path.stem
         stems = [definition_stem(other) or other.stem for other in files] or [stem]
-        candidates = [*local_extensions, *extension_files(folder, root, config.module_extensions)]
+        candidates = [
+            *local_extensions,
+            *extension_files(folder, project.root, project.config.module_extensions),
+        ]
         extensions = tuple(file for file in candidates if _owner(file, stems) == stem)
         try:
-            search_path = host_search_path(folder, root, config)
-            read = read_definitions(path, extensions, search_path, config.host.defines)
+            read = read_definitions(path, extensions, build.find_header, build.defines(path))
             if not read.definitions and (only or definition_stem(path)):
                 raise ReadError(
                     Location(path), "this file registers no operator", "End it with OP_ADD(<OpType>)."
@@ -89,7 +102,30 @@ def read_folder_definitions(
             continue
         diagnostics += read.diagnostics
         found += [(definition, extensions) for definition in read.definitions]
-    return found, unreadable
+        if (skipped := _inactive_registrations(path, read.definitions)) and read.definitions:
+            diagnostics += skipped
+        elif skipped:
+            inactive.append(path)
+    return FolderDefinitions(found, unreadable, tuple(inactive))
+
+
+def _inactive_registrations(path: Path, definitions: Sequence[Definition]) -> list[Diagnostic]:
+    """For each `OP_ADD` that the preprocessor took away."""
+    content = read_bytes(path)
+    if content.count(b"OP_ADD") <= len(definitions):
+        return []
+    from opkit.read.cpp.outline import outline
+
+    source = outline(path, content)
+    known = {definition.location.line for definition in definitions}
+    places = (source.locate(match.start()) for match in re.finditer(rb"\bOP_ADD\s*\(", source.code))
+    message = "this OP_ADD is under an #if that does not hold, so its operator is not built"
+    hint = "To build it, add the macro to host.defines in opkit.yaml."
+    return [
+        Diagnostic("inactive-definition", Severity.WARNING, place, message, hint)
+        for place in places
+        if place.line not in known
+    ]
 
 
 def extension_files(folder: Folder, root: Path, extension_folders: Sequence[Path]) -> list[Path]:

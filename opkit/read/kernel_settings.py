@@ -18,7 +18,7 @@ from opkit.read.project import Project
 
 def kernel_entry(operator: Operator, unit: str) -> Path:
     """The entry file, which need not exist."""
-    kernels = operator.folder.path / "op_kernel"
+    kernels = next(kernel_folders(operator))
     for declared in _declarations(operator, unit):
         if declared.entry:
             return Path(os.path.normpath(kernels / declared.entry))
@@ -35,7 +35,12 @@ def kernel_entry(operator: Operator, unit: str) -> Path:
 def kernel_folders(operator: Operator) -> Iterator[Path]:
     """Where an operator's kernel files may be. DrivingSDK's build pools those of all its folders."""
     folder = operator.folder
-    yield folder.path / "op_kernel"
+    is_old_layout = "ophost" in operator.definition.location.path.parts[len(folder.path.parts) :]
+    yield (
+        folder.path
+        if is_old_layout and not os.path.isdir(f"{folder.path}/op_kernel")
+        else folder.path / "op_kernel"
+    )
     if folder.category and not definition_stem(operator.definition.location.path):
         yield from sorted(folder.path.parent.glob("*/op_kernel"))
 

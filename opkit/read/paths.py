@@ -42,8 +42,8 @@ def _read(project: Project, folder: Folder, only: Path | None) -> Found:
     if only.parent.name == AICPU_FOLDER if only else (folder.path / AICPU_FOLDER).is_dir():
         from opkit.read.aicpu import read_aicpu_definitions
 
-        definitions = read_aicpu_definitions(folder, project.root, project.config, diagnostics, only)
+        definitions = read_aicpu_definitions(project, folder, diagnostics, only)
         if only:
             return definitions, diagnostics
-    found, _ = read_folder_definitions(folder, project.root, project.config, diagnostics, only)
+    found = read_folder_definitions(project, folder, diagnostics, only).found
     return definitions + [definition for definition, _ in found], diagnostics

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +28,7 @@ from opkit.read.repository_tables import RepositoryTables
 
 if TYPE_CHECKING:
     from opkit.read.cmake.tree import CMakeTree
+    from opkit.read.includes.project import ProjectIncludes
 
 
 class Project:
@@ -52,6 +53,12 @@ class Project:
             raise ReadError(Location(misnamed), "this file would have no effect", f"Name it {CONFIG_NAME}.")
         extensions = tuple(dict.fromkeys(config.module_extensions + self._extensions))
         return replace(config, module_extensions=extensions)
+
+    @cached_property
+    def includes(self) -> ProjectIncludes:
+        from opkit.read.includes.project import ProjectIncludes
+
+        return ProjectIncludes(self)
 
     @cached_property
     def checkouts(self) -> Checkouts:
@@ -101,11 +108,26 @@ class Project:
             raise UsageError(f"there is no operator in {name}")
         return folders
 
+    def nearest_folders(self, name: str, origin: Folder) -> list[Folder]:
+        """The folders of a name that an operator may use, from its own category outwards."""
+
+        def distance(folder: Folder) -> tuple[bool, int]:
+            return folder.area != origin.area, -len(os.path.commonpath([folder.path, origin.path]))
+
+        usable = (folder for folder in self.folders_by_name.get(name, ()) if folder.area in ("", origin.area))
+        return sorted(usable, key=lambda folder: (*distance(folder), folder.category != origin.category))
+
+    @cached_property
+    def tiling_elsewhere(self) -> Callable[[Operator], list[Folder]]:
+        from opkit.read.foreign_tiling import ForeignTiling
+
+        return ForeignTiling(lambda: self.folders).folders_of
+
     def read(self, folder: Folder) -> FolderContents:
         from opkit.read.folder import read_folder
 
         if folder not in self._contents:
-            self._contents[folder] = read_folder(folder, self.root, self.config, self.cmake)
+            self._contents[folder] = read_folder(self, folder)
         return self._contents[folder]
 
     def read_all(self, folders: Sequence[Folder]) -> list[FolderContents]:

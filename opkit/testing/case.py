@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -173,20 +173,30 @@ def _tensor_pairs(port: Port, got: Any, wanted: Any) -> Iterator[tuple[str, Arra
 
 
 def operator(
-    path: str | os.PathLike[str], op: str | None = None, compute_unit: str | None = None
+    path: str | os.PathLike[str],
+    op: str | None = None,
+    compute_unit: str | None = None,
+    project: str | os.PathLike[str] | None = None,
 ) -> Operator:
     """The operator whose folder holds `path`, with the unit and options of the running `opkit test`."""
-    return _shared_operator(Path(os.path.abspath(path)), op or "", compute_unit, Settings.from_environment())
+    settings = Settings.from_environment()
+    settings = replace(settings, project=os.path.abspath(project)) if project else settings
+    return _shared_operator(Path(os.path.abspath(path)), op or "", compute_unit, settings)
 
 
 @cache
 def _shared_operator(path: Path, op: str, unit: str | None, settings: Settings) -> Operator:
-    project = project_of(path)
+    project = project_of(path, Path(settings.project) if settings.project else None)
     found = [item for folder in project.folders_under(path) for item in project.read(folder).all_operators]
     named = [item for item in found if (op or path.stem.removeprefix("test_")) in (item.name, item.op_type)]
     units = [name for item in named or found for name in item.definition.units]
     default = DEFAULT_UNIT if DEFAULT_UNIT in units or not units else units[0]
-    return load(path, unit or settings.compute_unit or default, op=named[0].op_type if named else op)
+    return load(
+        path,
+        unit or settings.compute_unit or default,
+        op=named[0].op_type if named else op,
+        project=project.root,
+    )
 
 
 def cases(
@@ -199,9 +209,10 @@ def cases(
     op: str | None = None,
     compute_unit: str | None = None,
     seed: int = 0,
+    project: str | os.PathLike[str] | None = None,
 ) -> list[Case]:
     """A case for each dtype combination, shape and set of attributes, and one with no optional inputs."""
-    loaded = operator(path, op, compute_unit)
+    loaded = operator(path, op, compute_unit, project)
     signature = loaded.signature
     names = [port.name for port in signature.inputs]
     for name in itertools.chain(inputs or (), *(shape for shape in shapes if isinstance(shape, Mapping))):

@@ -31,9 +31,9 @@ class TilingReport(NamedTuple):
     findings: Sequence[Finding]
 
 
-def report_tiling(folder: Path, unit: str, case: Case) -> TilingReport:
+def report_tiling(folder: Path, unit: str, case: Case, project: Path | None = None) -> TilingReport:
     """Runs the case once, since only the kernel knows its buffers."""
-    settings = Settings(unit)
+    settings = Settings(unit, project=str(project or ""))
     backend = CpuBackend(open_program(folder, case.signature.op_type, settings, debug=True), settings)
     call = bind(case.signature, case.inputs, case.attrs)
     outcome = backend.run(call)

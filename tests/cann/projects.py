@@ -14,9 +14,8 @@ from opkit.model.names import pascal_case
 from opkit.packaging.format.files import list_files
 from opkit.packaging.format.unpack import unpack
 from opkit.packaging.toolchain import BuildOptions
-from opkit.plan.planner import make_plan
-from opkit.plan.selection import Selection
-from opkit.read.project import open_project
+from opkit.read.includes.project import BuildPurpose
+from tests.plan import planning
 from tests.trees import definition, operator_files
 
 TBE = "op_impl/ai_core/tbe"
@@ -88,7 +87,7 @@ def flat_project(*names):
 
 
 def plan_of(root, **selection):
-    return make_plan(open_project(root), Selection(**selection))
+    return planning.plan(root, purpose=BuildPurpose(), **selection)
 
 
 def built_tree(plan):

@@ -179,6 +179,12 @@ FAILING = [
         other_bias,
         kernel("if (TILING_KEY_IS(0)) { A<DTYPE_BIAS>(); } else if (TILING_KEY_IS(1)) { B<DTYPE_BIAS>(); }"),
     ),
+    (
+        "duplicate-key-optional error",
+        other_bias,
+        kernel('#include "use.h"\n'),
+        lambda c: c.put(f"{FOLDER}/../common/op_kernel/use.h", "void f() { Run<DTYPE_BIAS>(); }"),
+    ),
     ("duplicate-key-attrs warning", lambda c: c.copy_entry()["attrs"][0].update(value=2.0)),
     ("duplicate-key-dtypebyte warning", by_width, same_width),
     ("duplicate-key-identical warning", lambda c: [c.copy_entry(index) for index in (0, 0, 1)]),
@@ -347,7 +353,8 @@ def test_a_built_in_type_is_reported_with_an_installed_cann(opkit, tmp_path, mon
 
 
 def test_every_rule_has_a_failing_case():
-    tested_elsewhere = {"aicpu-unreachable", "builtin-op-type", "unknown-dependency"}
+    tested_elsewhere = {"aicpu-unreachable", "builtin-op-type", "unknown-dependency", "inactive-definition"}
+    tested_elsewhere |= {"missing-header", "missing-checkout", "unportable-header"}
     assert {row[0].split()[0] for row in FAILING} | tested_elsewhere == set(RULES)
 
 

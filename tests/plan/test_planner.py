@@ -3,10 +3,13 @@ import shutil
 import pytest
 
 from opkit.model.errors import FindingsError, OpkitError, ReadError, UsageError
-from opkit.plan.planner import make_plan, plan_folder, split_by_category
+from opkit.plan.planner import make_plans
 from opkit.plan.records import Plan
 from opkit.plan.selection import Selection
+from opkit.plan.single import plan_folder
+from opkit.read.includes.project import BuildPurpose
 from opkit.read.project import open_project
+from tests.plan.planning import plan, plans
 from tests.trees import definition, operator_files, write_tree
 
 
@@ -24,10 +27,6 @@ def root(tmp_path):
         "common/inc/op_kernel/platform.h": "",
     }
     return write_tree(tmp_path / "project", files)
-
-
-def plan(root, **selection):
-    return make_plan(open_project(root), Selection(**selection))
 
 
 def built(plan):
@@ -125,7 +124,7 @@ def test_no_file_from_outside_enters_a_package_unasked(root):
     write_tree(
         root, {"../secret.h": "", "math/abs/op_host/abs_tiling.cpp": '\n#include "../../../../secret.h"\n'}
     )
-    with pytest.raises(ReadError, match=r"abs_tiling\.cpp:2:1: .* outside the project"):
+    with pytest.raises(FindingsError, match=r"abs_tiling\.cpp:2:1: .* outside the project"):
         plan(root)
 
 
@@ -137,7 +136,9 @@ def test_a_plan_is_the_same_in_a_clone_and_survives_json(root, tmp_path):
 
 
 def test_each_category_gets_its_own_vendor_and_its_dependencies(root):
-    plans = split_by_category(open_project(root), Selection(vendor="acme"))
+    plans = make_plans(
+        open_project(root), Selection(vendor="acme"), BuildPurpose(), split_by_category=True
+    ).plans
     assert {part.vendor: built(part) for part in plans} == {
         "acme_math": ["math/abs", "math/neg"],
         "acme_nn": ["math/abs", "math/neg", "nn/gelu"],
@@ -151,12 +152,12 @@ def test_an_architecture_folder_has_its_own_definition_and_kernel(tmp_path):
         "kernels/box/op_kernel/iou.cpp": "",
         "kernels/box/op_kernel/arch35/iou.cpp": "",
     }
-    whole = plan(write_tree(tmp_path, files), units=("ascend910b", "ascend950"))
-    assert [(operator.kernel_entry, *operator.sources.tiling) for operator in whole.operators] == [
+    parts = plans(write_tree(tmp_path, files), units=("ascend910b", "ascend950"))
+    assert [(op.kernel_entry, *op.sources.tiling) for part in parts for op in part.operators] == [
         ("ascendc/iou/iou.cpp", "host/kernels/box/op_host/iou.cpp"),
         ("ascendc/iou/arch35/iou.cpp", "host/kernels/box/op_host/arch35/iou.cpp"),
     ]
-    assert not whole.skipped
+    assert not any(part.skipped for part in parts)
 
 
 def test_further_implementation_modes_are_compiled_too(root):

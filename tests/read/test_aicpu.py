@@ -4,10 +4,8 @@ import json
 
 import pytest
 
-from opkit.plan.planner import make_plan
-from opkit.plan.selection import Selection
-from opkit.read.project import Project
 from tests.aicpu_operators import description, json_operator, kernel, op_def
+from tests.plan import planning
 from tests.trees import operator_files, write_tree
 
 DESCRIPTION = "cpu/pick/op_kernel_aicpu/pick.json"
@@ -105,6 +103,6 @@ def test_options_for_a_misspelt_library(project, opkit):
 def test_its_prototype_is_not_taken_for_that_of_an_ai_core_neighbour(tmp_path):
     files = {name.removeprefix("a/scale/"): text for name, text in operator_files("a/scale").items()}
     files |= {name.removeprefix("a/pick/"): text for name, text in json_operator("a/pick", "Pick").items()}
-    plan = make_plan(Project(write_tree(tmp_path, {**files, "op_graph/pick_proto.h": ""})), Selection())
+    plan = planning.plan(write_tree(tmp_path, {**files, "op_graph/pick_proto.h": ""}))
     assert plan.operators[0].sources.graph_headers == ()
     assert plan.aicpu.operators[0].sources.graph_headers == ("host/op_graph/pick_proto.h",)

@@ -203,7 +203,7 @@ def _kernel_macros(file: BinaryFile) -> KernelMacros | None:
     from opkit.checks.kernel_macros import MARKS, KernelMacros
     from opkit.checks.kernel_sources import kernel_sources
 
-    return KernelMacros(kernel_sources(file.operator, file.config.unit, MARKS))
+    return KernelMacros(kernel_sources(file.project, file.operator, file.config.unit, MARKS))
 
 
 def _misread_tensor(

@@ -47,6 +47,46 @@ for _rule in (
         __name__,
     ),
     Rule(
+        "inactive-definition",
+        WARNING,
+        """An `OP_ADD` lies under an `#if` that does not hold, in a file whose other operators are built.
+
+        opkit reads a definition with the macros of the tree's CMake and of `host.defines` in `opkit.yaml`.
+        """,
+        __name__,
+    ),
+    Rule(
+        "missing-header",
+        ERROR,
+        """An include that leads to no file of the project, of a checkout, of CANN or of the system.
+
+        `opkit package`, `list` and `test` report this, for includes that the compute unit can reach. Add the
+        header's folder to `include_folders` in `opkit.yaml`, or its name to `system_headers` if every
+        machine that builds has it.
+        """,
+        __name__,
+    ),
+    Rule(
+        "missing-checkout",
+        ERROR,
+        """Outside code that the tree is built from, such as opbase or a submodule, is not checked out.
+
+        `opkit package` reports this with the address and the commit. Name your checkout under `checkouts`
+        in `opkit.yaml`, or the folder that holds it in `OPKIT_CHECKOUTS`.
+        """,
+        __name__,
+    ),
+    Rule(
+        "unportable-header",
+        WARNING,
+        """A header that the machine which builds a package may not have.
+
+        Only an older CANN has it, or it is installed on this machine and is no standard header, or the
+        include has an absolute path. The last is an error in a source package.
+        """,
+        __name__,
+    ),
+    Rule(
         "unknown-dependency",
         WARNING,
         """An operator depends on one that is not in the project.

@@ -11,14 +11,6 @@ from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 from opkit.plan.records import AicpuLibrary, Plan
 
-_HEADERS = {
-    "opkit/aicpu/kernel.h": "cpu_*.h",
-    "opkit/aicpu/status.h": "status.h utils/status.h",
-    "opkit/aicpu/log.h": "log.h utils/log.h cust_cpu_utils.h",
-    "opkit/aicpu/util.h": "kernel_util.h utils/kernel_util.h",
-    "": "securec.h",
-}
-
 
 def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) -> Action:
     host = compiler.host
@@ -28,9 +20,10 @@ def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) ->
     )
     objects = []
     for source in library.sources:
+        plan.require(source)
         closure = plan.closure([source])
         inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
-        stand_ins = headers.stand_ins(source_texts(plan, closure).values(), _HEADERS)
+        stand_ins = headers.stand_ins(source_texts(plan, closure).values(), headers.AICPU)
         inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
         arguments = [
             *(f"-D{define}" for define in library.options.defines),

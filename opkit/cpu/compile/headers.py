@@ -43,6 +43,17 @@ KERNEL = {
     " impl/*.h simt_api/*.h micro_api/*.h reg_compute/*.h math/*.h pad/*.h activation/*.h utils/std/*.h"
     " acl/acl.h register/*.h",
 }
+AICPU = {
+    "opkit/aicpu/kernel.h": "cpu_*.h",
+    "opkit/aicpu/status.h": "status.h utils/status.h",
+    "opkit/aicpu/log.h": "log.h utils/log.h cust_cpu_utils.h",
+    "opkit/aicpu/util.h": "kernel_util.h utils/kernel_util.h",
+    "": "securec.h",
+}
+
+
+def has_stand_in(path: str, table: Mapping[str, str]) -> bool:
+    return _stand_in(path, tuple(table.items())) is not None
 
 
 def stand_ins(texts: Iterable[str], table: Mapping[str, str]) -> dict[str, bytes]:

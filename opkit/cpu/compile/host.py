@@ -80,10 +80,12 @@ def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:
 
 
 def _compile(compiler: Compiler, plan: Plan, source: str) -> Action:
+    plan.require(source)
     closure = plan.closure([source])
     inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
     stand_ins = headers.stand_ins(source_texts(plan, closure).values(), headers.HOST)
     inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
+    inputs.update({f"{folder}/.keep": b"" for folder in plan.include_folders.get(source, ())})
     arguments = [
         *_DEFINES,
         *(f"-D{define}" for define in plan.host.defines),

@@ -15,7 +15,6 @@ from opkit.cpu.compile.host import TilingClasses
 from opkit.cpu.compile.scan import Entry, KernelText, UnreadableNumberError
 from opkit.cpu.compile.steps import Steps, source_texts
 from opkit.cpu.compile.template_keys import Instance, template_instances
-from opkit.model.definition import Signature
 from opkit.model.diagnostics import Location
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import ReadError, UsageError
@@ -31,12 +30,6 @@ _GUARDED_LAUNCHER = re.compile(r"(?:ifndef\s+|!\s*defined\W+)__CCE_KT_TEST__[^#]
 
 def entry_symbol(key: int) -> str:
     return f"opkit_kernel_{key}"
-
-
-def parameter_names(signature: Signature) -> list[str]:
-    """The parameters of a kernel's entry function."""
-    shapes = ["output shapes"] * any(port.shape_depends_on_compute for port in signature.outputs)
-    return [*(port.name for port in signature.ports), *shapes, "workspace", "tiling"]
 
 
 @dataclass(frozen=True)
@@ -87,8 +80,8 @@ class VariantSource:
     @cached_property
     def arguments(self) -> list[str]:
         entry = self.operator.kernel_entry
-        folders = ["/".join(entry.split("/")[:2]), *self.plan.include_folders.get(entry, ())]
-        folders += [f"{KERNEL_ROOT}/common", STAND_INS]
+        self.plan.require(entry)
+        folders = [*self._searched, STAND_INS]
         macros = [
             option for option in self.operator.options.compile_options if option.startswith(("-D", "-U"))
         ]
@@ -102,11 +95,17 @@ class VariantSource:
             "entry.cpp": f"{after_kernel}\n".encode(),
         }
 
+    @property
+    def _searched(self) -> list[str]:
+        return [f"{KERNEL_ROOT}/common", *self.operator.kernel_include_folders]
+
     @cached_property
     def _files(self) -> dict[str, Input]:
         stand_ins = headers.stand_ins(self._texts.values(), headers.KERNEL)
         return {
             **{name: self.plan.files[name] for name in self._texts},
+            # A name such as ../x.h resolves only through a folder that exists.
+            **{f"{folder}/.keep": b"" for folder in self._searched},
             **{f"{STAND_INS}/{name}": text for name, text in stand_ins.items()},
         }
 
@@ -136,7 +135,7 @@ class VariantSource:
         if entry is None:
             hint = "CANN calls the op type in snake case, or the definition's opInterface.value."
             raise ReadError(self._place("__global__"), f"the kernel has no entry function `{name}`", hint)
-        expected = parameter_names(self.operator.signature)
+        expected = self.operator.signature.kernel_parameters
         if entry.parameter_count != len(expected):
             message = f"`{name}` has {entry.parameter_count} parameters, and is called with {len(expected)}"
             raise ReadError(self._place(rf"void\s+{name}\b"), message, f"They are: {', '.join(expected)}.")
@@ -144,10 +143,11 @@ class VariantSource:
 
     def _place(self, pattern: str) -> Location:
         entry = self.operator.kernel_entry
-        for name in sorted(self._texts, key=lambda name: name != entry):
+        paths = self.plan.paths
+        for name in sorted(self._texts.keys() & paths.keys(), key=lambda name: (name != entry, name)):
             if found := re.search(pattern, self._texts[name]):
-                return Location(self.plan.files[name], self._texts[name].count("\n", 0, found.start()) + 1)
-        return Location(self.plan.files[entry])
+                return Location(paths[name], self._texts[name].count("\n", 0, found.start()) + 1)
+        return Location(paths[entry])
 
 
 @dataclass(frozen=True)

@@ -48,4 +48,4 @@ def together(all_steps: Iterable[Steps[T]]) -> Steps[list[T]]:
 
 
 def source_texts(plan: Plan, names: Iterable[str]) -> dict[str, str]:
-    return {name: plan.files[name].read_text(encoding="utf-8", errors="replace") for name in names}
+    return {name: plan.read(name).decode(errors="replace") for name in names}

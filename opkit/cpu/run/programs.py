@@ -42,9 +42,11 @@ class SourceProgram:
     """Builds each library when a call first needs it."""
 
     def __init__(self, path: Path, op: str, unit: str, compiler: Compiler, settings: Settings) -> None:
-        from opkit.plan.planner import plan_folder
+        from opkit.cpu.compile.purpose import SIMULATION
+        from opkit.plan.single import plan_folder
 
-        self.plan = plan_folder(path, unit, op)
+        root = Path(settings.project) if settings.project else None
+        self.plan = plan_folder(path, unit, op, SIMULATION, root)
         self.operator = (self.plan.operators or self.plan.aicpu.operators)[0]
         self.compiler = compiler
         self.settings = settings
@@ -54,8 +56,8 @@ class SourceProgram:
         self._kernels: dict[tuple[str, int], Library] = {}
         self._failures: dict[object, OpkitError] = {}
         self._cached: list[Path] = []
-        config = self.plan.files[self.operator.sources.definitions[0]].parent / "config" / unit
-        watched = [*self.plan.files.values(), config, *config.glob("*")]
+        config = self.plan.paths[self.operator.sources.definitions[0]].parent / "config" / unit
+        watched = [*self.plan.paths.values(), config, *config.glob("*")]
         self._stamps = {file: stamp_of(file) for file in watched}
 
     def refreshed(self) -> SourceProgram:
@@ -121,8 +123,8 @@ class SourceProgram:
             from opkit.cpu.run.coverage import keep_notes
 
             for compiled in (*library.needs, *others):
-                keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.files)
-        built = Library(results[library].path(), results[worker].path(), self.compiler, self.plan.files)
+                keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.paths)
+        built = Library(results[library].path(), results[worker].path(), self.compiler, self.plan.paths)
         self._cached += (built.path, built.worker)
         return built
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.model.units import UNITS
+from opkit.model.units import unit_of_chip
 from opkit.packaging.format.files import read_settings
 from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Kind, Manifest, host_architecture
 
@@ -103,7 +103,7 @@ def _npu_units() -> tuple[str, ...]:
 
 
 def _unit_of(chip: str) -> str:
-    return next((u.name for u in UNITS.values() if u.chips and re.fullmatch(u.chips, chip.lower())), "")
+    return unit.name if (unit := unit_of_chip(chip)) else ""
 
 
 def _npu_smi(*arguments: str) -> str:

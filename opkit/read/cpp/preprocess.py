@@ -23,6 +23,13 @@ _HEADER = re.compile(rb'"([^"\0]+)"|<([^>\0]+)>')
 _TEST = re.compile(rb"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))|\b__has_include\s*\(([^()]*)\)")
 _PREDEFINED = (b"__cplusplus 201703L", b"__linux__ 1", b"NULL nullptr")
 
+FindHeader = Callable[[Path, str, bool], Path | None]
+"""From the including file, the name and whether it is quoted. None for a header that is not the project's."""
+
+
+def find_beside(includer: Path, name: str, quoted: bool) -> Path | None:
+    return includer.parent / name if quoted and os.path.isfile(includer.parent / name) else None
+
 
 class _Output:
     """A source in the making."""
@@ -50,11 +57,11 @@ class _Conditional:
 class Preprocessor:
     def __init__(
         self,
-        include_folders: Sequence[Path],
+        find_header: FindHeader,
         is_system_header: Callable[[str], object],
         is_true: Callable[[bytes], bool],
     ) -> None:
-        self.include_folders, self.is_system_header, self.is_true = include_folders, is_system_header, is_true
+        self.find_header, self.is_system_header, self.is_true = find_header, is_system_header, is_true
         self.macros = Macros()
         self.sources: list[Source] = []
         """Headers that are included before any code are sources of their own, which confines their errors."""
@@ -227,10 +234,8 @@ class Preprocessor:
         if not match:
             raise Refusal("#include needs a file name")
         header = os.fsdecode(match[1] or match[2])
-        for folder in [file.path.parent, *self.include_folders][match[1] is None :]:
-            if os.path.isfile(path := os.path.join(folder, header)):
-                return header, Path(os.path.realpath(path))
-        return header, None
+        path = self.find_header(file.path, header, match[1] is not None)
+        return header, path and Path(os.path.realpath(path))
 
     def _include(self, operand: bytes, file: File, offset: int, output: _Output, depth: int) -> None:
         self._includes += 1

@@ -15,7 +15,7 @@ from opkit.read.cpp.declarations import declare
 from opkit.read.cpp.library import GLOBALS, STANDARD
 from opkit.read.cpp.machine import Machine
 from opkit.read.cpp.names import declared_name
-from opkit.read.cpp.preprocess import MISSING_HEADER_HINT, Preprocessor
+from opkit.read.cpp.preprocess import MISSING_HEADER_HINT, FindHeader, Preprocessor
 from opkit.read.cpp.recovery import Reader
 from opkit.read.cpp.scopes import Context, Scope, Unreadable, Variable
 from opkit.read.cpp.source import (
@@ -58,7 +58,7 @@ class Invocation(NamedTuple):
 
 class Program:
     def __init__(
-        self, path: Path, library: Library, include_folders: Sequence[Path], defines: Sequence[str] = ()
+        self, path: Path, library: Library, find_header: FindHeader, defines: Sequence[str] = ()
     ) -> None:
         self.library = library
         self.invocations: list[Invocation] = []
@@ -69,7 +69,7 @@ class Program:
         for name, names in {"std": STANDARD, **library.namespaces}.items():
             root.names[name] = Scope(root, dict(names))
         self.machine = Machine(Context(Source(b"", ()), 0), root, library.constants)
-        preprocessor = Preprocessor(include_folders, library.is_header, self._is_true)
+        preprocessor = Preprocessor(find_header, library.is_header, self._is_true)
         sources = preprocessor.run(path, defines)
         self.missing_headers = preprocessor.missing
         if self.missing_headers:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.cpu.run.conftest import OPERATORS
+from tests.trees import write_tree
 
 
 @pytest.fixture(autouse=True)
@@ -68,3 +69,31 @@ def test_show_measures_ub(opkit):
     out = opkit("show", "-C", OPERATORS, "scale", "--shape", "x=7,9", "--dtype", "int32").out
     assert "4096 of 196608 bytes" in out
     assert "length  63" in out
+
+
+@pytest.mark.parametrize("category", ["math", "random"])
+def test_a_category_may_have_the_name_of_a_python_module(opkit, project, category, monkeypatch):
+    (project / "math").rename(project / category)
+    test = project / category / "scale/tests/test_modules.py"
+    test.write_text("def test_modules():\n    import math, random\n    assert math.pi and random.random\n")
+    (project / "pytest.ini").touch()
+    monkeypatch.chdir(project)
+    assert "1 passed" in opkit("test", "scale", "-k", "test_modules").out
+
+
+def test_dash_c_names_the_root_of_a_project_that_has_no_mark(opkit, project, edit):
+    (project / "opkit.yaml").unlink()
+    write_tree(project, {"include/project_limits.h": ""})
+    tiling = project / "math/scale/op_host/scale_tiling.cpp"
+    tiling.write_bytes(b'#include "project_limits.h"\n' + tiling.read_bytes())
+    assert "passed" in opkit("test", "-C", project, "scale", "-k", "float32").out
+    assert "passed" in opkit("test", "-C", project, "scale", "--shape", "8", "--reference", "2 * x").out
+    assert opkit("show", "-C", project, "scale", "--shape", "8", "--format", "json").json
+
+
+def test_a_missing_header_stops_a_call_only_if_the_cpu_compiles_its_source(opkit, project):
+    write_tree(project, {"math/scale/op_api/aclnn_scale.cpp": '#include "gone.h"\n'})
+    opkit("show", "-C", project, "scale", "--shape", "8")
+    kernel = project / "math/scale/op_kernel/scale.cpp"
+    kernel.write_bytes(b'\n#include "kernel_gone.h"\n' + kernel.read_bytes())
+    assert "scale.cpp:2:1" in opkit("show", "-C", project, "scale", "--shape", "8", status=1).err

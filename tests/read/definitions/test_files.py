@@ -3,7 +3,10 @@
 import pytest
 
 from opkit.model.errors import ReadError
+from opkit.model.project import Folder
 from opkit.read.definition import read_definitions
+from opkit.read.definition_build import DefinitionBuild
+from opkit.read.project import Project
 from tests.read.definitions.sources import PORTS, UNIT, read, signature, source
 from tests.trees import write_tree
 
@@ -64,7 +67,7 @@ def test_code_that_the_constructor_does_not_reach_may_be_anything(tmp_path):
     assert read(tmp_path, text).definitions[0].units == read(tmp_path, source()).definitions[0].units
 
 
-def test_headers_are_found_beside_the_file_and_in_include_folders(tmp_path):
+def test_headers_are_found_beside_the_file_and_elsewhere_in_the_project(tmp_path):
     files = {
         "tiling.h": TILING,
         "common/types.h": (
@@ -76,7 +79,8 @@ def test_headers_are_found_beside_the_file_and_in_include_folders(tmp_path):
     write_tree(tmp_path, files)
     body = 'Input("x").DataType({\n#include "rows.inc"\n}); AICore().AddConfig(NAME);'
     text = source(body, '#include "tiling.h"\n#include "common/types.h"')
-    (definition,) = read(tmp_path, text, include_folders=[tmp_path / "elsewhere"]).definitions
+    find_header = DefinitionBuild(Project(tmp_path), Folder(tmp_path, "")).find_header
+    (definition,) = read(tmp_path, text, find_header=find_header).definitions
     assert definition.units["ascend950"].inputs[0].dtypes == ("int8", "bool")
     with pytest.raises(ReadError, match=r"demo_def.cpp:8:24: .* name NAME\nunit.h was not found"):
         read(tmp_path, text)

@@ -1,0 +1,16 @@
+"""What the planner must know of the CPU runtime: the headers that it has of its own."""
+
+from __future__ import annotations
+
+from opkit.cpu.compile import headers
+from opkit.read.includes.outside import Side
+from opkit.read.includes.project import BuildPurpose
+
+_TABLES = {Side.HOST: headers.HOST, Side.KERNEL: headers.KERNEL, Side.AICPU: headers.AICPU}
+
+
+def _imitates(side: Side, name: str) -> bool:
+    return headers.has_stand_in(name, _TABLES[side])
+
+
+SIMULATION = BuildPurpose(imitates=_imitates)

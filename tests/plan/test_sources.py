@@ -1,0 +1,209 @@
+"""Every source file is built, or named with the reason why it is not."""
+
+import pytest
+
+from opkit.model.errors import ReadError
+from tests.plan.planning import plan, planned, plans
+from tests.trees import definition, operator_files, write_tree
+
+TWO_UNITS = ("ascend910b", "ascend310p")
+
+
+def unused(root, **selection):
+    return {str(item.path.relative_to(root)): item.reason for item in planned(root, **selection).unused}
+
+
+def built(whole):
+    return [operator.name for operator in whole.operators]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "math/abs/op_host/more.CPP",
+        "math/abs/op_host/more.cxx",
+        "math/abs/op_host/utils/more.cpp",
+        "math/abs/op_host/arch22/deep/more.cpp",
+        "common/src/tiling/more.cpp",
+    ],
+)
+def test_host_sources_that_are_easy_to_miss_are_built(tmp_path, name):
+    (operator,) = plan(write_tree(tmp_path, operator_files("math/abs") | {name: ""})).operators
+    assert f"host/{name}" in operator.sources.tiling + operator.support.tiling
+    assert not unused(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("math/abs/op_host/plain.c", "", ".cpp, .cc and .cxx"),
+        ("math/abs/op_host/old.h", "", "nothing that is built includes it"),
+        ("math/abs/op_kernel/abs_v2.cpp", "", "no kernel's entry file"),
+        ("math/abs/op_host/arch35/abs_tiling.cpp", "", "another compute unit"),
+        ("math/abs/framework/abs_plugin.cpp", "", "framework plugin"),
+        ("math/abs/op_graph/fusion_pass/pass.cpp", '#include "es_ops.h"', "fusion pass"),
+        ("common/src/framework/onnx.cpp", "", "framework plugin"),
+        ("math/abs/op_host/extra.cpp", f"#ifdef EXTRA\n{definition('Extra')}#endif\n", "under an #if"),
+        ("math/launch/op_kernel/launch.cpp", "__global__ void k() {}", "no operator definition"),
+    ],
+)
+def test_what_no_build_uses_is_named_by_list_and_package(opkit, tmp_path, name, text, reason):
+    write_tree(tmp_path, operator_files("math/abs") | {name: text, "math/abs/tests/ut.cpp": ""})
+    ((path, given),) = unused(tmp_path).items()
+    assert (path, reason in given) == (name, True)
+    assert opkit("package", "--format", "json").json[0]["unused"] == [{"path": name, "reason": given}]
+    shown = "1 file for other compute units" if "arch35" in name else name.rpartition("/")[2]
+    assert shown in opkit("list").err
+    assert shown in opkit("package").err
+
+
+def test_a_flat_projects_plugins_are_named(tmp_path):
+    files = {"op_host/add.cpp": definition("Add"), "op_kernel/add.cpp": "", "app/main.cpp": ""}
+    assert list(unused(write_tree(tmp_path, files | {"framework/tf/add.cc": ""}))) == ["framework/tf/add.cc"]
+
+
+def test_an_op_impl_folder_hides_neither_its_operator_nor_its_category(tmp_path):
+    files = operator_files("math/abs") | {"math/abs/op_impl/abs.py": "", "math/op_impl/notes.txt": ""}
+    vendor = {"vendors/acme/op_impl/a/op_kernel/a.cpp": "", "vendors/acme/op_api/include/a.h": ""}
+    assert built(plan(write_tree(tmp_path, files | vendor))) == ["abs"]
+    assert not unused(tmp_path)
+
+
+def test_the_ophost_layout(tmp_path):
+    files = {
+        "src/abs/ophost/abs_def.cpp": definition("Abs"),
+        "src/abs/ophost/abs_tiling.cpp": '#include "../data.h"\n',
+        "src/abs/abs.cpp": '#include "data.h"\n',
+        "src/abs/data.h": "",
+    }
+    whole = plan(write_tree(tmp_path, files))
+    assert whole.closure([whole.operators[0].kernel_entry]) == ["ascendc/abs/abs.cpp", "ascendc/abs/data.h"]
+    assert whole.operators[0].sources.tiling == ("host/src/abs/ophost/abs_tiling.cpp",)
+
+
+def test_list_gives_a_missing_header_as_the_reason_and_only_warns_of_a_checkout(opkit, tmp_path):
+    write_tree(tmp_path, operator_files("math/abs", kernel='#include "catlass/catlass.hpp"\n'))
+    assert "catlass, which is not checked out" in opkit("list").err
+    write_tree(tmp_path, operator_files("math/neg", kernel='#include "gone.h"\n'))
+    rows = {row["name"]: row["skipped"] for row in opkit("list", "--format", "json", status=1).json}
+    assert rows["abs"] is None
+    assert rows["neg"].startswith("neg.cpp:1: gone.h is not in the project")
+
+
+def test_a_neighbours_faulty_source_stops_only_the_neighbour(tmp_path):
+    files = {
+        "opkit.yaml": "operators: {sub: {aclnn: aclnn_inner}}",
+        "op_host/add.cpp": definition("Add"),
+        "op_host/sub.cpp": definition("Sub"),
+        "op_host/sub_tiling.cpp": '#include "gone.h"\nIMPL_OP_OPTILING(Sub).Tiling(f);\n',
+        "op_host/op_api/aclnn_sub.cpp": '#include "aclnnInner_sub.h"\n',
+        "op_kernel/add.cpp": "",
+        "op_kernel/sub.cpp": "",
+    }
+    assert sorted(plan(write_tree(tmp_path, files), ops=("add",)).files) == [
+        "ascendc/add/add.cpp",
+        "host/op_host/add.cpp",
+    ]
+    write_tree(tmp_path, {"op_host/gone.h": ""})
+    assert "host/op_host/op_api/aclnn_sub.cpp" in plan(tmp_path).files
+
+
+def test_tiling_in_another_operators_folder_brings_that_operator(tmp_path):
+    files = operator_files("image/near") | operator_files("image/far") | operator_files("image/other")
+    files["image/far/op_host/far_tiling.cpp"] = (
+        "IMPL_OP_OPTILING(Far).Tiling(f);\nIMPL_OP_OPTILING(Near).Tiling(f);"
+    )
+    files["image/other/op_host/other_tiling.cpp"] = "// IMPL_OP_OPTILING(Near).Tiling(f);"
+    whole = plan(write_tree(tmp_path, files), ops=("near",))
+    assert built(whole) == ["far", "near"]
+    assert "host/image/far/op_host/far_tiling.cpp" in whole.operators[1].support.tiling
+
+
+def test_units_share_a_package_only_if_they_share_their_host_code(opkit, tmp_path):
+    write_tree(tmp_path, operator_files("math/abs", units=TWO_UNITS))
+    assert [part.units for part in plans(tmp_path, units=TWO_UNITS)] == [TWO_UNITS]
+    cmake = "COMPUTE_UNIT ascend910b ascend310p TILING_DIR arch22 arch20"
+    tiling = {f"math/abs/op_host/{arch}/tiling.cpp": "" for arch in ("arch22", "arch20")}
+    write_tree(tmp_path, operator_files("math/abs", units=TWO_UNITS, cmake=cmake) | tiling)
+    for part, own, other in zip(plans(tmp_path, units=TWO_UNITS), tiling, reversed(tiling), strict=True):
+        assert (f"host/{own}" in part.files, f"host/{other}" in part.files) == (True, False)
+    reports = opkit("package", "-u", "ascend910b", "-u", "ascend310p", "--format", "json").json
+    assert [report["compute_units"] for report in reports] == [["ascend910b"], ["ascend310p"]]
+    assert len(list(tmp_path.glob("dist/*.run"))) == 2
+
+
+def test_a_dependencys_tiling_for_another_unit_also_divides_the_package(tmp_path):
+    files = {
+        **operator_files("math/abs", units=("ascend950",)),
+        **operator_files("math/neg", cmake="DEPENDENCIES abs"),
+        "math/abs/op_host/arch35/tiling.cpp": "",
+        "math/abs/op_host/arch22/tiling.cpp": "",
+    }
+    assert len(plans(write_tree(tmp_path, files), units=("ascend910b", "ascend950"))) == 2
+
+
+@pytest.fixture
+def grouped(tmp_path):
+    files = {
+        "opkit.yaml": """
+groups:
+  signs: [abs, neg]
+  all: [signs, relu, all_again]
+  all_again: [all]
+unit_operators:
+  ascend910b: [signs]
+  Ascend310P3: [relu]
+"""
+    }
+    for name in ("abs", "neg", "relu"):
+        files |= operator_files(f"math/{name}", units=(*TWO_UNITS, "ascend950"))
+    return write_tree(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("selection", "expected"),
+    [
+        ({}, ["abs", "neg"]),
+        ({"units": ("ascend310p",)}, ["relu"]),
+        ({"units": TWO_UNITS}, ["abs", "neg", "relu"]),
+        ({"units": ("ascend950",), "exclude": ("signs",)}, ["relu"]),
+        ({"exclude": ("neg",)}, ["abs"]),
+        ({"ops": ("all",)}, ["abs", "neg", "relu"]),
+    ],
+)
+def test_operators_by_unit_and_by_group(grouped, selection, expected):
+    assert built(plan(grouped, **selection)) == expected
+
+
+def test_an_operator_that_is_not_listed_has_that_as_its_reason(grouped):
+    assert [(item.name, item.reason) for item in plan(grouped).skipped] == [
+        ("relu", "not listed for ascend910b in opkit.yaml")
+    ]
+
+
+def test_a_misspelt_name_in_the_lists_is_refused_at_its_place(grouped):
+    write_tree(grouped, {"opkit.yaml": "\nunit_operators: {ascend910b: [nge]}"})
+    with pytest.raises(ReadError, match=r"opkit\.yaml:2:.* no operator 'nge'"):
+        plan(grouped)
+
+
+def test_a_definition_is_read_with_the_headers_and_macros_of_the_trees_cmake(tmp_path):
+    extra = "\n#ifdef WIDE\nthis->AICore().AddConfig(UNIT);\n#endif\n"
+    files = {
+        "CMakeLists.txt": "include_directories(two)\nadd_compile_definitions(WIDE)",
+        "math/abs/op_host/abs_def.cpp": f'#include "tiling/unit.h"\n{definition("Abs", extra=extra)}',
+        "one/tiling/unit.h": '#define UNIT "ascend310p"',
+        "two/tiling/unit.h": '#define UNIT "ascend950"',
+    }
+    assert built(plan(write_tree(tmp_path, operator_files("math/abs") | files), units=("ascend950",))) == [
+        "abs"
+    ]
+
+
+def test_a_second_definition_under_a_false_condition_is_named(tmp_path):
+    text = f"{definition('Add')}#ifdef EXTRA\n{definition('Sub')}#endif\n"
+    (warning,) = planned(write_tree(tmp_path, {"op_host/ops.cpp": text, "op_kernel/add.cpp": ""})).warnings
+    assert (warning.rule, text.splitlines()[warning.location.line - 1]) == (
+        "inactive-definition",
+        "OP_ADD(Sub);",
+    )
