@@ -15,7 +15,7 @@ from opkit.model.project import Declaration, KernelDeclaration
 from opkit.model.targets import TOOLKIT
 from opkit.model.units import resolve_unit
 from opkit.read.cmake.disk import BUILD, Disk, absolute, is_within
-from opkit.read.cmake.unknown import MARK, NeedsParents, if_present, mark_in, refusal, shown
+from opkit.read.cmake.unknown import ANY_MARK, MARK, NeedsParents, if_present, mark_in, refusal, shown
 from opkit.read.cmake.values import by_keyword, first, split
 from opkit.read.discovery import definition_stem
 
@@ -155,7 +155,9 @@ class _Reader:
             sources = split(properties.get(("TARGET", target, "SOURCES"), ""))
             self._classify(sources, aclnn_type, f"whether it is a source of {target}")
         for (_, target, name), value in properties.items():
-            if MARK in target and name == "SOURCES" and "_def." in value:
+            if MARK not in target or name != "SOURCES" or "_def." not in value:
+                continue
+            if any(known.endswith(ANY_MARK.split(target)[-1]) for known in _TARGETS):
                 raise refusal("the target of a definition", target)
 
     def _classify(self, sources: Iterable[str], aclnn_type: str, subject: str) -> None:

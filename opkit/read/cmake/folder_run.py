@@ -152,15 +152,20 @@ class LoneRun(FolderRun):
     def __init__(self, folder: str) -> None:
         super().__init__(Disk(only=folder), self._START.copy(), folder)
         # As if this operator had been asked for.
-        self.state.set("ASCEND_OP_NAME", os.path.basename(folder))
+        for name in ("ASCEND_OP_NAME", "NEED_COMPILE_OPS"):
+            self.state.globals["CACHE", "", name] = os.path.basename(folder)
         self.complete(os.path.dirname(folder))
 
     def unknown(self, cause: str) -> str:
         return self._MARK
 
     def call_unknown(self, name: str, arguments: list[str]) -> None:
-        # It may be a macro of the files above, which can set anything.
-        self.state.set(self._MARK, "")
+        if name == "skip_aicpu_kernel":
+            # Upstream's test of whether the operator has been asked for.
+            self.state.scopes[-1].update(SKIP_FLAG="FALSE", SKIP_AICPU_FLAG="FALSE")
+        else:
+            # It may be a macro of the files above, which can set anything.
+            self.state.set(self._MARK, "")
 
     def include_unknown(self, path: str) -> None:
         raise NeedsParents

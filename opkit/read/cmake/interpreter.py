@@ -21,7 +21,7 @@ from opkit.read.cmake.disk import BUILD, Disk
 from opkit.read.cmake.expansion import expand
 from opkit.read.cmake.state import State
 from opkit.read.cmake.syntax import Command, Script
-from opkit.read.cmake.unknown import MARK, if_present, mark_in, new_mark
+from opkit.read.cmake.unknown import MARK, if_present, mark_in, new_mark, shown
 from opkit.read.cmake.values import CommandError, by_keyword, integer, split, wrong_arguments
 
 Flow = str | None
@@ -219,7 +219,7 @@ class Interpreter:
     def _fail(self, command: Command, error: CommandError) -> None:
         self.command = command
         if self.is_strict():
-            raise ReadError(command.location, str(error)) from None
+            raise ReadError(command.location, shown(str(error))) from None
         mark = self.unknown(f"a call that fails: {error}")
         if command.body:
             # What the block would have set is unknown too.

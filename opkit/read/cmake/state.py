@@ -29,7 +29,8 @@ class State:
         value = self.scopes[-1].get(name)
         if value is None:
             value = self.globals.get(("CACHE", "", name))
-            if value is None and self.unknown_names:
+            # A condition looks up numbers too, which nobody takes for names.
+            if value is None and self.unknown_names and name[:1] not in "-.0123456789":
                 capitals = name.upper()
                 for (start, end), mark in self.unknown_names.items():
                     if capitals.startswith(start) and capitals.endswith(end):

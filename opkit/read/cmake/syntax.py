@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from opkit.model.diagnostics import Location
@@ -47,6 +48,20 @@ class Argument:
             self.parts = None if "\\" in text or text.count("{") != len(parts) // 2 else parts
 
 
+@lru_cache(maxsize=1024)
+def _split_arguments(source: str) -> list[Argument]:
+    """Remembered, as a tree's operators repeat the same lines."""
+    arguments = []
+    for token in _TOKEN.finditer(source):
+        if (kind := token.lastgroup) is None or kind == "fence":
+            continue
+        text = token[kind]
+        if kind == "quoted" and "\\\n" in text:
+            text = re.sub(r"\\\n|(\\.)", r"\1", text)
+        arguments.append(Argument(text, kind in ("quoted", "bracket"), kind == "bracket"))
+    return arguments
+
+
 class Command:
     __slots__ = ("_arguments", "_span", "body", "name", "offset", "otherwise", "script")
 
@@ -67,14 +82,7 @@ class Command:
     @property
     def arguments(self) -> list[Argument]:
         if self._arguments is None:
-            self._arguments = []
-            for token in _TOKEN.finditer(self.script.text, *self._span):
-                if (kind := token.lastgroup) is None or kind == "fence":
-                    continue
-                text = token[kind]
-                if kind == "quoted" and "\\\n" in text:
-                    text = re.sub(r"\\\n|(\\.)", r"\1", text)
-                self._arguments.append(Argument(text, kind in ("quoted", "bracket"), kind == "bracket"))
+            self._arguments = _split_arguments(self.script.text[self._span[0] : self._span[1]])
         return self._arguments
 
 

@@ -50,7 +50,8 @@ def if_present(item: str) -> str:
 
 
 def shown(text: str) -> str:
-    return ANY_MARK.sub("...", if_present(text))
+    """For a message, in which a mark may have been cut short or quoted."""
+    return re.sub(r"(\x00|\\x00)[0-9a-f]*([\x01\x02]|\\x0[12])?", "...", if_present(text))
 
 
 def refusal(subject: str, marked: str, location: Location | None = None) -> ReadError:
