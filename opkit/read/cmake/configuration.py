@@ -182,4 +182,10 @@ def _with_sources(target: Target, sources: Iterable[Path]) -> Target:
 
 
 def _toolkit_has(path: str) -> bool | None:
-    return None
+    """Trees look for a header to tell releases apart. The tables list no other files."""
+    from opkit.read.includes.outside import RELEASES, CannHeaders
+
+    folder, _, name = path.rpartition("/")
+    return (
+        True if name.endswith(".h") and RELEASES[-1] in CannHeaders().releases_with(name, (folder,)) else None
+    )

@@ -60,14 +60,19 @@ def integer(text: str) -> int:
 
 
 def compare_versions(left: str, right: str) -> int:
-    def numbers(text: str) -> list[int]:
-        found = re.match(r"[0-9.]*", text[:400])
-        return [int(part or 0) for part in (found[0] if found else "").split(".")]
+    """Each part is read as `strtoul` reads it, for as long as either version goes on with a digit."""
 
-    first, second = numbers(left), numbers(right)
-    length = max(len(first), len(second))
-    first, second = (parts + [0] * (length - len(parts)) for parts in (first, second))
-    return (first > second) - (first < second)
+    def take(text: str) -> tuple[int, str]:
+        found = re.match(r"\s*[-+]?[0-9]+", text)
+        number, rest = (int(found[0]) % 2**64, text[found.end() :]) if found else (0, text)
+        return number, rest.removeprefix(".")
+
+    left, right = left[:400], right[:400]
+    while re.match("[0-9]", left) or re.match("[0-9]", right):
+        (one, left), (other, right) = take(left), take(right)
+        if one != other:
+            return 1 if one > other else -1
+    return 0
 
 
 def as_bytes(text: str) -> str:

@@ -257,3 +257,9 @@ def test_a_tree_without_cmake(tmp_path):
     project, folder = Project(write_tree(tmp_path, {"a/op_host/a.cpp": ""})), Folder(tmp_path / "a", "")
     assert project.cmake.shared(folder, UNIT) == project.cmake.of_folder(folder, UNIT) == Targets()
     assert project.cmake.top(folder) == tmp_path
+
+
+def test_the_toolkit_has_the_headers_of_the_newest_release(tmp_path):
+    shared = "if(EXISTS $ENV{ASCEND_HOME_PATH}/include/register/op_def.h)\nadd_definitions(-DNEW)\nendif()"
+    project, folder = tree(tmp_path, shared=shared)
+    assert "NEW" in project.cmake.shared(folder, UNIT)[SourceRole.TILING].defines

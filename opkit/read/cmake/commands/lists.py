@@ -89,7 +89,7 @@ def _change(run: Interpreter, action: str, items: list[str], operands: list[str]
             at = _index(index, len(items), past_end=True)
             return items[:at] + operands[1:] + items[at:]
         case "REMOVE_ITEM", _:
-            unwanted = set(split(";".join(operands), keep_empty=True) or operands)
+            unwanted = set(operands)
             return [item for item in items if if_present(item) not in unwanted]
         case "REMOVE_AT", [_, *_]:
             indexes = {_index(operand, len(items)) for operand in operands}
@@ -116,11 +116,16 @@ def _matcher(run: Interpreter, expression: str) -> Callable[[str], bool]:
 
 
 def _sorted(items: list[str], options: dict[str, list[str]]) -> list[str]:
+    is_insensitive = first(options, "CASE") == "INSENSITIVE"
+
     def key(item: str) -> bytes:
         text = os.fsencode(item.rpartition("/")[2] if first(options, "COMPARE") == "FILE_BASENAME" else item)
         if first(options, "COMPARE") == "NATURAL":
             text = re.sub(rb"(?<![0-9])[1-9][0-9]*", lambda number: b"1" + number[0].rjust(40, b"0"), text)
-        return text.lower() if first(options, "CASE") == "INSENSITIVE" else text
+            # This order takes bytes as signed.
+            text += b"\0"
+            return bytes(byte ^ 128 for byte in (text.lower() if is_insensitive else text))
+        return text.lower() if is_insensitive else text
 
     if options[""]:
         raise wrong_arguments("list SORT")
