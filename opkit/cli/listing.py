@@ -10,7 +10,7 @@ from typing import Any
 
 import typer
 
-from opkit.api.toolchains import default_kind, purpose_of
+from opkit.cann.toolkit import find_toolkit
 from opkit.cli.options import (
     CategoriesOption,
     ExcludeOption,
@@ -25,17 +25,18 @@ from opkit.cli.options import (
     unit_names,
     user_path,
 )
-from opkit.cli.output import console, count, print_diagnostics, print_json
+from opkit.cli.output import count, print_diagnostics, print_json
+from opkit.cli.tree import Node, print_tree
 from opkit.cli.unused import print_unused, unused_documents
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.project import Folder
 from opkit.model.units import AICPU_UNIT
-from opkit.packaging.toolchain import BuildOptions
 from opkit.plan.accounting import Unused
 from opkit.plan.overview import overview
 from opkit.plan.selection import Selection
 from opkit.plan.survey import Entry
 from opkit.read.discovery import definition_stem
+from opkit.read.includes.project import BuildPurpose
 from opkit.read.project import Project, no_operators, open_project
 
 Row = dict[str, Any]
@@ -63,8 +64,8 @@ def list_operators(
         split_commas(categories),
         experimental,
     )
-    options = BuildOptions()
-    surveyed, unused = overview(project, selection, purpose_of(default_kind(options), options))
+    toolkit = found.root if (found := find_toolkit()) else None
+    surveyed, unused = overview(project, selection, BuildPurpose(toolkit, is_for_another_machine=not toolkit))
     by_folder: dict[Folder, list[Unused]] = {}
     for item in unused:
         by_folder.setdefault(item.folder, []).append(item)
@@ -123,20 +124,17 @@ def _unreadable_row(project: Project, folder: Folder, error: Diagnostic, unit: s
 
 
 def _draw(unit: str, rows: list[Row]) -> None:
-    from rich.text import Text
-    from rich.tree import Tree
-
     built = [row for row in rows if not row["skipped"]]
     totals = f"{count(len(built), 'operator')}, {count(sum(row['kernels'] for row in built), 'kernel')}"
-    tree = Tree(Text.assemble((unit, "bold"), f": {totals}, {len(rows) - len(built)} left out"))
+    branches = []
     for category, members in groupby(rows, key=lambda row: row["category"]):
-        branch = tree.add(Text(category, "bold blue")) if category else tree
-        for row in members:
-            if row["skipped"]:
-                leaf = branch.add(Text(f"{row['name']}  left out: {row['skipped']}", "dim"))
-            else:
-                details = f"  {row['op_type']}, {count(row['kernels'], 'kernel')}"
-                leaf = branch.add(Text.assemble((row["name"], "green"), details))
-            for extension in row["extensions"]:
-                leaf.add(Text(f"+ {extension}", "cyan"))
-    console().print(tree)
+        leaves = list(map(_leaf, members))
+        branches += [Node(category, "bold blue", children=leaves)] if category else leaves
+    print_tree(Node(unit, "bold", f": {totals}, {len(rows) - len(built)} left out", branches))
+
+
+def _leaf(row: Row) -> Node:
+    extensions = [Node(f"+ {extension}", "cyan") for extension in row["extensions"]]
+    if row["skipped"]:
+        return Node(f"{row['name']}  left out: {row['skipped']}", "dim", children=extensions)
+    return Node(row["name"], "green", f"  {row['op_type']}, {count(row['kernels'], 'kernel')}", extensions)

@@ -17,6 +17,10 @@ class OpkitError(Exception):
         self.message = message
         self.hint = hint
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Subclasses have other constructors, and errors cross between processes.
+        return type(self).__new__, (type(self),), vars(self)
+
     def __str__(self) -> str:
         return f"{self.message}\n{self.hint}" if self.hint else self.message
 

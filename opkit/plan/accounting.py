@@ -11,7 +11,7 @@ from typing import NamedTuple
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.project import Folder
 from opkit.model.units import AICPU_UNIT, UNITS
-from opkit.plan.gathering import Gathered, Gatherer
+from opkit.plan.gathering import Gathering
 from opkit.plan.selection import Selection, covered_folders
 from opkit.read.discovery import OPERATOR_PARTS, SOURCE_SUFFIXES, holds_no_sources
 from opkit.read.includes.files import SourceFiles
@@ -40,28 +40,26 @@ class Unused(NamedTuple):
     folder: Folder
 
 
-class Usage:
-    """The files that some packages are built from."""
+def unused_files(project: Project, selection: Selection, gatherings: Iterable[Gathering]) -> list[Unused]:
+    """Those that none of the packages is built from."""
+    return _Usage(project, gatherings).unused(selection)
 
-    def __init__(self, project: Project) -> None:
+
+class _Usage:
+    def __init__(self, project: Project, gatherings: Iterable[Gathering]) -> None:
         self._project = project
         self._used: set[str] = set()
         self._units: dict[Folder, set[str]] = {}
         self._operators: set[int] = set()
-
-    def add(self, gatherer: Gatherer, members: Iterable[Gathered]) -> None:
-        paths: set[str] = set()
-        for member in members:
-            paths.update(member.host_files)
-            self._used.update(member.kernel.links if member.kernel else ())
-            self._operators.add(id(member.entry.operator))
-            shared = Folder(
-                self._project.cmake.top(member.entry.operator.folder) / "common" / "src", "common"
-            )
-            for folder in (member.entry.operator.folder, *member.needed, shared):
-                self._units.setdefault(folder, set()).add(member.entry.unit)
-        for path in paths:
-            self._used.update(gatherer.reaches[path].links if path in gatherer.reaches else [path])
+        for members, files in gatherings:
+            self._used |= files.used
+            # Of an operator whose sources cannot be read, nothing is known.
+            for entry, needs in (member for member in members if member[1].own.definitions):
+                origin = entry.operator.folder
+                self._operators.add(id(entry.operator))
+                shared = Folder(project.cmake.top(origin) / "common" / "src", "common")
+                for folder in (origin, *needs.folders, shared):
+                    self._units.setdefault(folder, set()).add(entry.unit)
 
     def unused(self, selection: Selection) -> list[Unused]:
         spelled = SourceFiles(self._project.root).file

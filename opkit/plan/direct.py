@@ -65,12 +65,12 @@ def gather(
 
     stage = Stage()
     staged = stage.add(reach, Layout(DIRECT_ROOT, name_of))
-    stage.finish()
+    further = stage.settle(staged)
     named = [os.path.dirname(name_of(f"{folder}/_")) for folder in folders]
     return DirectSources(
         staged.name,
         {name: files.read(item) if isinstance(item, str) else item for name, item in stage.files.items()},
         {name_of(path): Path(path) for path in on_disk},
-        list(dict.fromkeys([*named, *staged.include_folders])),
+        list(dict.fromkeys([*named, *further])),
         sorted(files.absent),
     )

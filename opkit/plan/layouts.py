@@ -26,10 +26,7 @@ class Layouts:
         def name_of(path: str) -> str:
             return staged.name_of(path) or f"{KERNEL_ROOT}/_tree/{self._in_tree(path)}"
 
-        def may_hold(name: str) -> bool:
-            return name.partition("/")[0] not in ("..", HOST_ROOT, _ADAPTERS)
-
-        return Layout(KERNEL_ROOT, cache(name_of), (KERNEL_COMMON,), may_hold)
+        return Layout(KERNEL_ROOT, cache(name_of), (KERNEL_COMMON,), ("..", HOST_ROOT, _ADAPTERS))
 
     def _name_in_tree(self, path: str) -> str:
         if path.startswith(self._root):

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from opkit.model.diagnostics import Diagnostic, Severity
-from opkit.plan.accounting import Unused, Usage
-from opkit.plan.gathering import Gathered, Gatherer, distinct
+from opkit.plan.accounting import Unused, unused_files
+from opkit.plan.gathering import distinct, gather
 from opkit.plan.selection import Selection
 from opkit.plan.survey import Entry, Survey, survey
 from opkit.read.includes.failures import MISSING_CHECKOUT
@@ -23,23 +23,23 @@ class Overview(NamedTuple):
 
 def overview(project: Project, selection: Selection, purpose: BuildPurpose) -> Overview:
     surveyed = survey(project, selection)
-    gatherer = Gatherer(project, surveyed.built, purpose)
-    gathered = {id(entry): gatherer.gather(entry) for entry in surveyed.built}
-    usage = Usage(project)
-    usage.add(gatherer, gathered.values())
-    found = (item for member in gathered.values() for item in member.diagnostics if not _is_a_fault(item))
-    warnings = distinct(replace(item, severity=Severity.WARNING) for item in found)
+    gathering = gather(project, surveyed.built, replace(purpose, stages=False))
+    found = {id(entry): needs.diagnostics for entry, needs in gathering.members}
+    harmless = (item for items in found.values() for item in items if not _is_a_fault(item))
     judged = replace(
         surveyed,
-        entries=tuple(_judged(entry, gathered.get(id(entry))) for entry in surveyed.entries),
-        aicpu=tuple(_judged(entry, gathered.get(id(entry))) for entry in surveyed.aicpu),
-        warnings=(*surveyed.warnings, *warnings),
+        entries=tuple(_judged(entry, found.get(id(entry), ())) for entry in surveyed.entries),
+        aicpu=tuple(_judged(entry, found.get(id(entry), ())) for entry in surveyed.aicpu),
+        warnings=(
+            *surveyed.warnings,
+            *(replace(item, severity=Severity.WARNING) for item in distinct(harmless)),
+        ),
     )
-    return Overview(judged, usage.unused(selection))
+    return Overview(judged, unused_files(project, selection, [gathering]))
 
 
-def _judged(entry: Entry, gathered: Gathered | None) -> Entry:
-    fault = next(filter(_is_a_fault, gathered.errors if gathered else ()), None)
+def _judged(entry: Entry, diagnostics: Sequence[Diagnostic]) -> Entry:
+    fault = next(filter(_is_a_fault, diagnostics), None)
     if fault is None:
         return entry
     reason = f"{fault.location.path.name}:{fault.location.line}: {fault.message}"

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import FindingsError, OpkitError, UsageError
-from opkit.plan.accounting import Unused, Usage
+from opkit.plan.accounting import Unused, unused_files
 from opkit.plan.assembly import assemble
-from opkit.plan.gathering import Gathered, Gatherer, distinct
+from opkit.plan.following import Needs
+from opkit.plan.gathering import distinct, gather
 from opkit.plan.records import Plan, SkippedOperator
 from opkit.plan.selection import Selection
 from opkit.plan.splitting import by_category, by_host_libraries
-from opkit.plan.survey import Survey, survey
+from opkit.plan.survey import Entry, Survey, survey
 from opkit.read.includes.project import BuildPurpose
 from opkit.read.project import Project, no_operators
 
@@ -35,46 +36,40 @@ def make_plans(
     surveyed = _checked_survey(project, selection)
     parts = by_category(project, surveyed, vendor) if split_by_category else {vendor: surveyed}
     packages = [
-        (name, package, Gatherer(project, package.built, purpose))
+        (name, package, gather(project, package.built, purpose))
         for name, part in parts.items()
         # The CPU runtime loads each operator's host code by itself.
         for package in ([part] if purpose.is_simulation else by_host_libraries(project, part))
     ]
-    gathered = [[gatherer.gather(entry) for entry in package.built] for _, package, gatherer in packages]
-    everything = [member for members in gathered for member in members]
-    if purpose.is_simulation:
-        # The CPU compiles few of an operator's sources, and reports what those lack.
-        pairs = zip(packages, gathered)
-        _refuse_incomplete(
-            [one for (*_, gatherer), members in pairs for one in members if not gatherer.has_read(one)]
-        )
-    else:
-        _refuse_incomplete(everything)
-    usage, plans = Usage(project), []
-    for (name, package, gatherer), members in zip(packages, gathered):
-        usage.add(gatherer, members)
-        plans.append(replace(assemble(gatherer, members, name), skipped=tuple(_skipped(package))))
-    found = (
-        item for member in everything for item in member.diagnostics if item.severity is Severity.WARNING
+    gatherings = [gathering for *_, gathering in packages]
+    members = [member for gathering in gatherings for member in gathering.members]
+    # The CPU compiles few of an operator's sources, and reports what those lack.
+    _refuse_incomplete(
+        [(entry, needs) for entry, needs in members if not (purpose.is_simulation and needs.is_read)]
     )
-    return Planned(plans, list(distinct([*surveyed.warnings, *found])), usage.unused(selection))
+    plans = [
+        replace(assemble(gathering, project.config, name), skipped=tuple(_skipped(package)))
+        for name, package, gathering in packages
+    ]
+    found = (item for _, needs in members for item in needs.diagnostics if item.severity is Severity.WARNING)
+    return Planned(
+        plans, list(distinct([*surveyed.warnings, *found])), unused_files(project, selection, gatherings)
+    )
 
 
-def _refuse_incomplete(members: Sequence[Gathered]) -> None:
-    refused = [member for member in members if member.errors]
-    if not refused:
+def _refuse_incomplete(members: Sequence[tuple[Entry, Needs]]) -> None:
+    errors = list(distinct(error for _, needs in members for error in needs.errors))
+    if not errors:
         return
     # An operator cannot be excluded while another one depends on it.
-    folders = {member.entry.operator.folder for member in refused}
-    stopped = (member for member in members if member.errors or not folders.isdisjoint(member.needed))
-    names = sorted({member.entry.operator.name for member in stopped})
+    faulty = {entry.operator.folder for entry, needs in members if needs.errors}
+    names = {
+        entry.operator.name for entry, needs in members if needs.errors or faulty.intersection(needs.folders)
+    }
     hint = "Mend them. `opkit list` gives the cause for each operator."
-    if len(names) <= _NAMES_SHOWN and len(names) < len({member.entry.operator.name for member in members}):
-        hint = f"Mend them, or package the rest with --exclude {','.join(names)}"
-    errors = list(distinct(error for member in refused for error in member.errors))
-    raise FindingsError(
-        "files that the selected operators need are missing, so nothing was built", errors, hint
-    )
+    if len(names) <= _NAMES_SHOWN and any(entry.operator.name not in names for entry, _ in members):
+        hint = f"Mend them, or package the rest with --exclude {','.join(sorted(names))}"
+    raise FindingsError("the selected operators are not whole, so nothing was built", errors, hint)
 
 
 def _skipped(surveyed: Survey) -> Iterator[SkippedOperator]:

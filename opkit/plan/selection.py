@@ -10,6 +10,7 @@ from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, SCRIPTS, Folder, Operator
 from opkit.plan.dependencies import dependency_folders
+from opkit.read.glance import glance
 from opkit.read.project import Project, is_path
 
 
@@ -47,8 +48,13 @@ def choose(project: Project, selection: Selection, unit: str = "") -> Choice:
     overlooked = {error for _, errors in exclusions for error in errors}
     candidates: dict[int, Candidate] = {}
     folders: dict[Folder, None] = {}
+    glanced: dict[Folder, Operator] = {}
     if selection.categories or not selection.ops:
-        for contents in project.read_all(_in_categories(project, selection.categories)):
+        in_categories = _in_categories(project, selection.categories)
+        if not (selection.ops or unit in project.config.unit_operators or project.config.module_extensions):
+            aside = (folder for folder in in_categories if _area_reason(folder, selection))
+            glanced = {folder: operator for folder in aside if (operator := glance(folder))}
+        for contents in project.read_all([folder for folder in in_categories if folder not in glanced]):
             folder, operators = contents.folder, contents.all_operators
             reason = _area_reason(folder, selection)
             if not reason:
@@ -82,6 +88,9 @@ def choose(project: Project, selection: Selection, unit: str = "") -> Choice:
                 if id(needed) not in candidates or candidates[id(needed)].left_out:
                     candidates[id(needed)] = Candidate(needed)
     found = ((folder, item) for folder in folders for item in project.read(folder).diagnostics)
+    for folder, operator in glanced.items():
+        if folder not in folders:
+            candidates[id(operator)] = Candidate(operator, _area_reason(folder, selection))
     return Choice(tuple(candidates.values()), tuple(pair for pair in found if pair[1] not in overlooked))
 
 

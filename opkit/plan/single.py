@@ -9,7 +9,7 @@ from opkit.model.errors import FindingsError, OpkitError, UsageError, did_you_me
 from opkit.model.project import Operator
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.assembly import assemble
-from opkit.plan.gathering import Gatherer
+from opkit.plan.gathering import gather
 from opkit.plan.records import Plan
 from opkit.plan.survey import Entry, serves, survey_operator
 from opkit.read.includes.project import ANY_BUILD, BuildPurpose
@@ -29,11 +29,11 @@ def plan_folder(
         raise FindingsError(f"{operator.name} cannot be built", [entry.error])
     if entry.skipped:
         raise OpkitError(f"{operator.name} cannot be built: {entry.skipped}")
-    gatherer = Gatherer(project, [entry], purpose)
-    gathered = gatherer.gather(entry)
-    if not gatherer.has_read(gathered):
-        raise FindingsError(f"{operator.name} cannot be built", gathered.errors)
-    return assemble(gatherer, [gathered], project.config.vendor)
+    gathering = gather(project, [entry], purpose)
+    ((_, needs),) = gathering.members
+    if not needs.is_read:
+        raise FindingsError(f"{operator.name} cannot be built", needs.errors)
+    return assemble(gathering, project.config, project.config.vendor)
 
 
 def _only_operator(project: Project, path: Path, unit: str, op: str) -> Operator:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from posixpath import dirname, normpath, relpath
 from typing import NamedTuple
@@ -31,8 +31,8 @@ class Layout:
     name_of: Callable[[str], str]
     searched: Sequence[str] = ()
     """Folders that the compiler searches first, without being told."""
-    may_hold: Callable[[str], bool] = lambda name: False
-    """Whether a name outside `root` may be used."""
+    reserved: Collection[str] | None = None
+    """The top folders that it must keep out of. None to keep to `root`."""
 
 
 class _Lookup(NamedTuple):
@@ -51,13 +51,11 @@ class _Lookup(NamedTuple):
     is_late: bool
 
 
-@dataclass
-class Source:
+class Source(NamedTuple):
     name: str
-    layout: Layout
-    lookups: list[_Lookup]
-    include_folders: tuple[str, ...] = field(init=False)
-    """Known once the stage is finished."""
+    root: str
+    reserved: Collection[str] | None
+    lookups: Sequence[_Lookup]
 
 
 class Stage:
@@ -65,11 +63,12 @@ class Stage:
         self.files: dict[str, str | bytes] = {}
         """A path, or the content of a file that opkit makes."""
         self.edges: dict[str, set[str]] = {}
-        self.used: set[str] = set()
-        self._sources: list[Source] = []
-        self._lookups: dict[tuple[Search, str, int], list[_Lookup]] = {}
         self._expected: dict[str, set[str]] = {}
         """For each place beside a file that looks there in vain, the headers that such files mean."""
+        self._lookups: dict[tuple[Search, str, int], list[_Lookup]] = {}
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_lookups": {}}
 
     def add(self, reach: Reach, layout: Layout) -> Source:
         lookups: list[_Lookup] = []
@@ -81,26 +80,30 @@ class Stage:
             lookups += self._lookups[key]
         name, *forced = map(layout.name_of, reach.entries)
         self.edges[name].update(forced)
-        source = Source(name, layout, lookups)
-        self._sources.append(source)
-        return source
+        for include in reach.ignored:
+            self.edges[name].add(self._put(normpath(f"{dirname(name)}/{include.name}"), b""))
+        if not any(lookup.target and (lookup.is_late or not lookup.folder) for lookup in lookups):
+            # Then only the folders count.
+            lookups = list({lookup.folder: lookup for lookup in lookups if lookup.target}.values())
+        return Source(name, layout.root, layout.reserved, lookups)
 
-    def finish(self) -> None:
-        """Whether a place is free for a one-line header is known only when every source is in."""
-        for source in self._sources:
-            wanted = [lookup for lookup in source.lookups if lookup.target and lookup.folder != _SEARCHED]
-            early = sorted(
-                {(lookup.rank, lookup.folder) for lookup in wanted if lookup.folder and not lookup.is_late}
-            )
-            folders = dict.fromkeys(folder for _, folder in early)
-            late = {lookup.folder for lookup in wanted if lookup.is_late and lookup.folder}.difference(
-                folders
-            )
-            folders |= dict.fromkeys(folder for folder in sorted(late) if not self._shadows(folder, source))
-            for lookup in wanted:
-                if lookup.folder not in folders:
-                    folders |= dict.fromkeys(self._forward(lookup, source.layout))
-            source.include_folders = tuple(folders)
+    def merge(self, other: Stage) -> None:
+        for name, content in other.files.items():
+            self.edges[self._put(name, content)] |= other.edges[name]
+        for place, targets in other._expected.items():
+            self._expected.setdefault(place, set()).update(targets)
+
+    def settle(self, source: Source) -> tuple[str, ...]:
+        """Its `-I` folders. For when every source is in, as only then is it known which places are free."""
+        wanted = [lookup for lookup in source.lookups if lookup.target and lookup.folder != _SEARCHED]
+        early = {(lookup.rank, lookup.folder) for lookup in wanted if lookup.folder and not lookup.is_late}
+        folders = dict.fromkeys(folder for _, folder in sorted(early))
+        late = {lookup.folder for lookup in wanted if lookup.is_late and lookup.folder}.difference(folders)
+        folders |= dict.fromkeys(folder for folder in sorted(late) if not self._shadows(folder, source))
+        for lookup in wanted:
+            if lookup.folder not in folders:
+                folders |= dict.fromkeys(self._forward(lookup, source))
+        return tuple(folders)
 
     def _stage(
         self, path: str, links: Sequence[Link], layout: Layout, order: Sequence[str]
@@ -142,13 +145,14 @@ class Stage:
         places = ((normpath(f"{folder}/{lookup.name}"), lookup.target) for lookup in lookups)
         return any(place != target and place in self.files for place, target in places)
 
-    def _forward(self, lookup: _Lookup, layout: Layout) -> list[str]:
+    def _forward(self, lookup: _Lookup, source: Source) -> list[str]:
         """Makes the directive find its target, and gives the `-I` folders that this takes."""
         place, folders = lookup.beside, []
         is_free = self._expected.get(place) == {lookup.target} and not isinstance(self.files.get(place), str)
-        if not (is_free and (place.startswith(f"{layout.root}/") or layout.may_hold(place))):
+        top = place.partition("/")[0]
+        if not is_free or (top != source.root and (source.reserved is None or top in source.reserved)):
             base = hashlib.sha256(os.fsencode(lookup.target.removesuffix(lookup.name))).hexdigest()[:8]
-            folders = [f"{layout.root}/_found/{base}" + "/_" * lookup.name.split("/").count("..")]
+            folders = [f"{source.root}/_found/{base}" + "/_" * lookup.name.split("/").count("..")]
             place = normpath(f"{folders[0]}/{lookup.name}")
         path = os.fsencode(relpath(f"/{lookup.target}", f"/{dirname(place)}"))
         if b'"' in path or b"\n" in path:
@@ -163,8 +167,6 @@ class Stage:
         if taken != content and _bytes(taken) != _bytes(content):
             message = f"{taken!s} and {content!s} would both be staged as {name}"
             raise OpkitError(message, "Rename one of them, or package their operators apart.")
-        if isinstance(content, str):
-            self.used.add(content)
         self.edges.setdefault(name, set())
         return name
 

@@ -115,6 +115,8 @@ def survey_operator(operator: Operator, unit: str, *, named: bool = False) -> En
 
 def serves(project: Project, operator: Operator, unit: str) -> bool:
     """Of a folder's several definitions of one type, as in DrivingSDK, whether this one is the unit's."""
+    if not operator.definition.units:
+        return True
     twins = [other for other in project.read(operator.folder).operators if other.op_type == operator.op_type]
     place = operator.definition.location.path.parent
     if all(other.definition.location.path.parent == place for other in twins):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -18,11 +19,13 @@ if TYPE_CHECKING:
     from opkit.read.project import Project
 
 _USUAL_HEADERS = r"register/op_def_registry\.h|\w+"
-_NEEDS_THE_BUILD = re.compile(rb'\#\s*(?:if|include(?!\s*["<](?:%b)[">]))' % _USUAL_HEADERS.encode())
+_FURTHER_INCLUDE = re.compile(rb'\#\s*include(?!\s*["<](?:%b)[">])' % _USUAL_HEADERS.encode())
+_CONDITION = re.compile(rb"\#\s*(?:elif|if(?!ndef\s+(\w+)\s+\#\s*define\s+\1\s*\n))")
+"""Other than an include guard."""
 
 
 class DefinitionBuild:
-    """Most definitions include only CANN's one header, and are read without a look at the tree's CMake."""
+    """Most definitions have no `#if` and no header from afar, and need no look at the CMake files."""
 
     def __init__(self, project: Project, folder: Folder, role: SourceRole = SourceRole.DEFINITION) -> None:
         self._project = project
@@ -31,7 +34,7 @@ class DefinitionBuild:
 
     def defines(self, path: Path) -> list[str]:
         declared: list[str] = []
-        if _NEEDS_THE_BUILD.search(read_bytes(path)):
+        if self._has_conditions(path):
             # Planning reports CMake that cannot be evaluated.
             with suppress(ReadError):
                 targets = self._project.includes.targets(self._folder, DEFAULT_UNIT, self._role)
@@ -43,5 +46,29 @@ class DefinitionBuild:
             return beside
         if re.fullmatch(_USUAL_HEADERS, name):
             return None
-        path = self._project.includes.header(str(includer), name, self._folder, self._role)
+        from opkit.read.includes.outside import is_surely_outside
+        from opkit.read.search_path import usual_folders
+
+        project = self._project
+        if is_surely_outside(name):
+            usual = usual_folders(self._folder, project.root, project.config, self._role)
+            if not any(os.path.isfile(f"{folder}/{name}") for folder in usual):
+                return None
+        path = project.includes.header(str(includer), name, self._folder, self._role)
         return Path(path) if path else None
+
+    def _has_conditions(self, path: Path) -> bool:
+        paths, seen = [path], {os.path.realpath(path)}
+        for source in paths:
+            content = read_bytes(source)
+            if _CONDITION.search(content):
+                return True
+            if _FURTHER_INCLUDE.search(content):
+                from opkit.read.includes.directives import includes_in
+
+                for include in includes_in(str(source), content):
+                    header = self.find_header(source, include.name, include.quoted)
+                    if header and os.path.realpath(header) not in seen:
+                        seen.add(os.path.realpath(header))
+                        paths.append(Path(os.path.realpath(header)))
+        return False

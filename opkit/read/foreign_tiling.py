@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from opkit.model.errors import ReadError
@@ -20,27 +21,29 @@ class ForeignTiling:
     def __init__(self, folders: Callable[[], Sequence[Folder]]) -> None:
         self._folders = folders
         self._mentions = cache(_mentions)
+        self._found: dict[tuple[Folder, str], list[Folder]] = {}
 
     def folders_of(self, operator: Operator) -> list[Folder]:
+        key = operator.folder, operator.op_type
+        if key not in self._found:
+            self._found[key] = self._search(operator)
+        return self._found[key]
+
+    def _search(self, operator: Operator) -> list[Folder]:
         """The folder that registers its tiling, when its own does not."""
         origin, op_type = operator.folder, operator.op_type
         if "SetTiling" in operator.definition.hooks or operator.definition.aicpu:
             return []
         if _registers(self._mentions(origin).get(op_type, ()), op_type, is_own=True):
             return []
-        usable = (folder for folder in self._by_type.get(op_type, ()) if folder.area in ("", origin.area))
         # A folder of the same name is another version of the operator.
-        others = [folder for folder in usable if folder.path.name != origin.path.name]
-        others.sort(key=lambda folder: (folder.area != origin.area, folder.category != origin.category))
-        return [folder for folder in others if _registers(self._mentions(folder)[op_type], op_type)][:1]
-
-    @cached_property
-    def _by_type(self) -> dict[str, list[Folder]]:
-        by_type: dict[str, list[Folder]] = {}
-        for folder in self._folders():
-            for op_type in self._mentions(folder):
-                by_type.setdefault(op_type, []).append(folder)
-        return by_type
+        others = (folder for folder in self._folders() if folder.path.name != origin.path.name)
+        usable = [folder for folder in others if folder.area in ("", origin.area)]
+        usable.sort(key=lambda folder: (folder.area != origin.area, folder.category != origin.category))
+        holders = (
+            folder for folder in usable if _registers(self._mentions(folder).get(op_type, ()), op_type)
+        )
+        return list(islice(holders, 1))
 
 
 def _mentions(folder: Folder) -> dict[str, list[str]]:
@@ -56,7 +59,7 @@ def _host_sources(folder: Folder) -> Iterator[tuple[str, bytes]]:
     # The build reports a file that cannot be read.
     for path in list_sources(host_folder(folder.path), recursive=True):
         with suppress(ReadError):
-            yield path, read_bytes(Path(path))
+            yield path, read_bytes(path)
 
 
 def _registers(paths: Sequence[str], op_type: str, *, is_own: bool = False) -> bool:

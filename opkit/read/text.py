@@ -11,18 +11,25 @@ from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_FILE_BYTES
 
 
-def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise ReadError(Location(path), "this is not a regular file")
-        if status.st_size > limit:
-            size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
-            raise ReadError(Location(path), f"the file is larger than the limit of {size}")
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+        # Without blocking, as the path may be a named pipe.
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise ReadError(Location(Path(path)), "this is not a regular file")
+            if status.st_size > limit:
+                size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
+                raise ReadError(Location(Path(path)), f"the file is larger than the limit of {size}")
+            content = os.read(descriptor, status.st_size)
+            while len(content) < status.st_size and (more := os.read(descriptor, status.st_size)):
+                content += more
+            return content
+        finally:
+            os.close(descriptor)
     except OSError as error:
-        raise ReadError(Location(path), f"cannot read the file: {error.strerror}") from None
+        raise ReadError(Location(Path(path)), f"cannot read the file: {error.strerror}") from None
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:

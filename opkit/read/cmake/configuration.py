@@ -183,9 +183,9 @@ def _with_sources(target: Target, sources: Iterable[Path]) -> Target:
 
 def _toolkit_has(path: str) -> bool | None:
     """Trees look for a header to tell releases apart. The tables list no other files."""
-    from opkit.read.includes.outside import RELEASES, CannHeaders
+    from opkit.read.includes.outside import RELEASES, CannHeaders, Side
 
     folder, _, name = path.rpartition("/")
     return (
-        True if name.endswith(".h") and RELEASES[-1] in CannHeaders().releases_with(name, (folder,)) else None
+        True if name.endswith(".h") and RELEASES[-1] in CannHeaders(Side.HOST).releases_with(name, (folder,)) else None
     )

@@ -31,6 +31,10 @@ def describe(search: ProjectSearch, path: str, link: Link) -> Diagnostic:
         severity = Severity.ERROR if search.includes.purpose.is_for_another_machine else Severity.WARNING
         hint = "Name it from a folder in include_folders."
         return Diagnostic(UNPORTABLE_HEADER, severity, location, f"{name} {link.found.caveat}", hint)
+    if link.found and (library := library_of(name)):
+        hint = f"With a checkout called {library.name}, the package holds its headers."
+        message = f"this header {link.found.caveat}"
+        return Diagnostic(UNPORTABLE_HEADER, Severity.WARNING, location, message, hint)
     if link.found:
         hint = f"If every machine that builds has it, add its name to system_headers in {CONFIG_NAME}."
         return Diagnostic(UNPORTABLE_HEADER, Severity.WARNING, location, f"{name} {link.found.caveat}", hint)

@@ -29,7 +29,7 @@ class SourceFiles:
         self._spellings: dict[str, str] = {}
 
     def read(self, path: str) -> bytes:
-        return read_bytes(Path(path))
+        return read_bytes(path)
 
     def find(self, folder: str, name: str) -> str:
         """The file that a name leads to from a folder. Empty when there is none."""

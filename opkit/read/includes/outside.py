@@ -48,6 +48,7 @@ _SYSTEM = frozenset(
 _SYSTEM_PATTERN = re.compile(
     r"(sys|bits|linux|asm|arpa|net|netinet)/[\w+-]+\.h|(ext|experimental|tr1)/\w+|(arm_\w+|\w+intrin)\.h"
 )
+_CORE_FOLDERS = ("register/", "graph/", "exe_graph/", "tiling/", "platform/", "acl/", "toolchain/")
 _HOST_FOLDER = re.compile(r"^(x86_64|aarch64|arm64)-linux\b")
 
 
@@ -67,6 +68,13 @@ _SIDES = {
 def is_system_header(name: str) -> bool:
     """Whether it comes with every C++ compiler for Linux."""
     return name in _SYSTEM or bool(_SYSTEM_PATTERN.fullmatch(name))
+
+
+@cache
+def is_surely_outside(name: str) -> bool:
+    """Whether a host header's name is the system's, or that of one of CANN's own libraries."""
+    is_canns = name.startswith(_CORE_FOLDERS) and _table(RELEASES[-1]).has(name, HOST_FOLDERS)
+    return is_canns or is_system_header(name)
 
 
 class CannHeaders:
@@ -96,19 +104,22 @@ class _Table:
     """Lines are `folder: files` or `link -> target`."""
 
     def __init__(self, text: str) -> None:
-        lines = [line for line in text.splitlines() if not line.startswith("#")]
-        self._links = dict(line.split(" -> ") for line in lines if " -> " in line)
-        self._files = dict(f"{line} ".split(":") for line in lines if ":" in line)
+        self._text = f"{text}\n".replace("\n", " \n")
+        self._links: dict[str, str] = dict(re.findall(r"\n(\S+) -> (\S+)", self._text))
+        self._files = dict(re.findall(r"\n([^\s:]+):(.*)", self._text))
         self._resolved = cache(self._resolve)
+        self._present = cache(self._present_folders)
 
     def has(self, name: str, folders: Sequence[str]) -> bool:
-        for folder in folders:
-            parent, _, file = self._resolved(f"{_HOST_FOLDER.sub(ARCH_FOLDER, folder)}/{name}").rpartition(
-                "/"
-            )
-            if f" {file} " in self._files.get(parent, ""):
-                return True
-        return False
+        parent, _, file = name.rpartition("/")
+        if f" {file} " not in self._text:
+            return False
+        places = (self._resolved(f"{folder}/{parent}") for folder in self._present(folders))
+        return any(f" {file} " in self._files.get(place, "") for place in places)
+
+    def _present_folders(self, folders: Sequence[str]) -> list[str]:
+        resolved = dict.fromkeys(self._resolved(_HOST_FOLDER.sub(ARCH_FOLDER, folder)) for folder in folders)
+        return [folder for folder in resolved if f"\n{folder}" in self._text]
 
     def _resolve(self, path: str) -> str:
         parent, _, name = path.rpartition("/")

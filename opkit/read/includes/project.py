@@ -13,7 +13,7 @@ from opkit.model.project import Folder, Operator
 from opkit.model.targets import Checkout, SourceRole, Target
 from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.read.discovery import describe_folder
-from opkit.read.includes.directives import Include
+from opkit.read.includes.directives import Include, Purpose
 from opkit.read.includes.failures import describe, missing_checkout
 from opkit.read.includes.files import SourceFiles
 from opkit.read.includes.index import HeaderIndex
@@ -22,7 +22,7 @@ from opkit.read.includes.libraries import Libraries
 from opkit.read.includes.options import parse_options
 from opkit.read.includes.outside import CannHeaders, Side
 from opkit.read.includes.predefined import Predefined
-from opkit.read.includes.resolver import Reach, Resolver
+from opkit.read.includes.resolver import Link, Reach, Resolver
 from opkit.read.includes.searches import (
     HostSearch,
     KernelSearch,
@@ -42,6 +42,8 @@ class BuildPurpose:
     toolkit: Path | None = None
     """Its headers overrule the tables of CANN's."""
     is_for_another_machine: bool = False
+    stages: bool = True
+    """False where only the project's own files are of interest, and not those of its checkouts."""
     generated: frozenset[str] = frozenset()
     """The API headers that `op_build` will write."""
     imitates: Callable[[Side, str], bool] | None = None
@@ -85,7 +87,13 @@ class ProjectIncludes:
             word for by_source in given if by_source for word in by_source.get(Path(source), ())
         )
         resolver, forced = self.host_resolver(folder, unit, tuple(roles), tuple(needed), own_options)
-        return resolver.follow(self._file(source), *forced)
+        reach = resolver.follow(self._file(source), *forced)
+        if tuple(roles) == (SourceRole.GRAPH,) and source.endswith(".h"):
+            # Upstream's build takes the prototypes out of such a header, and never reads its includes.
+            direct = [doubt for doubt in reach.doubts if doubt[0] == reach.entries[0] and _is_plain(doubt[1])]
+            reach.ignored = [link.include for _, link in direct]
+            reach.doubts = [doubt for doubt in reach.doubts if doubt not in direct]
+        return reach
 
     def header(self, includer: str, name: str, folder: Folder, role: SourceRole) -> str:
         """The project's file for an include of a definition. Empty for any other header."""
@@ -239,3 +247,9 @@ class ProjectIncludes:
     @cached_property
     def _index(self) -> Callable[[str], HeaderIndex]:
         return cache(HeaderIndex)
+
+
+def _is_plain(link: Link) -> bool:
+    include = link.include
+    is_below = not include.name.startswith("/") and ".." not in include.name
+    return link.found is None and include.quoted and include.purpose is Purpose.INCLUDE and is_below

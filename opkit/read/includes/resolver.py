@@ -30,6 +30,8 @@ class Reach:
     """For every file reached."""
     doubts: list[tuple[str, Link]] = field(default_factory=list)
     """Includes that the compile may get to, and that lead nowhere or have a caveat."""
+    ignored: list[Include] = field(default_factory=list)
+    """Of the source's own includes, those that count as empty."""
 
 
 class Resolver:
@@ -37,6 +39,7 @@ class Resolver:
         self.search = search
         self._conditions = Conditions(search)
         self._links: dict[str, list[Link]] = {}
+        self._targets: dict[str, list[str]] = {}
         self._doubtful: dict[str, list[Link]] = {}
 
     def follow(self, *entries: str) -> Reach:
@@ -60,8 +63,8 @@ class Resolver:
         while pending:
             path = pending.pop()
             if path not in reached:
-                links = reached[path] = self._links.get(path) or self._read(path)
-                pending += [found.path for _, found in links if found and found.path]
+                reached[path] = self._links[path] if path in self._links else self._read(path)
+                pending += self._targets[path]
                 if len(reached) > MAX_REACHED_FILES:
                     location = self.search.files.locate(reach.entries[0], Include("", True, 0))
                     raise ReadError(
@@ -69,7 +72,8 @@ class Resolver:
                     )
 
     def _read(self, path: str) -> list[Link]:
-        links = self._links[path] = [self.link(path, include) for include in self.search.files.includes(path)]
+        links = self._links[path] = [self.link(path, include) for include in self.search.includes_of(path)]
+        self._targets[path] = [found.path for _, found in links if found and found.path]
         if doubtful := [link for link in links if _is_doubtful(link) and self._counts(path, link.include)]:
             self._doubtful[path] = doubtful
         return links

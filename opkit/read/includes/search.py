@@ -34,6 +34,9 @@ class Search:
         self.predefined = predefined
         self._by_name: dict[str, Found | None] = {}
 
+    def includes_of(self, path: str) -> Sequence[Include]:
+        return self.files.includes(path)
+
     def find(self, includer: str, include: Include) -> Found | None:
         name = include.name
         if name.startswith("/"):

@@ -51,6 +51,11 @@ class ProjectSearch(Search):
         self.origin = origin
         self.path = path
 
+    def includes_of(self, path: str) -> Sequence[Include]:
+        if self.includes.purpose.stages or not self.is_library(path):
+            return self.files.includes(path)
+        return ()
+
     def on_path(self, name: str) -> Found | None:
         found = self.in_project(name) or self._elsewhere(name)
         if found is None or found.is_late:
@@ -79,9 +84,20 @@ class ProjectSearch(Search):
         library = self.first_in(self.includes.libraries.folders_for(name), name, is_late=True)
         if library_of(tail_of(name)) and self._is_imitated(name):
             return library if library and self.includes.is_own(library.path) else OUTSIDE
+        if self.path.side is Side.AICPU and (eigen := self._installed_eigen(name, library)):
+            return eigen
         if library or (library_of(name) and not self.candidates(name)):
             return library
         return self._unless_imitated(name, self._only_match(name))
+
+    def _installed_eigen(self, name: str, found: Found | None) -> Found | None:
+        """Without a checkout of it, an AI CPU library is compiled with the building machine's."""
+        library = library_of(name)
+        if library is None or library.name != "eigen" or library.name in self.includes.libraries.at_hand:
+            return None
+        if self.includes.purpose.is_for_another_machine:
+            return Found("", caveat="is Eigen's, which the machine that builds must have installed")
+        return OUTSIDE if found or os.environ.get("EIGEN3_INCLUDE_DIR") else None
 
     def _only_match(self, name: str) -> Found | None:
         candidates = self.candidates(name)
