@@ -172,6 +172,8 @@ def _compare(run: Interpreter, left_term: Term, word: str, right_term: Term) -> 
         listed = mark_in(right_term[0]) or run.state.text(right_term[0])
         run.spend(len(listed) // 256)
         items = split(listed, keep_empty=True) or ([] if run.state.get(right_term[0]) is None else [""])
+        if not left and MARK in listed:
+            return mark_in(listed)
         if MARK in left or left in items:
             return mark_in(left) or True
         return (

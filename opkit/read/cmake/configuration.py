@@ -186,6 +186,6 @@ def _toolkit_has(path: str) -> bool | None:
     from opkit.read.includes.outside import RELEASES, CannHeaders, Side
 
     folder, _, name = path.rpartition("/")
-    return (
-        True if name.endswith(".h") and RELEASES[-1] in CannHeaders(Side.HOST).releases_with(name, (folder,)) else None
-    )
+    if name.endswith(".h") and RELEASES[-1] in CannHeaders(Side.HOST).releases_with(name, (folder,)):
+        return True
+    return None

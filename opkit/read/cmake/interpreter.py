@@ -9,7 +9,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from opkit.model.errors import ReadError
@@ -336,7 +336,10 @@ class Interpreter:
         before = [self.state.scopes[-1].get(name) for name in names]
         if not self.has_policy("0124"):
             before = [self.state.text(name) for name in names]
-        flow = self.iterate(command, (dict(zip(names, row, strict=True)) for row in rows))
+        bindings = (dict(zip(names, row, strict=True)) for row in rows)
+        if (start := next(bindings, None)) is None:
+            return None
+        flow = self.iterate(command, chain([start], bindings))
         for name, value in zip(names, before, strict=True):
             self.state.set(name, value)
         return flow

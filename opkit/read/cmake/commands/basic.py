@@ -72,6 +72,8 @@ def run_option(run: Interpreter, arguments: list[str]) -> None:
     name, value = arguments[0], "".join(arguments[2:])
     if run.state.get(name) is None:
         run.state.globals["CACHE", "", name] = mark_in(value) or ("ON" if is_on(value) else "OFF")
+    elif mark := mark_in(run.state.text(name)):
+        run.state.globals.setdefault(("CACHE", "", name), mark)
 
 
 def run_message(run: Interpreter, arguments: list[str]) -> None:

@@ -52,7 +52,8 @@ def run_list(run: Interpreter, arguments: list[str]) -> None:
     else:
         changed = _change(run, action, items, rest)
         if old is not None or action == "INSERT":
-            run.state.set(name, ";".join(changed))
+            may_be_unset = mark and all(MARK in item for item in items)
+            run.state.set(name, ";".join(changed or (maybe([""], mark) if may_be_unset else [])))
 
 
 def _index(text: str, length: int, past_end: bool = False) -> int:
