@@ -163,8 +163,8 @@ def store(run: Interpreter, found: list[str]) -> None:
         doubt = mark_in(variables["CMAKE_MATCH_COUNT"])
         variables["CMAKE_MATCH_COUNT"] = doubt or "0"
         for number in range(_GROUPS):
-            if variables.get(f"CMAKE_MATCH_{number}"):
-                variables[f"CMAKE_MATCH_{number}"] = doubt
+            if old := variables.get(f"CMAKE_MATCH_{number}"):
+                variables[f"CMAKE_MATCH_{number}"] = doubt or mark_in(old)
     if found:
         filled = [number for number, text in enumerate(found) if text]
         variables.update({f"CMAKE_MATCH_{number}": found[number] for number in filled})

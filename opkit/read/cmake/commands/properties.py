@@ -33,7 +33,7 @@ def run_set_property(run: Interpreter, arguments: list[str]) -> None:
     for key in _keys(run, arguments[0], groups[""], arguments[at + 1]):
         run.spend(1 + len(properties.get(key, "")) // 256)
         if "APPEND" in groups:
-            run.state.append(key, values)
+            run.state.append(key, values if values != [""] else [])
         elif "APPEND_STRING" in groups:
             properties[key] = properties.get(key, "") + ";".join(values)
         elif values:
