@@ -63,10 +63,6 @@ class HostLibraries:
             tree[layout.TILING_LINK] = tree[layout.tiling_library(architecture)]
         return tree
 
-    def fusion_passes(self) -> list[str]:
-        """Sources that are left out: they need the graph-building library that upstream's CMake generates."""
-        return list(filter(_is_fusion_pass, self._sources(lambda part: part.graph)))
-
     def _sources(self, role: Callable[[HostSources], Iterable[str]]) -> list[str]:
         parts = (
             part
@@ -103,7 +99,7 @@ class HostLibraries:
         ]
 
     def _proto_objects(self) -> list[Action]:
-        graph = [name for name in self._sources(lambda part: part.graph) if not _is_fusion_pass(name)]
+        graph = self._sources(lambda part: part.graph)
         objects = []
         for operator in self._plan.aicpu.operators:
             graph += operator.sources.graph_headers
@@ -148,10 +144,6 @@ class HostLibraries:
         return [
             self.compiler.source(name, role) for name, role in roles.items() if name not in self._definitions
         ]
-
-
-def _is_fusion_pass(name: str) -> bool:
-    return "/op_graph/fusion_pass/" in name
 
 
 def _definition_key(operator: PlannedOperator) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from posixpath import basename
 
 from opkit.actions.graph import Action, Input, Output
 from opkit.actions.results import Results
@@ -50,8 +49,6 @@ class CannToolchain:
             )
         ]
         self.description = f"{self._toolkit.describe()}, with {host.compiler.path}"
-        if passes := host.fusion_passes():
-            self.description += f"\nGraph fusion passes are not built: {', '.join(map(basename, passes))}"
         for line in dict.fromkeys(line for op in plan.operators for line in omissions(op, self._toolkit)):
             self.description += f"\n{line}"
         self.targets = [

@@ -33,12 +33,7 @@ def assemble(gathering: Gathering, config: Config, vendor: str) -> Plan:
         if needs.kernel
     ]
     _check_adapters(operators)
-    flags = {role.value: [one for _, needs in members for one in needs.flags[role]] for role in SourceRole}
-    by_role = {role: combined(parts) for role, parts in flags.items()}
-    by_source = {
-        role: {name: words for part in parts for name, words in part.by_source.items() if name in stage.files}
-        for role, parts in flags.items()
-    }
+    flags = {role.value: _role_flags(role, [needs for _, needs in members], name_of) for role in SourceRole}
     return Plan(
         vendor=vendor,
         units=tuple(dict.fromkeys(operator.unit for operator in operators)),
@@ -48,13 +43,37 @@ def assemble(gathering: Gathering, config: Config, vendor: str) -> Plan:
         include_folders=dict(sorted(include_folders.items())),
         host=config.host,
         aicpu=_aicpu([member for member in members if member[0].unit == AICPU_UNIT], config, name_of),
-        by_role={role: options for role, options in by_role.items() if options != HostOptions()},
-        source_options={role: options for role, options in by_source.items() if options},
+        by_role={role: shared for role, (shared, _) in flags.items() if shared != HostOptions()},
+        source_options={
+            role: own
+            for role, (_, given) in flags.items()
+            if (own := {name: given[name] for name in sorted(given.keys() & stage.files.keys())})
+        },
         files={
             name: Path(item) if isinstance(item, str) else item for name, item in sorted(stage.files.items())
         },
         errors={name: tuple(errors) for name, errors in followed.errors.items() if errors},
     )
+
+
+def _role_flags(
+    role: SourceRole, members: Sequence[Needs], name_of: Callable[[str], str]
+) -> tuple[HostOptions, dict[str, tuple[str, ...]]]:
+    """What all sources of the role get, and what single ones get besides."""
+    parts = [flags for needs in members for flags in needs.flags[role]]
+    shared = combined(parts)
+    own = {name: words for flags in parts for name, words in flags.by_source.items()}
+    projects = dict.fromkeys(needs.cmake_project for needs in members)
+    if len(projects) < 2:
+        return shared, own
+    # One CMake project's macros must not reach another's sources.
+    for project in projects:
+        inside = [needs for needs in members if needs.cmake_project == project]
+        given = combined([flags for needs in inside for flags in needs.flags[role]])
+        words = (*(f"-D{define}" for define in given.defines), *given.options)
+        paths = {path for needs in inside for path in needs.sources}
+        own |= {name: (*words, *own.get(name, ())) for name in map(name_of, paths) if words}
+    return HostOptions(libraries=shared.libraries), own
 
 
 def _operator(

@@ -44,8 +44,13 @@ class Needs:
     """Those that it depends on."""
     aicpu_sources: Sequence[str] = ()
     flags: Mapping[SourceRole, Sequence[Flags]] = field(default_factory=dict)
+    cmake_project: Path | None = None
     kernel: Source | None = None
     kernel_options: KernelOptions = field(default_factory=KernelOptions)
+
+    @property
+    def sources(self) -> list[str]:
+        return [*roles_of(self.own), *roles_of(self.support), *self.aicpu_sources]
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -119,6 +124,7 @@ class Follower:
             folders,
             aicpu_sources,
             {role: self._role_flags(operator.folder, unit, role, folders) for role in roles},
+            top.path,
         )
 
     def _with_kernel(self, needs: Needs, operator: Operator, unit: str) -> Needs:

@@ -22,7 +22,6 @@ from opkit.model.errors import FindingsError, OpkitError
 from opkit.model.kernels import Kernel, KernelOptions
 
 PLAN_VERSION = 2
-"""Version 2 only adds fields that have defaults, so version 1 reads as it is."""
 HOST_ROOT = "host"
 KERNEL_ROOT = "ascendc"
 DIRECT_ROOT = "source"
@@ -174,10 +173,11 @@ class Plan:
     @staticmethod
     def from_json(text: str, locate: Callable[[str], Path]) -> Plan:
         """The inverse of `to_json`. `locate` says where a file of the plan now is."""
-        version = _VERSION.match(text)
-        if version and int(version[1]) > PLAN_VERSION:
+        stated = _VERSION.match(text)
+        version = int(stated[1]) if stated else PLAN_VERSION
+        if version > PLAN_VERSION:
             raise OpkitError("a newer opkit wrote this package", "Upgrade opkit.")
-        plan: Plan = json.loads(text, object_hook=_decode)["plan"]
+        plan: Plan = json.loads(text, object_hook=_decode_first if version == 1 else _decode)["plan"]
         return replace(plan, files={name: locate(name) for name in plan.includes})
 
 
@@ -217,6 +217,14 @@ def _decode(document: dict[str, Any]) -> Any:
     values = {name: value for name, value in document.items() if name != "record"}
     # A kernel's entry stays as JSON gave it.
     return _RECORDS[kind](**(values if kind == Kernel.__name__ else _freeze(values)))
+
+
+def _decode_first(document: dict[str, Any]) -> Any:
+    """Version 1 lacks only fields that have defaults, and lists fusion passes though it builds none."""
+    record = _decode(document)
+    if isinstance(record, HostSources):
+        return replace(record, graph=tuple(name for name in record.graph if "/fusion_pass/" not in name))
+    return record
 
 
 def _freeze(value: Any) -> Any:

@@ -24,7 +24,7 @@ def test_matches_reference(case):
     case.check({reference})
 """
 # `python -m` puts the current folder first, where a category called random would replace Python's module.
-_RUN_PYTEST = "import sys; sys.path.append(sys.path.pop(0)); import pytest; sys.exit(pytest.console_main())"
+_RUN_PYTEST = "import sys; sys.path.append(sys.path.pop(0)); import pytest; sys.exit(pytest.main())"
 
 
 def files_of_folder(folder: Path) -> list[Path]:

@@ -5,11 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from opkit.model.errors import OpkitError
 from opkit.packaging.format.layout import WRITTEN_BY_INSTALLER
-from tests.cann.projects import TBE, folder_tree, kernel, operator
+from opkit.plan.records import Plan
+from tests.cann.projects import PROTO, TBE, TILING, folder_tree, kernel, operator
 from tests.trees import write_tree
 
 
@@ -126,3 +129,16 @@ def test_calls_that_cannot_be_honoured(project, opkit, arguments, status, messag
 def test_a_build_opens_no_socket(double, project, package, monkeypatch):
     monkeypatch.delattr("socket.socket")
     assert [package("--toolchain", kind).report["kind"] for kind in ("source", "cann")] == ["source", "cann"]
+
+
+def test_a_source_package_with_a_plan_of_version_1_is_finished(any_toolkit, opkit, tmp_path):
+    # Commit 3dc727b made it from two_operators() and a fusion pass that cannot be compiled.
+    opkit("install", Path(__file__).with_name("plan_version_1.run"), "--install-path", tmp_path / "target")
+    installed = folder_tree(tmp_path / "target/vendors/customize")
+    assert {"op_api/include/aclnn_scale.h", "op_api/include/aclnn_shift.h", TILING, PROTO} <= installed.keys()
+    assert sum(name.endswith(".o") for name in installed) == 4
+
+
+def test_a_plan_from_a_newer_opkit_is_refused_by_name():
+    with pytest.raises(OpkitError, match="a newer opkit"):
+        Plan.from_json('{"format_version":3,"plan":{"record":"Plan","new":1}}', Path)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from opkit.model.errors import FindingsError
 from opkit.read.includes import libraries
 from opkit.read.includes.project import BuildPurpose
-from tests.plan.planning import kernel_words, plan, planned, preprocess, tiling_words
+from tests.plan.planning import kernel_words, plan, planned, preprocess, staged_words, tiling_words
 from tests.trees import operator_files, write_tree
 
 KERNEL = "math/abs/op_kernel/abs.cpp"
@@ -155,13 +155,15 @@ def test_a_computed_include_that_cannot_be_told_is_refused(tree):
         ("#if 0", []),
         ("#if __NPU_ARCH__ == 3510\n#define NEW 1\n#else\n#define NEW 0\n#endif\n#if NEW", ["ascend950"]),
         ("#if ORIG_DTYPE_X == DT_FLOAT", ["ascend910b", "ascend950"]),
+        ("#if ORIG_DTYPE_X\n#define OWN\n#ifdef OWN\n#else", []),
         ("#ifndef GUARD\n#define GUARD", ["ascend910b", "ascend950"]),
     ],
 )
 @pytest.mark.parametrize("header", ["gone.h", "step.h"])
 def test_only_what_the_unit_may_reach_must_exist(tree, condition, refused_on, header):
     step = {"math/abs/op_kernel/step.h": '#include "gone.h"\n'}
-    root = tree({KERNEL: f'{condition}\n#include "{header}"\n#endif\n'} | step)
+    ends = "#endif\n" * (condition.count("#if") - condition.count("#endif"))
+    root = tree({KERNEL: f'{condition}\n#include "{header}"\n{ends}'} | step)
     for unit in ("ascend910b", "ascend950"):
         if unit in refused_on:
             assert refusal(root, units=(unit,)).rule == "missing-header"
@@ -317,3 +319,25 @@ def test_a_compiler_reads_the_same_from_a_package_as_from_the_tree(
     }
     root = write_tree(tmp_path_factory.mktemp("tree"), operator_files("math/abs") | files | searched)
     assert words(plan(root), tmp_path_factory.mktemp("staged")) == preprocess(root, source, ["inc", "lib"])
+
+
+def test_a_prototype_header_may_include_what_upstream_never_reads(tree, out):
+    header = "math/abs/op_graph/abs_proto.h"
+    whole = plan(tree({header: '#include "built_in/all_ops.h"\nprototype\n'}))
+    assert staged_words(whole, out, f"host/{header}", ()) == ["prototype"]
+
+
+def test_host_code_may_share_a_kernel_header_that_names_another_as_staged(tree, out):
+    files = {
+        TILING: '#include "../op_kernel/arch35/key.h"\n',
+        "math/abs/op_kernel/arch35/key.h": '#include "../../common/arch35/base.h"\n',
+        "math/common/op_kernel/arch35/base.h": "base",
+    }
+    assert tiling_words(plan(tree(files)), out) == ["base"]
+
+
+def test_a_librarys_includes_for_other_compilers_may_be_missing(tree, tmp_path):
+    header = "../catlass/include/catlass/a.hpp"
+    files = {"opkit.yaml": "checkouts: {catlass: ../catlass}", KERNEL: '#include "catlass/a.hpp"\n'}
+    assert plan(tree(files | {header: "#ifdef __ALTIVEC__\n#include <altivec.h>\n#endif\n"})).operators
+    assert refusal(tree({header: '#include "catlass/gone.hpp"\n'})).location.path.name == "a.hpp"

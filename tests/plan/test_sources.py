@@ -207,3 +207,45 @@ def test_a_second_definition_under_a_false_condition_is_named(tmp_path):
         "inactive-definition",
         "OP_ADD(Sub);",
     )
+
+
+def cmake_project(folder, define):
+    top = f"project(p)\nadd_library(optiling SHARED)\ntarget_compile_definitions(optiling PRIVATE {define})\n"
+    name = folder.rsplit("/", 1)[-1]
+    own = f"target_sources(optiling PRIVATE op_host/{name}_tiling.cpp)\n"
+    return operator_files(folder) | {
+        f"{folder}/../CMakeLists.txt": f"{top}add_subdirectory({name})\n",
+        f"{folder}/CMakeLists.txt": own,
+    }
+
+
+def test_the_sources_that_cmake_lists_are_built_and_the_others_named(tmp_path):
+    write_tree(tmp_path, cmake_project("one/abs", "ONE") | {"one/abs/op_host/stale.cpp": '#include "gone.h"'})
+    whole = plan(tmp_path)
+    assert whole.operators[0].sources.tiling == ("host/one/abs/op_host/abs_tiling.cpp",)
+    assert whole.by_role["tiling"].defines == ("ONE",)
+    assert "one/abs/op_host/stale.cpp" in unused(tmp_path)
+
+
+def test_one_cmake_projects_macros_do_not_reach_anothers_sources(tmp_path):
+    whole = plan(write_tree(tmp_path, cmake_project("one/abs", "ONE") | cmake_project("two/neg", "TWO")))
+    given = whole.source_options["tiling"]
+    assert "tiling" not in whole.by_role
+    assert [given[op.sources.tiling[0]] for op in whole.operators] == [("-DONE",), ("-DTWO",)]
+
+
+def test_many_operators_give_the_same_plan_on_any_number_of_cores(tmp_path, monkeypatch):
+    files = {"inc/deep/shared.h": "", "math/common/op_kernel/base.h": ""}
+    for index in range(90):
+        kernel = '#include "shared.h"\n#include "base.h"\n#include "../op_host/own.h"\n'
+        files |= operator_files(f"math/op{index}", kernel=kernel) | {
+            f"math/op{index}/op_host/own.h": f"{index}"
+        }
+    write_tree(tmp_path, files)
+    # Other threads, such as those of a parallel test run, keep opkit from forking.
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    results = []
+    for cores in ({0}, {0, 1, 2}):
+        monkeypatch.setattr("os.sched_getaffinity", lambda _, cores=cores: cores)
+        results.append(plan(tmp_path).to_json())
+    assert results[0] == results[1]

@@ -171,7 +171,9 @@ def duplicate_op_type(registrations: Sequence[Registration]) -> Iterator[Finding
             yield Finding(
                 location,
                 f"`{op_type}` is defined twice for {', '.join(shared)}, and a package can hold only one",
-                "Rename one with `opkit rename`, or leave one out with `--exclude`.",
+                "Package each of their projects by itself, with -C."
+                if len(builds) > 1
+                else "Rename one with `opkit rename`, or leave one out with `--exclude`.",
                 ((firsts[shared[0]], "the other definition"),),
                 cause=location,
                 severity=ERROR if is_selected or (not area and len(builds) == 1) else WARNING,

@@ -72,7 +72,7 @@ class ProjectConditions(Conditions):
         if predefined.is_reserved(name):
             return predefined.is_defined(name)
         earlier = [
-            (definition, is_sure)
+            (definition, is_sure or (file == path and self._leads_to(path, definition.offset, offset)))
             for file, definition, is_sure in self._definitions(name)
             if file != path or definition.offset < offset
         ]
@@ -87,6 +87,11 @@ class ProjectConditions(Conditions):
         if self.search.predefined.is_reserved(name):
             return super().bodies(name)
         return {item.text[len(name) :].strip() for _, item, _ in self._definitions(name) if item.text}
+
+    def _leads_to(self, path: str, earlier: int, later: int) -> bool:
+        """Whether a compile that gets to the later place has passed the earlier one."""
+        tests = self.search.files.directives(path).tests
+        return tests[earlier] == tests.get(later, ())[: len(tests[earlier])]
 
     def _find_definitions(self, name: bytes) -> Iterator[tuple[str, Definition, bool]]:
         files = self.search.files

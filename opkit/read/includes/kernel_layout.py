@@ -23,7 +23,7 @@ KERNEL_COMMON = f"{KERNEL_ROOT}/common"
 """CANN's adapter puts this folder on the include path."""
 
 # What upstream's builds copy there, from beside the operator or its category.
-_COMMON_FOLDERS = ("common/op_kernel", "common", "common/include/kernel")
+_COMMON_FOLDERS = ("common/op_kernel", "common/include/kernel", "common")
 
 
 class KernelLayout:
