@@ -8,11 +8,8 @@ import re
 import sys
 
 from opkit.model.cann_folders import ARCH_FOLDER
+from opkit.read.includes.outside import is_listed
 
-TOPS = re.compile(
-    r"(\w+-linux/|compiler/)?(include|pkg_inc|asc|ascendc|tikcpp)(/|$)"
-    r"|opp/built-in/(op_proto|op_impl/aicpu/aicpu_kernel/inc)"
-)
 SUFFIXES = (".h", ".hpp", ".inc", ".inl", ".def")
 
 
@@ -24,10 +21,10 @@ def table(root):
 
     for parent, folders, files in sorted(os.walk(root)):
         for link in sorted(f"{parent}/{folder}" for folder in folders):
-            if os.path.islink(link) and TOPS.match(os.path.relpath(link, root)):
+            if os.path.islink(link) and is_listed(os.path.relpath(link, root)):
                 yield f"{name(link)} -> {name(os.path.realpath(link))}"
         headers = sorted(file for file in files if file.endswith(SUFFIXES))
-        if headers and TOPS.match(os.path.relpath(parent, root)) and "ascendc_kernel_cmake" not in parent:
+        if headers and is_listed(os.path.relpath(parent, root)) and "ascendc_kernel_cmake" not in parent:
             yield f"{name(parent)}: {' '.join(headers)}"
 
 

@@ -27,14 +27,17 @@ def default_kind(options: BuildOptions) -> Kind:
     return Kind.CANN if find_toolkit(options.toolkit) else Kind.SOURCE
 
 
-def purpose_of(kind: Kind, options: BuildOptions) -> BuildPurpose:
+def toolkit_of(kind: Kind, options: BuildOptions) -> Path | None:
+    """The root of the toolkit that builds a package, if that is known."""
+    return require_toolkit(options.toolkit).root if kind is Kind.CANN else None
+
+
+def purpose_of(kind: Kind) -> BuildPurpose:
     if kind is Kind.CPU:
         from opkit.cpu.compile.purpose import SIMULATION
 
         return SIMULATION
-    if kind is Kind.CANN:
-        return BuildPurpose(require_toolkit(options.toolkit).root)
-    return BuildPurpose(is_for_another_machine=True)
+    return BuildPurpose(is_for_another_machine=kind is Kind.SOURCE)
 
 
 def create_toolchain(kind: Kind, plan: Plan, options: BuildOptions) -> Toolchain:

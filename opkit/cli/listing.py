@@ -56,7 +56,9 @@ def list_operators(
 
     Example: opkit list --compute-unit ascend910b --category math
     """
-    project = open_project(directory, extensions=[user_path(path, directory) for path in extensions or ()])
+    toolkit = found.root if (found := find_toolkit()) else None
+    extension_folders = [user_path(path, directory) for path in extensions or ()]
+    project = open_project(directory, extensions=extension_folders, toolkit=toolkit)
     selection = Selection(
         unit_names(units, aicpu=True),
         split_commas(ops),
@@ -64,8 +66,7 @@ def list_operators(
         split_commas(categories),
         experimental,
     )
-    toolkit = found.root if (found := find_toolkit()) else None
-    surveyed, unused = overview(project, selection, BuildPurpose(toolkit, is_for_another_machine=not toolkit))
+    surveyed, unused = overview(project, selection, BuildPurpose(is_for_another_machine=not toolkit))
     by_folder: dict[Folder, list[Unused]] = {}
     for item in unused:
         by_folder.setdefault(item.folder, []).append(item)

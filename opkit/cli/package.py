@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -18,7 +19,14 @@ from opkit.actions.results import Results
 from opkit.actions.runner import Builder
 from opkit.actions.tools import find_program
 from opkit.api.finished import Finished, FinishedPackages
-from opkit.api.toolchains import create_toolchain, default_kind, purpose_of, run_toolchains, source_commit
+from opkit.api.toolchains import (
+    create_toolchain,
+    default_kind,
+    purpose_of,
+    run_toolchains,
+    source_commit,
+    toolkit_of,
+)
 from opkit.cann.source import FINISHER
 from opkit.cli import options as shared
 from opkit.cli.build_output import Written, print_summary, progress_display, summary_document
@@ -121,7 +129,6 @@ def package(
     formats = formats or []
     connection = Connection(scheduler, tls_ca_file, tls_cert, tls_key, no_tls)
     connection.check()
-    project = open_project(directory, extensions=[user_path(path, directory) for path in extensions or ()])
     options = BuildOptions(
         toolkit=toolkit,
         compiler=compiler,
@@ -130,9 +137,11 @@ def package(
         sanitize=sanitize,
         binary_only=binary_only,
         ccache=find_program("ccache", hint="Install it, or leave out --ccache.") if ccache else "",
-        source_commit=source_commit(project.root),
     )
     kind = kind or default_kind(options)
+    extension_folders = [user_path(path, directory) for path in extensions or ()]
+    project = open_project(directory, extensions=extension_folders, toolkit=toolkit_of(kind, options))
+    options = replace(options, source_commit=source_commit(project.root))
     if kind is Kind.SOURCE and PackageFormat.WHEEL in formats:
         raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
     selection = Selection(
@@ -143,7 +152,7 @@ def package(
         experimental,
         vendor,
     )
-    purpose = purpose_of(kind, options)
+    purpose = purpose_of(kind)
     plans, warnings, unused = make_plans(project, selection, purpose, split_by_category=bool(split_by))
     print_diagnostics(warnings)
     print_unused(unused)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from opkit.model.project import Folder, Operator
-from opkit.read.discovery import describe_folder, host_folder
+from opkit.read.discovery import describe_folder
 from opkit.read.project import Project
 
 _COMMON = "common"
@@ -38,7 +38,7 @@ def dependency_folders(
 def _category_common(dependent: Folder) -> Iterator[Folder]:
     """Each category may have one, which its operators use without saying so."""
     shared = dependent.path.parent / _COMMON
-    if dependent.category and host_folder(shared).is_dir():
+    if dependent.category and os.path.isdir(f"{shared}/op_host"):
         yield Folder(shared, *dependent[1:])
 
 
@@ -46,7 +46,10 @@ def _named(project: Project, name: str, dependent: Folder, origin: Folder) -> li
     if name == _COMMON:
         return []
     if "/" in name:
-        return _at_path(project, name, dependent)
+        # Upstream's build goes by the last part where a path was copied from another tree.
+        return _at_path(project, name, dependent) or _named(
+            project, name.strip("/").rpartition("/")[2], dependent, origin
+        )
     # Another category's is named as in "matmul.common".
     category, _, name = name.rpartition(".")
     found = [folder for folder in project.nearest_folders(name, origin) if category in ("", folder.category)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -13,6 +14,9 @@ from opkit.read.includes.project import ProjectIncludes
 from opkit.read.includes.searches import below_toolkit
 
 NameOf = Callable[[str], str]
+
+_OLD_STANDARD = re.compile(r"(-std=(?:c|gnu)\+\+)(?:98|03|0x|11|1y|14)")
+"""msopgen's projects ask for C++11, in which the headers of newer toolkits do not compile."""
 
 
 class Flags(NamedTuple):
@@ -57,5 +61,7 @@ def _portable(
     for option in parse_options(options):
         if forced := includes.forced_file(option.forced):
             yield option.words[0], name_of(forced)
+        elif old := _OLD_STANDARD.fullmatch(option.words[0]):
+            yield (f"{old[1]}17",)
         elif not (option.folder and includes.is_staged(option.folder)):
             yield option.words

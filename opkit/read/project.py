@@ -32,8 +32,10 @@ if TYPE_CHECKING:
 
 
 class Project:
-    def __init__(self, root: Path, extensions: Sequence[Path] = ()) -> None:
+    def __init__(self, root: Path, extensions: Sequence[Path] = (), toolkit: Path | None = None) -> None:
+        """`toolkit` is the one that will build it, if that is on this machine."""
         self.root = root
+        self.toolkit = toolkit
         self._extensions = tuple(extensions)
         self._contents: dict[Folder, FolderContents] = {}
         self.tables = RepositoryTables(root)
@@ -68,7 +70,7 @@ class Project:
     def cmake(self) -> CMakeTree:
         from opkit.read.cmake.tree import CMakeTree
 
-        return CMakeTree(self.root, lambda: self.checkouts)
+        return CMakeTree(self.root, lambda: self.checkouts, self.toolkit)
 
     @cached_property
     def folders(self) -> tuple[Folder, ...]:
@@ -190,10 +192,12 @@ class Project:
         return folder
 
 
-def open_project(directory: Path | None = None, *, extensions: Sequence[Path] = ()) -> Project:
+def open_project(
+    directory: Path | None = None, *, extensions: Sequence[Path] = (), toolkit: Path | None = None
+) -> Project:
     """The project that `-C` names, else the one around the current folder."""
     root = Path(os.path.abspath(directory)) if directory else current_root()
-    return Project(root, extensions)
+    return Project(root, extensions, toolkit)
 
 
 def project_of(path: Path, directory: Path | None = None) -> Project:

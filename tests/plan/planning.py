@@ -11,8 +11,8 @@ from tests.trees import write_tree
 FOR_ANOTHER_MACHINE = BuildPurpose(is_for_another_machine=True)
 
 
-def planned(root, purpose=FOR_ANOTHER_MACHINE, **selection):
-    return make_plans(open_project(root), Selection(**selection), purpose)
+def planned(root, purpose=FOR_ANOTHER_MACHINE, toolkit=None, **selection):
+    return make_plans(open_project(root, toolkit=toolkit), Selection(**selection), purpose)
 
 
 def plans(root, **selection):

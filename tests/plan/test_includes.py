@@ -178,9 +178,9 @@ def test_a_header_of_an_old_release_is_named_and_a_toolkit_overrules_the_table(t
     (warning,) = planned(root).warnings
     assert (warning.location.line, "CANN 8.1, which 9.1 no longer has" in warning.message) == (2, True)
     headers = ["include/register/op_def_registry.h", "asc/include/kernel_operator.h", "asc/include/new.h"]
-    toolkit = BuildPurpose(write_tree(tmp_path / "cann", dict.fromkeys(headers, "")))
-    assert "in the toolkit in" in refusal(root, purpose=toolkit).message
-    assert not planned(tree({KERNEL: '#include "new.h"\n'}), toolkit).warnings
+    toolkit = write_tree(tmp_path / "cann", dict.fromkeys(headers, ""))
+    assert "in the toolkit in" in refusal(root, toolkit=toolkit).message
+    assert not planned(tree({KERNEL: '#include "new.h"\n'}), toolkit=toolkit).warnings
 
 
 def test_the_building_machines_own_headers(tree, tmp_path):

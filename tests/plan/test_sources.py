@@ -2,7 +2,7 @@
 
 import pytest
 
-from opkit.model.errors import ReadError
+from opkit.model.errors import FindingsError, ReadError
 from tests.plan.planning import plan, planned, plans
 from tests.trees import definition, operator_files, write_tree
 
@@ -249,3 +249,21 @@ def test_many_operators_give_the_same_plan_on_any_number_of_cores(tmp_path, monk
         monkeypatch.setattr("os.sched_getaffinity", lambda _, cores=cores: cores)
         results.append(plan(tmp_path).to_json())
     assert results[0] == results[1]
+
+
+def test_cmake_asks_the_toolkit_that_builds_which_files_it_has(tmp_path):
+    root = write_tree(tmp_path / "tree", operator_files("math/abs"))
+    condition = "EXISTS ${ASCEND_CANN_PACKAGE_PATH}/opp/new.h"
+    write_tree(root, {"CMakeLists.txt": f"if({condition})\nadd_compile_options(-DNEW -std=c++11)\nendif()"})
+    with pytest.raises(FindingsError, match="depends on whether there is"):
+        plan(root)
+    assert not plan(root, toolkit=write_tree(tmp_path / "old", {"opp/old.h": ""})).by_role
+    given = plan(root, toolkit=write_tree(tmp_path / "new", {"opp/new.h": ""})).by_role["tiling"]
+    assert (given.defines, given.options) == (("NEW",), ("-std=c++17",))
+
+
+@pytest.mark.parametrize("path", ["math/abs", "copied/from/abs"])
+def test_a_dependency_by_its_path(tmp_path, path):
+    files = operator_files("math/abs") | operator_files("nn/neg")
+    files["nn/neg/op_host/CMakeLists.txt"] = f"set(neg_depends {path} PARENT_SCOPE)"
+    assert built(plan(write_tree(tmp_path, files), ops=("neg",))) == ["abs", "neg"]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from opkit.read.cmake.roles import Roles
 
 Item = TypeVar("Item")
+
+_HOST_ROLES = [role for role in SourceRole if role is not SourceRole.AICPU]
 _NOTHING = Target()
 
 
@@ -47,10 +50,11 @@ class Configuration:
         checkouts: Checkouts,
         build_script: BuildScript,
         scripts: dict[str, Script],
+        toolkit: Path | None,
     ) -> None:
         self._top = top
         self._project_name = build_script.project_name
-        self._disk = Disk(checkouts.folder_of, _toolkit_has, scripts)
+        self._disk = Disk(checkouts.folder_of, partial(_toolkit_has, toolkit), scripts)
         for checkout in (*checkouts.submodules, *build_script.clones):
             # The project may itself lie in a submodule.
             if not is_within(top, str(checkout.place)):
@@ -82,7 +86,16 @@ class Configuration:
         if SourceRole.DEFINITION not in roles and SourceRole.TILING in roles:
             # The build that runs op_build is another one, which compiles the same files.
             roles[SourceRole.DEFINITION] = Target(include_folders=roles[SourceRole.TILING].include_folders)
+        if not roles and (implied := self._implied(self._build.state.globals, self._top)) != Target():
+            roles = dict.fromkeys(_HOST_ROLES, implied)
         return Targets(roles, self.checkouts)
+
+    def _implied(self, properties: Mapping[Key, str], folder: str) -> Target:
+        """In a tree with no host targets, from the deepest of the folder's files that was read."""
+        known = {place for kind, place, _ in properties if kind == "DIRECTORY"}
+        places = (f"{folder}/op_host", *map(str, (folder, *Path(folder).parents)))
+        place = next((place for place in places if place in known), None)
+        return self._roles.of_directory(properties, place) if place else Target()
 
     @cached_property
     def _roles(self) -> Roles:
@@ -135,6 +148,8 @@ class Configuration:
         shared = self._before_operators
         after = self._roles.read(properties, result.changed) if result.changed else shared
         listed, roles = self._listed_above.get(folder, {}), {}
+        if not after and not self._before_operators:
+            after = dict.fromkeys(_HOST_ROLES, self._implied(properties, folder))
         for role in SourceRole:
             before = shared.get(role, _NOTHING)
             now = after.get(role, before)
@@ -181,8 +196,10 @@ def _with_sources(target: Target, sources: Iterable[Path]) -> Target:
     )
 
 
-def _toolkit_has(path: str) -> bool | None:
+def _toolkit_has(toolkit: Path | None, path: str) -> bool | None:
     """Trees look for a header to tell releases apart. The tables list no other files."""
+    if toolkit:
+        return os.path.exists(toolkit / path)
     from opkit.read.includes.outside import RELEASES, CannHeaders, Side
 
     folder, _, name = path.rpartition("/")

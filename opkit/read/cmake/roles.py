@@ -82,6 +82,14 @@ class Roles:
         remembered = self._properties.remembered
         return {role: remembered(self._target, tuple(names), with_role) for role, names in owners.items()}
 
+    def of_directory(self, properties: Mapping[Key, str], folder: str) -> Target:
+        """What a target would get if it were made there. A tree may leave its targets to opkit."""
+        folders, defines, options, loose = (
+            self._items(properties.get(("DIRECTORY", folder, name), ""), "")
+            for name in ("INCLUDE_DIRECTORIES", "COMPILE_DEFINITIONS", "COMPILE_OPTIONS", "<flags>")
+        )
+        return Target((), *self._flags(f"in {folder}", tuple(folders), tuple(defines), (*loose, *options)))
+
     def _find_owners(self, properties: Mapping[Key, str]) -> dict[SourceRole, list[str]]:
         names = [name for kind, name, setting in properties if setting == "TYPE" and kind == "TARGET"]
         ranks = {

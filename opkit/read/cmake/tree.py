@@ -30,7 +30,8 @@ _PROJECT = re.compile(r"(?:^|\))[ \t]*project\s*\(", re.IGNORECASE | re.MULTILIN
 
 
 class CMakeTree:
-    def __init__(self, root: Path, checkouts: Callable[[], Checkouts]) -> None:
+    def __init__(self, root: Path, checkouts: Callable[[], Checkouts], toolkit: Path | None = None) -> None:
+        self._toolkit = toolkit
         self._root = str(root)
         self._checkouts = checkouts
         self._scripts: dict[str, Script] = {}
@@ -108,7 +109,13 @@ class CMakeTree:
         from opkit.read.cmake.configuration import Configuration
 
         return Configuration(
-            top, unit, is_experimental, self._checkouts(), self._build_script(top), self._scripts
+            top,
+            unit,
+            is_experimental,
+            self._checkouts(),
+            self._build_script(top),
+            self._scripts,
+            self._toolkit,
         )
 
 

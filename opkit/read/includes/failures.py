@@ -13,7 +13,7 @@ from opkit.read.checkouts import VARIABLE
 from opkit.read.includes.directives import Purpose
 from opkit.read.includes.index import tail_of
 from opkit.read.includes.libraries import LIBRARIES, library_of
-from opkit.read.includes.outside import RELEASES
+from opkit.read.includes.outside import RELEASES, is_listed
 from opkit.read.includes.resolver import Link
 from opkit.read.includes.searches import HostSearch, ProjectSearch
 
@@ -116,6 +116,8 @@ def _not_found(search: ProjectSearch, name: str) -> tuple[str, str]:
         f"Add its folder to include_folders in {CONFIG_NAME}, "
         "or its name to system_headers if every machine that builds has it."
     )
+    if unlisted := [folder for folder in search.path.cann_folders if not (toolkit or is_listed(folder))]:
+        hint += f" opkit has no table of the toolkit's {unlisted[0]}, which the cann toolchain would search."
     return f"{name} is not in the project, in {cann} or among the system's headers", hint
 
 

@@ -49,6 +49,10 @@ _SYSTEM_PATTERN = re.compile(
     r"(sys|bits|linux|asm|arpa|net|netinet)/[\w+-]+\.h|(ext|experimental|tr1)/\w+|(arm_\w+|\w+intrin)\.h"
 )
 _CORE_FOLDERS = ("register/", "graph/", "exe_graph/", "tiling/", "platform/", "acl/", "toolchain/")
+_LISTED = re.compile(
+    r"(\S+-linux/|compiler/|runtime/)?(include|pkg_inc|asc|ascendc|tikcpp)(/|$)"
+    r"|(\S+-linux/)?opp/built-in/(op_proto|op_impl/aicpu/aicpu_kernel/inc)"
+)
 _HOST_FOLDER = re.compile(r"^(x86_64|aarch64|arm64)-linux\b")
 
 
@@ -68,6 +72,11 @@ _SIDES = {
 def is_system_header(name: str) -> bool:
     """Whether it comes with every C++ compiler for Linux."""
     return name in _SYSTEM or bool(_SYSTEM_PATTERN.fullmatch(name))
+
+
+def is_listed(folder: str) -> bool:
+    """Whether the tables cover a folder below a toolkit's root."""
+    return bool(_LISTED.match(folder))
 
 
 @cache
@@ -106,7 +115,7 @@ class _Table:
     def __init__(self, text: str) -> None:
         self._text = f"{text}\n".replace("\n", " \n")
         self._links: dict[str, str] = dict(re.findall(r"\n(\S+) -> (\S+)", self._text))
-        self._files = dict(re.findall(r"\n([^\s:]+):(.*)", self._text))
+        self._files: dict[str, str] = dict(re.findall(r"\n([^\s:]+):(.*)", self._text))
         self._resolved = cache(self._resolve)
         self._present = cache(self._present_folders)
 

@@ -39,8 +39,6 @@ from opkit.read.search_path import usual_folders
 class BuildPurpose:
     """What the build has besides the project."""
 
-    toolkit: Path | None = None
-    """Its headers overrule the tables of CANN's."""
     is_for_another_machine: bool = False
     stages: bool = True
     """False where only the project's own files are of interest, and not those of its checkouts."""
@@ -66,7 +64,7 @@ class ProjectIncludes:
         self.purpose = purpose
         self.files = SourceFiles(project.root)
         self.libraries = Libraries(project.checkouts, declared)
-        self.cann = cache(lambda side: CannHeaders(side, purpose.toolkit))
+        self.cann = cache(lambda side: CannHeaders(side, project.toolkit))
         self.index = self._index(str(project.root))
         self.common_mounts = cache(lambda category: common_mounts(category, project.root))
         self.host_resolver = cache(self._host_resolver)
