@@ -18,9 +18,13 @@ _START = b'#pragma once\n\n#include "graph/operator_reg.h"\n#include "register/o
 def shipped_headers(plan: Plan, operators: Iterable[tuple[PlannedOperator, Generated]]) -> dict[str, Input]:
     """By name in the vendor tree."""
     headers: dict[str, Input] = {
-        f"{layout.PROTO_HEADERS}/{basename(name)}": plan.files[name]
-        for operator in plan.aicpu.operators
-        for name in operator.sources.graph_headers
+        f"{folder}/{basename(name)}": plan.files[name]
+        for own in (operator.sources for operator in plan.aicpu.operators)
+        for folder, names in (
+            (layout.PROTO_HEADERS, own.graph_headers),
+            (layout.API_HEADERS, own.api_headers),
+        )
+        for name in names
     }
     for operator, generated in operators:
         own = operator.sources

@@ -57,10 +57,11 @@ def list_operators(
     Example: opkit list --compute-unit ascend910b --category math
     """
     toolkit = found.root if (found := find_toolkit()) else None
+    chosen_units = unit_names(units, aicpu=True)
     extension_folders = [user_path(path, directory) for path in extensions or ()]
-    project = open_project(directory, extensions=extension_folders, toolkit=toolkit)
+    project = open_project(directory, extensions=extension_folders, toolkit=toolkit, units=chosen_units)
     selection = Selection(
-        unit_names(units, aicpu=True),
+        chosen_units,
         split_commas(ops),
         split_commas(exclude),
         split_commas(categories),

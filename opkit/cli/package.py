@@ -139,13 +139,16 @@ def package(
         ccache=find_program("ccache", hint="Install it, or leave out --ccache.") if ccache else "",
     )
     kind = kind or default_kind(options)
+    chosen_units = unit_names(units, aicpu=True)
     extension_folders = [user_path(path, directory) for path in extensions or ()]
-    project = open_project(directory, extensions=extension_folders, toolkit=toolkit_of(kind, options))
+    project = open_project(
+        directory, extensions=extension_folders, toolkit=toolkit_of(kind, options), units=chosen_units
+    )
     options = replace(options, source_commit=source_commit(project.root))
     if kind is Kind.SOURCE and PackageFormat.WHEEL in formats:
         raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
     selection = Selection(
-        unit_names(units, aicpu=True),
+        chosen_units,
         split_commas(ops),
         split_commas(exclude),
         split_commas(categories),

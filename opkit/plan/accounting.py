@@ -25,6 +25,7 @@ _HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".hxx", ".inc", ".inl")
 _OTHER_SUFFIXES = (".c", ".c++", ".asc", ".cce")
 _SUFFIXES = (*SOURCE_SUFFIXES, *_HEADER_SUFFIXES, *_OTHER_SUFFIXES)
 _NOT_BUILT_FROM = frozenset({"test", "tests", "docs", "examples", "build", "build_out", "third_party"})
+_NO_DEFINITION = "a kernel with no operator definition"
 _INACTIVE = "its OP_ADD is under an #if that does not hold"
 _PLUGINS = "framework"
 _BY_FOLDER = {
@@ -70,6 +71,13 @@ class _Usage:
             if path not in self._used and spelled(path) not in self._used
         ]
         found += self._without_definition(covered_folders(self._project, selection))
+        if not (selection.ops or selection.categories):
+            launched = (
+                path
+                for path in self._project.cmake.launch_kernels(self._project.unit)
+                if str(path) not in self._used
+            )
+            found[:0] = (Unused(path, _NO_DEFINITION, Folder(path.parent, "")) for path in launched)
         return sorted({item.path: item for item in found}.values())
 
     def _reason(self, path: str, folder: Folder, units: Collection[str]) -> str:
@@ -115,7 +123,7 @@ class _Usage:
             if folder not in self._units and not contents.all_operators and not contents.unreadable:
                 for path in _source_files(folder, self._project.root):
                     if "/op_kernel/" in path and path not in self._used and _is_kernel(path):
-                        yield Unused(Path(path), "a kernel with no operator definition", folder)
+                        yield Unused(Path(path), _NO_DEFINITION, folder)
                 yield from (Unused(path, _INACTIVE, folder) for path in contents.inactive)
 
 

@@ -24,6 +24,7 @@ from opkit.plan.records import HostSources
 from opkit.plan.staging import Source, Stage
 from opkit.plan.survey import Entry
 from opkit.read.aicpu import kernel_sources
+from opkit.read.definition_build import DefinitionBuild
 from opkit.read.includes.kernel_layout import KERNEL_COMMON
 from opkit.read.includes.project import ProjectIncludes
 from opkit.read.includes.resolver import Reach
@@ -99,11 +100,14 @@ class Follower:
     def _host_needs(self, entry: Entry, unit: str) -> Needs:
         project, operator, missing = self._project, entry.operator, list[str]()
         if entry.unit == AICPU_UNIT:
-            folders, aicpu_sources = [], kernel_sources(operator.folder)
             own = host_sources.aicpu_host_sources(project, operator, unit)
+            folders = dependency_folders(project, operator, missing) if own.api else []
+            aicpu_sources = kernel_sources(operator.folder)
         else:
             folders, aicpu_sources = dependency_folders(project, operator, missing), []
             own = host_sources.operator_sources(project, operator, unit)
+            if unit != project.unit:
+                DefinitionBuild(project, operator.folder).require_same_for(operator.definition.location, unit)
         self._follow(own, operator.folder, unit)
         for path in aicpu_sources:
             self._follow_source(path, operator.folder, unit, (SourceRole.AICPU,))

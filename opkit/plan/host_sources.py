@@ -51,14 +51,11 @@ def operator_sources(project: Project, operator: Operator, unit: str) -> HostSou
 
 
 def aicpu_host_sources(project: Project, operator: Operator, unit: str) -> HostSources:
-    """Tiling and aclnn sources in the same folder belong to its AI Core operator."""
-    found = folder_sources(project, operator.folder, unit)
-    return HostSources(
-        definitions=(str(operator.definition.location.path),),
-        inference=found.inference,
-        graph=found.graph,
-        graph_headers=found.graph_headers,
-    )
+    """Tiling in the same folder is an AI Core operator's, and so is the API if there is such an operator."""
+    found = replace(folder_sources(project, operator.folder, unit), tiling=())
+    if project.read(operator.folder).operators:
+        found = replace(found, api=(), api_headers=())
+    return replace(found, definitions=(str(operator.definition.location.path),))
 
 
 def folder_sources(project: Project, folder: Folder, unit: str, beside: Path | None = None) -> HostSources:

@@ -22,7 +22,7 @@ def plan_folder(
     """By the operator's folder, or by its name and a folder above it. `root` is the project's, if given."""
     if not os.path.exists(path):
         raise UsageError(f"there is no folder {path}")
-    project = project_of(path, root)
+    project = project_of(path, root, unit)
     operator = _only_operator(project, path, unit, op)
     entry = Entry(operator, AICPU_UNIT) if operator.definition.aicpu else survey_operator(operator, unit)
     if entry.error:

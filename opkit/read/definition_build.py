@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.project import Folder
 from opkit.model.targets import SourceRole
-from opkit.model.units import DEFAULT_UNIT
 from opkit.read.cpp.preprocess import find_beside
 from opkit.read.text import read_bytes
 
@@ -33,13 +33,30 @@ class DefinitionBuild:
         self._role = role
 
     def defines(self, path: Path) -> list[str]:
-        declared: list[str] = []
-        if self._has_conditions(path):
+        return [*self._declared(path, self._project.unit), *self._project.config.host.defines]
+
+    def require_same_for(self, definition: Location, unit: str) -> None:
+        """A definition is read once, so it must not depend on a macro that differs among the units."""
+        first = self._project.unit
+        own, other = (set(self._declared(definition.path, name)) for name in (first, unit))
+        if own != other:
+            message = f"this definition tests {min(own ^ other)}, which differs between {first} and {unit}"
+            raise ReadError(definition, message, "Package each unit by itself.")
+
+    def _declared(self, path: Path, unit: str) -> list[str]:
+        """Those of the tree's CMake that the definition's files name, if these have conditions."""
+        contents = self._contents(path)
+        if any(map(_CONDITION.search, contents)):
             # Planning reports CMake that cannot be evaluated.
             with suppress(ReadError):
-                targets = self._project.includes.targets(self._folder, DEFAULT_UNIT, self._role)
-                declared += (define for target in targets for define in target.defines)
-        return [*declared, *self._project.config.host.defines]
+                targets = self._project.includes.targets(self._folder, unit, self._role)
+                defines = (define for target in targets for define in target.defines)
+                return [
+                    item
+                    for item in defines
+                    if any(os.fsencode(item.partition("=")[0]) in text for text in contents)
+                ]
+        return []
 
     def find_header(self, includer: Path, name: str, quoted: bool) -> Path | None:
         if beside := find_beside(includer, name, quoted):
@@ -57,18 +74,16 @@ class DefinitionBuild:
         path = project.includes.header(str(includer), name, self._folder, self._role)
         return Path(path) if path else None
 
-    def _has_conditions(self, path: Path) -> bool:
-        paths, seen = [path], {os.path.realpath(path)}
+    def _contents(self, path: Path) -> list[bytes]:
+        """Of a definition and its headers."""
+        paths, contents = [str(path)], []
         for source in paths:
-            content = read_bytes(source)
-            if _CONDITION.search(content):
-                return True
-            if _FURTHER_INCLUDE.search(content):
+            contents.append(read_bytes(source))
+            if _FURTHER_INCLUDE.search(contents[-1]):
                 from opkit.read.includes.directives import includes_in
 
-                for include in includes_in(str(source), content):
-                    header = self.find_header(source, include.name, include.quoted)
-                    if header and os.path.realpath(header) not in seen:
-                        seen.add(os.path.realpath(header))
-                        paths.append(Path(os.path.realpath(header)))
-        return False
+                for include in includes_in(source, contents[-1]):
+                    header = self.find_header(Path(source), include.name, include.quoted)
+                    if header and os.path.realpath(header) not in paths:
+                        paths.append(os.path.realpath(header))
+        return contents

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
 from opkit.model.project import Folder, FolderContents, Operator
+from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.read.checkouts import Checkouts
 from opkit.read.discovery import (
     current_root,
@@ -32,8 +34,11 @@ if TYPE_CHECKING:
 
 
 class Project:
-    def __init__(self, root: Path, extensions: Sequence[Path] = (), toolkit: Path | None = None) -> None:
+    def __init__(
+        self, root: Path, extensions: Sequence[Path] = (), toolkit: Path | None = None, unit: str = ""
+    ) -> None:
         """`toolkit` is the one that will build it, if that is on this machine."""
+        self._unit = unit
         self.root = root
         self.toolkit = toolkit
         self._extensions = tuple(extensions)
@@ -65,6 +70,15 @@ class Project:
     @cached_property
     def checkouts(self) -> Checkouts:
         return Checkouts(self.root, self.config.checkouts)
+
+    @cached_property
+    def unit(self) -> str:
+        """The one whose macros definitions are read with, where a tree's CMake tells units apart."""
+        if self._unit in UNITS:
+            return self._unit
+        with suppress(ReadError):
+            return self.config.compute_units[0]
+        return DEFAULT_UNIT
 
     @cached_property
     def cmake(self) -> CMakeTree:
@@ -193,16 +207,20 @@ class Project:
 
 
 def open_project(
-    directory: Path | None = None, *, extensions: Sequence[Path] = (), toolkit: Path | None = None
+    directory: Path | None = None,
+    *,
+    extensions: Sequence[Path] = (),
+    toolkit: Path | None = None,
+    units: Sequence[str] = (),
 ) -> Project:
     """The project that `-C` names, else the one around the current folder."""
     root = Path(os.path.abspath(directory)) if directory else current_root()
-    return Project(root, extensions, toolkit)
+    return Project(root, extensions, toolkit, next(filter(UNITS.__contains__, units), ""))
 
 
-def project_of(path: Path, directory: Path | None = None) -> Project:
+def project_of(path: Path, directory: Path | None = None, unit: str = "") -> Project:
     """The project around a file or folder."""
-    return Project(root_of(path, directory))
+    return Project(root_of(path, directory), unit=unit)
 
 
 def root_of(path: Path, directory: Path | None = None) -> Path:

@@ -12,7 +12,9 @@ FOR_ANOTHER_MACHINE = BuildPurpose(is_for_another_machine=True)
 
 
 def planned(root, purpose=FOR_ANOTHER_MACHINE, toolkit=None, **selection):
-    return make_plans(open_project(root, toolkit=toolkit), Selection(**selection), purpose)
+    return make_plans(
+        open_project(root, toolkit=toolkit, units=selection.get("units", ())), Selection(**selection), purpose
+    )
 
 
 def plans(root, **selection):

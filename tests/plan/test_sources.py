@@ -267,3 +267,21 @@ def test_a_dependency_by_its_path(tmp_path, path):
     files = operator_files("math/abs") | operator_files("nn/neg")
     files["nn/neg/op_host/CMakeLists.txt"] = f"set(neg_depends {path} PARENT_SCOPE)"
     assert built(plan(write_tree(tmp_path, files), ops=("neg",))) == ["abs", "neg"]
+
+
+def test_a_definition_is_read_with_its_units_macros_or_refused(tmp_path):
+    extra = '\n#ifdef NEW\nthis->Attr("fast").AttrType(OPTIONAL).Bool(true);\n#endif\n'
+    cmake = 'if(ASCEND_COMPUTE_UNIT STREQUAL "ascend310p")\nadd_compile_definitions(NEW)\nendif()'
+    write_tree(tmp_path, operator_files("math/abs", TWO_UNITS, extra) | {"CMakeLists.txt": cmake})
+    signatures = [plan(tmp_path, units=(unit,)).operators[0].signature for unit in TWO_UNITS]
+    assert [len(signature.attributes) for signature in signatures] == [0, 1]
+    with pytest.raises(FindingsError, match="tests NEW, which differs between ascend910b and ascend310p"):
+        plans(tmp_path, units=TWO_UNITS)
+
+
+def test_launch_kernels_outside_any_operator_folder_are_named(tmp_path):
+    files = {
+        "CMakeLists.txt": "file(GLOB ALL kernels/*.cpp)\nascendc_library(k SHARED ${ALL})",
+        "kernels/a.cpp": "",
+    }
+    assert list(unused(write_tree(tmp_path, operator_files("math/abs") | files))) == ["kernels/a.cpp"]

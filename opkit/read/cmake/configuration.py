@@ -16,7 +16,6 @@ from opkit.read.checkouts import Checkouts
 from opkit.read.cmake.assumed import BuildScript, build_of
 from opkit.read.cmake.build import Build
 from opkit.read.cmake.disk import Disk, absolute, is_within
-from opkit.read.cmake.folder_run import Call
 from opkit.read.cmake.state import Key
 from opkit.read.cmake.syntax import Script
 from opkit.read.cmake.unknown import MARK, if_present, refusal
@@ -37,7 +36,6 @@ class _FolderResult(NamedTuple):
 
     declaration: Declaration | ReadError
     changed: dict[Key, str]
-    launches: list[Call]
     checkouts: tuple[Checkout, ...]
 
 
@@ -69,13 +67,10 @@ class Configuration:
             raise declaration
         return declaration
 
-    def launch_kernels(self, folder: str) -> list[Path]:
-        calls = [call for call in self._build.calls if call.name == "ascendc_library"] + self._run(
-            folder
-        ).launches
+    def launch_kernels(self) -> list[Path]:
+        calls = (call for call in self._build.calls if call.name == "ascendc_library")
         named = ((if_present(word), call.directory) for call in calls for word in call.arguments[1:])
-        paths = (absolute(word, base) for word, base in named if "." in word and MARK not in word)
-        return [Path(path) for path in paths if is_within(path, folder)]
+        return [Path(absolute(word, base)) for word, base in named if "." in word and MARK not in word]
 
     @cached_property
     def shared(self) -> Targets:
@@ -125,14 +120,13 @@ class Configuration:
         try:
             run, changed = self._build.run_folder(folder)
         except ReadError as error:
-            return _FolderResult(error, {}, [], ())
+            return _FolderResult(error, {}, ())
         declaration: Declaration | ReadError
         try:
             declaration = declaration_of(run, self._project_name, None if run is self._build else self._build)
         except ReadError as error:
             declaration = error
-        launches = [call for call in run.calls if call.name == "ascendc_library"]
-        return _FolderResult(declaration, changed, launches, tuple(run.checkouts.values()))
+        return _FolderResult(declaration, changed, tuple(run.checkouts.values()))
 
     def _of_folder(self, folder: str) -> Targets:
         self.declaration(folder)

@@ -52,11 +52,12 @@ class CMakeTree:
         """What a folder's own files, and the tree's functions that they call, add to `shared`."""
         return self._configuration(folder, unit).of_folder(str(folder.path))
 
-    def launch_kernels(self, folder: Folder, unit: str) -> tuple[Path, ...]:
-        """The folder's sources that any CMake project around it may give to `ascendc_library`."""
-        path = str(folder.path)
-        configurations = (self._configure(top, unit, False) for top in self._tops(path))
-        return tuple(dict.fromkeys(source for one in configurations for source in one.launch_kernels(path)))
+    def launch_kernels(self, unit: str) -> list[Path]:
+        """The sources that the root's own file gives to `ascendc_library`, wherever they lie."""
+        with suppress(ReadError):
+            if b"ascendc_library" in read_bytes(f"{self._root}/CMakeLists.txt"):
+                return self._configure(self._top(self._root), unit, False).launch_kernels()
+        return []
 
     def checkouts(self, folder: Folder | None = None, unit: str = DEFAULT_UNIT) -> tuple[Checkout, ...]:
         """What the CMake project around a folder, or at the root, would download."""

@@ -11,7 +11,7 @@ from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import ReadError
 from opkit.model.project import Folder, Operator
 from opkit.model.targets import Checkout, SourceRole, Target
-from opkit.model.units import DEFAULT_UNIT, UNITS
+from opkit.model.units import UNITS
 from opkit.read.discovery import describe_folder
 from opkit.read.includes.directives import Include, Purpose
 from opkit.read.includes.failures import describe, missing_checkout
@@ -96,7 +96,7 @@ class ProjectIncludes:
     def header(self, includer: str, name: str, folder: Folder, role: SourceRole) -> str:
         """The project's file for an include of a definition. Empty for any other header."""
         try:
-            resolver, _ = self.host_resolver(folder, DEFAULT_UNIT, (role,), (), ())
+            resolver, _ = self.host_resolver(folder, self.project.unit, (role,), (), ())
         except ReadError:
             # Planning reports CMake that cannot be evaluated.
             usual = usual_folders(folder, self.project.root, self.project.config, role)

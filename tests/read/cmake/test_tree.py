@@ -250,7 +250,7 @@ def test_launch_kernels(tmp_path):
     project, folder = tree(
         tmp_path, shared="ascendc_library(k STATIC math/abs/op_kernel/abs.cpp other/k.cpp)"
     )
-    assert project.cmake.launch_kernels(folder, UNIT) == (folder.path / "op_kernel/abs.cpp",)
+    assert project.cmake.launch_kernels(UNIT) == [folder.path / "op_kernel/abs.cpp", tmp_path / "other/k.cpp"]
 
 
 def test_a_tree_without_cmake(tmp_path):
