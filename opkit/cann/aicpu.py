@@ -11,12 +11,11 @@ from opkit.cann.compiler import build_type_flags, source_inputs
 from opkit.cann.linker import HARDENING, numbered_objects
 from opkit.cann.toolkit import Toolkit, find_library
 from opkit.model.aicpu import FRAMEWORK_ENTRY
-from opkit.model.cann_folders import AICPU_FOLDERS
+from opkit.model.cann_folders import AICPU_FOLDERS, host_architecture
 from opkit.model.config import HostOptions
 from opkit.model.errors import OpkitError
 from opkit.model.targets import SourceRole
 from opkit.packaging.format import layout
-from opkit.packaging.format.manifest import host_architecture
 from opkit.packaging.toolchain import BuildOptions
 from opkit.plan.records import HOST_ROOT, AicpuLibrary, Plan
 

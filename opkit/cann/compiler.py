@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from opkit.actions.graph import WORK, Action, Input
 from opkit.actions.tools import compiler_tools, find_compiler
 from opkit.cann.toolkit import Toolkit
+from opkit.model.cann_folders import host_architecture
 from opkit.model.config import HostOptions
 from opkit.model.errors import OpkitError
 from opkit.model.targets import SourceRole
-from opkit.packaging.format.manifest import host_architecture
 from opkit.packaging.toolchain import BuildOptions
 from opkit.plan.records import HOST_ROOT, Plan
 

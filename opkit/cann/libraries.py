@@ -14,9 +14,9 @@ from opkit.cann.kernel_tiling import KernelTiling
 from opkit.cann.linker import HostLinker, Library
 from opkit.cann.mentions import Mentions
 from opkit.cann.toolkit import Toolkit
+from opkit.model.cann_folders import host_architecture
 from opkit.model.targets import SourceRole
 from opkit.packaging.format import layout
-from opkit.packaging.format.manifest import host_architecture
 from opkit.packaging.toolchain import BuildOptions
 from opkit.plan.records import HostSources, Plan, PlannedOperator
 

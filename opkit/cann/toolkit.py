@@ -9,13 +9,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from opkit.actions.tools import Tools
-from opkit.model.cann_folders import HOST_FOLDERS
+from opkit.model.cann_folders import HOST_FOLDERS, host_architecture
 from opkit.model.errors import OpkitError
 from opkit.model.targets import TOOLKIT
-from opkit.packaging.format.files import read_settings
-from opkit.packaging.format.manifest import host_architecture
+
+if TYPE_CHECKING:
+    from opkit.actions.tools import Tools
 
 VARIABLES = ("ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME")
 DEFAULT_BASES = ("~/Ascend", "/usr/local/Ascend")
@@ -163,6 +164,8 @@ class Toolkit:
     @cached_property
     def tools(self) -> Tools:
         """With what `set_env.sh` sets. The script is not run: that of 8.1 always selects `latest`."""
+        from opkit.actions.tools import Tools
+
         root = str(self.root)
         generator = self.parts["ascendc_impl_build.py"]
         programs = (path for name, path in self.parts.items() if path and name != "make")
@@ -203,6 +206,8 @@ class Toolkit:
         return [path for path in self._places(table, architecture) if os.path.exists(path)]
 
     def _fact(self, key: str) -> str:
+        from opkit.packaging.format.files import read_settings
+
         values = (read_settings(path).get(key) for path in self._places(_VERSION_FILES))
         return next(filter(None, values), "")
 

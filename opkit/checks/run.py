@@ -76,8 +76,10 @@ def validate(paths: Sequence[Path], directory: Path | None, request: Request) ->
 def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -> list[Diagnostic]:
     """The findings on operators that are about to be packaged, each for one unit."""
     checker = Checker(project, Choice(), packaging=True)
-    found: list[Diagnostic] = []
-    for operator, unit in selected:
+
+    def check(job: tuple[Operator, str]) -> list[Diagnostic]:
+        operator, unit = job
+        found: list[Diagnostic] = []
         used = (operator.binary_json(unit), operator.key_ini(unit))
         siblings = project.read(operator.folder).operators
         for path in config_files_in(operator.config_folder(unit), depth=0):
@@ -85,7 +87,9 @@ def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -
                 found += checker.check_file(ConfigFile(path, operator.folder, operator)).diagnostics
             else:
                 found += checker.check(PLACEMENT, describe_file(path, operator.folder, siblings))
-        found += _check_operator(checker, operator, [unit], None)
+        return found + _check_operator(checker, operator, [unit], None)
+
+    found = [item for items in map_jobs(check, selected) for item in items]
     packaged = [
         Registration(item.op_type, item.definition.location, "", (unit,), is_selected=True)
         for item, unit in selected

@@ -13,7 +13,6 @@ from typing import Annotated
 from typer import Option
 
 from opkit.actions.graph import in_order
-from opkit.actions.remote import Connection, cluster
 from opkit.actions.report import command_line
 from opkit.actions.results import Results
 from opkit.actions.runner import Builder
@@ -127,8 +126,11 @@ def package(
     Example: opkit package --compute-unit ascend910b --ops add_custom --vendor acme
     """
     formats = formats or []
-    connection = Connection(scheduler, tls_ca_file, tls_cert, tls_key, no_tls)
-    connection.check()
+    if scheduler or tls_ca_file or tls_cert or tls_key or no_tls:
+        from opkit.actions.remote import Connection, cluster
+
+        connection = Connection(scheduler, tls_ca_file, tls_cert, tls_key, no_tls)
+        connection.check()
     options = BuildOptions(
         toolkit=toolkit,
         compiler=compiler,

@@ -1,5 +1,7 @@
 """The folders of a toolkit in which compilers look for headers. A given release has only some of them."""
 
+import platform
+
 ARCH_FOLDER = "{arch}-linux"
 
 _HOST = """
@@ -39,3 +41,8 @@ HOST_FOLDERS = _in_both_places(_HOST)
 AICPU_FOLDERS = _in_both_places(_AICPU) + HOST_FOLDERS
 KERNEL_FOLDERS = _in_both_places(_KERNEL)
 """CANN's kernel compiler searches these by itself."""
+
+
+def host_architecture() -> str:
+    machine = platform.machine().lower()
+    return {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)

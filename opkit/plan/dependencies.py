@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from opkit.model.project import Folder, Operator
 from opkit.read.discovery import describe_folder
@@ -37,9 +38,9 @@ def dependency_folders(
 
 def _category_common(dependent: Folder) -> Iterator[Folder]:
     """Each category may have one, which its operators use without saying so."""
-    shared = dependent.path.parent / _COMMON
+    shared = f"{os.path.dirname(dependent.path)}/{_COMMON}"
     if dependent.category and os.path.isdir(f"{shared}/op_host"):
-        yield Folder(shared, *dependent[1:])
+        yield Folder(Path(shared), *dependent[1:])
 
 
 def _named(project: Project, name: str, dependent: Folder, origin: Folder) -> list[Folder] | None:

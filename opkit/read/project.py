@@ -130,7 +130,9 @@ class Project:
         def distance(folder: Folder) -> tuple[bool, int]:
             return folder.area != origin.area, -len(os.path.commonpath([folder.path, origin.path]))
 
-        usable = (folder for folder in self.folders_by_name.get(name, ()) if folder.area in ("", origin.area))
+        usable = [folder for folder in self.folders_by_name.get(name, ()) if folder.area in ("", origin.area)]
+        if len(usable) < 2:
+            return usable
         return sorted(usable, key=lambda folder: (*distance(folder), folder.category != origin.category))
 
     @cached_property

@@ -8,12 +8,13 @@ import subprocess
 import sys
 import tarfile
 
+from opkit.model.cann_folders import host_architecture
 from opkit.model.definition import Port, Signature
 from opkit.model.names import snake_case
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import list_files
 from opkit.packaging.format.indexes import CompiledKernel, kernel_files
-from opkit.packaging.format.manifest import Kind, Manifest, PackagedOperator, host_architecture
+from opkit.packaging.format.manifest import Kind, Manifest, PackagedOperator
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import seal, write_tree
 from opkit.packaging.format.run_file import write_run

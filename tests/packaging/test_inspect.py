@@ -5,8 +5,8 @@ import tarfile
 
 import pytest
 
+from opkit.model.cann_folders import host_architecture
 from opkit.packaging.format import layout
-from opkit.packaging.format.manifest import host_architecture
 from opkit.packaging.format.package import write_tree
 from opkit.packaging.format.wheel import write_wheel
 from tests.packaging.packages import (

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import carried, layout
 from opkit.packaging.format.compression import gzip_chunks
-from opkit.packaging.format.manifest import Kind, host_architecture
+from opkit.packaging.format.manifest import Kind
 from opkit.packaging.format.package import seal
 from opkit.packaging.format.run_file import write_run
 from opkit.packaging.format.unpack import opened

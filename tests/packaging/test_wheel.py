@@ -6,8 +6,9 @@ import zipfile
 
 import pytest
 
+from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import UsageError
-from opkit.packaging.format.manifest import Kind, host_architecture
+from opkit.packaging.format.manifest import Kind
 from opkit.packaging.format.wheel import module_name, write_wheel
 from tests.packaging.packages import package, sh, vendor_folder
 

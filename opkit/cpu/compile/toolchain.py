@@ -16,13 +16,14 @@ from opkit.cpu.compile.host import TilingClasses, build_host
 from opkit.cpu.compile.kernels import VariantSource, entry_symbol
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.compile.steps import Steps, together
+from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import UsageError
 from opkit.model.kernels import Kernel
 from opkit.model.keys import NoKey, key_scheme, simplified_keys
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content
 from opkit.packaging.format.indexes import CompiledKernel, kernel_files
-from opkit.packaging.format.manifest import Kind, host_architecture, manifest_of
+from opkit.packaging.format.manifest import Kind, manifest_of
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
 from opkit.packaging.toolchain import BuildOptions

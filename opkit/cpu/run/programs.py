@@ -134,8 +134,9 @@ class PackageProgram:
 
     def __init__(self, path: Path, op: str, unit: str, compiler: Compiler) -> None:
         from opkit.cpu.compile import toolchain
+        from opkit.model.cann_folders import host_architecture
         from opkit.packaging.format.files import read_json
-        from opkit.packaging.format.manifest import Kind, host_architecture
+        from opkit.packaging.format.manifest import Kind
         from opkit.packaging.format.unpack import unpack
         from opkit.packaging.format.verify import require_intact
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import platform
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
@@ -67,11 +66,6 @@ class Manifest:
 
     def to_json(self) -> bytes:
         return json.dumps(self.document(), indent=1).encode()
-
-
-def host_architecture() -> str:
-    machine = platform.machine().lower()
-    return {"amd64": "x86_64", "arm64": "aarch64"}.get(machine, machine)
 
 
 def manifest_of(

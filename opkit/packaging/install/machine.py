@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from opkit.model.cann_folders import host_architecture
 from opkit.model.units import unit_of_chip
 from opkit.packaging.format.files import read_settings
-from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Kind, Manifest, host_architecture
+from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Kind, Manifest
 
 _NPU_SMI_SECONDS = 20
 _RENAMED_UNITS = {"ascend910_95": "ascend950"}

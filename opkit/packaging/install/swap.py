@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from opkit.packaging.format.manifest import host_architecture
+from opkit.model.cann_folders import host_architecture
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2

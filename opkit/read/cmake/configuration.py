@@ -197,6 +197,6 @@ def _toolkit_has(toolkit: Path | None, path: str) -> bool | None:
     from opkit.read.includes.outside import RELEASES, CannHeaders, Side
 
     folder, _, name = path.rpartition("/")
-    if name.endswith(".h") and RELEASES[-1] in CannHeaders(Side.HOST).releases_with(name, (folder,)):
+    if name.endswith(".h") and CannHeaders(Side.HOST).newest_with(name, (folder,)) == RELEASES[-1]:
         return True
     return None

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from pathlib import Path
 
 from opkit.model.limits import MAX_FOLDER_DEPTH
@@ -13,6 +15,7 @@ from opkit.read.cmake.syntax import Script, read_script
 
 BUILD = "/<build>"
 """Stands for the build folder, whose files would be written by programs."""
+_RECENT_FOLDERS = 64
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -35,6 +38,8 @@ class Disk:
         self._folder_of = folder_of
         self._toolkit_has = toolkit_has
         self._scripts = {} if scripts is None else scripts
+        # An operator's files try many patterns on the same few folders.
+        self._listing = lru_cache(_RECENT_FOLDERS)(_listing)
         self.only = only
         self.places: dict[str, str | None] = {}
         """For the place of each checkout, its folder if it is at hand."""
@@ -88,12 +93,10 @@ class Disk:
             ""
         ]
 
+        matches = _matcher(last)
+
         def entries(folder: str) -> list[os.DirEntry[str]]:
-            try:
-                with os.scandir(self.real(absolute(folder, ""))) as found:
-                    listed = list(found)
-            except OSError:
-                listed = []
+            listed = self._listing(self.real(absolute(folder, "")))
             spend(1 + len(listed) // 4)
             return listed
 
@@ -105,7 +108,7 @@ class Disk:
                         yield path
                     if depth < MAX_FOLDER_DEPTH:
                         yield from walk(path, depth + 1)
-                elif _is_match(entry.name, last) and (folders or recurse or not os.path.isdir(entry)):
+                elif matches(entry.name) and (folders or recurse or not os.path.isdir(entry)):
                     yield path
 
         places = [start]
@@ -114,10 +117,19 @@ class Disk:
                 f"{place}/{entry.name}"
                 for place in places
                 for entry in entries(place)
-                if _is_match(entry.name, part) and os.path.isdir(entry)
+                if _matcher(part)(entry.name) and os.path.isdir(entry)
             ]
         return [path for place in places for path in walk(place, 0)]
 
 
-def _is_match(name: str, pattern: str) -> bool:
-    return pattern == "*" or fnmatchcase(name, pattern)
+def _listing(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as found:
+            return list(found)
+    except OSError:
+        return []
+
+
+@lru_cache(1024)
+def _matcher(pattern: str) -> Callable[[str], object]:
+    return re.compile(translate(pattern)).match

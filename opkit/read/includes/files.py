@@ -33,10 +33,11 @@ class SourceFiles:
 
     def find(self, folder: str, name: str) -> str:
         """The file that a name leads to from a folder. Empty when there is none."""
+        return self.file(f"{folder}/{name}") if self.may_hold(folder, name) else ""
+
+    def may_hold(self, folder: str, name: str) -> bool:
         first = name.partition("/")[0]
-        if first in self.names_in(folder) or first in (".", ".."):
-            return self.file(f"{folder}/{name}")
-        return ""
+        return first in self.names_in(folder) or first in (".", "..")
 
     def locate(self, path: str, include: Include) -> Location:
         return place_of(path, self.read(path), include)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache
 from pathlib import Path
@@ -92,43 +92,43 @@ class CannHeaders:
     def __init__(self, side: Side, toolkit: Path | None = None) -> None:
         self.folders, usual_header = _SIDES[side]
         self.toolkit = toolkit
-        self.releases_with = cache(self._releases_with)
-        if toolkit and not self._releases_with(usual_header, self.folders):
+        self.newest_with = cache(self._newest_with)
+        if toolkit and not self._newest_with(usual_header, self.folders):
             # Its headers are not where opkit looks, so their absence there proves nothing.
             self.toolkit = None
 
     def may_have(self, name: str) -> bool:
         return self.toolkit is None and bool(_INSTALLED_BESIDE.fullmatch(name))
 
-    def _releases_with(self, name: str, folders: Sequence[str]) -> tuple[str, ...]:
-        """`folders` are below the toolkit's root. An installed toolkit counts as the newest release."""
+    def _newest_with(self, name: str, folders: Sequence[str]) -> str:
+        """The release, if any. `folders` are below its root. An installed toolkit counts as the newest."""
         if self.toolkit:
             host = f"{os.uname().machine}-linux"
             places = (self.toolkit / folder.replace(ARCH_FOLDER, host) / name for folder in folders)
-            return RELEASES[-1:] if any(map(os.path.isfile, places)) else ()
-        return tuple(release for release in RELEASES if _table(release).has(name, folders))
+            return RELEASES[-1] if any(map(os.path.isfile, places)) else ""
+        return next((release for release in reversed(RELEASES) if _table(release).has(name, folders)), "")
 
 
 class _Table:
-    """Lines are `folder: files` or `link -> target`."""
+    """Lines are `folder: files` or `link -> target`. Searching them is quicker than parsing them all."""
 
     def __init__(self, text: str) -> None:
         self._text = f"{text}\n".replace("\n", " \n")
-        self._links: dict[str, str] = dict(re.findall(r"\n(\S+) -> (\S+)", self._text))
-        self._files: dict[str, str] = dict(re.findall(r"\n([^\s:]+):(.*)", self._text))
+        self._links = {link: target for link, _, target in map(str.split, self._lines_with("->"))}
         self._resolved = cache(self._resolve)
-        self._present = cache(self._present_folders)
+        self._holders = cache(lambda file: {line.partition(":")[0] for line in self._lines_with(file)})
 
     def has(self, name: str, folders: Sequence[str]) -> bool:
         parent, _, file = name.rpartition("/")
-        if f" {file} " not in self._text:
-            return False
-        places = (self._resolved(f"{folder}/{parent}") for folder in self._present(folders))
-        return any(f" {file} " in self._files.get(place, "") for place in places)
+        if holders := self._holders(file):
+            return any(self._resolved(f"{folder}/{parent}") in holders for folder in folders)
+        return False
 
-    def _present_folders(self, folders: Sequence[str]) -> list[str]:
-        resolved = dict.fromkeys(self._resolved(_HOST_FOLDER.sub(ARCH_FOLDER, folder)) for folder in folders)
-        return [folder for folder in resolved if f"\n{folder}" in self._text]
+    def _lines_with(self, word: str) -> Iterator[str]:
+        text, end = self._text, 0
+        while (found := text.find(f" {word} ", end)) >= 0:
+            end = text.index("\n", found)
+            yield text[text.rfind("\n", 0, found) + 1 : end]
 
     def _resolve(self, path: str) -> str:
         parent, _, name = path.rpartition("/")
@@ -137,7 +137,7 @@ class _Table:
             return parent
         if name == "..":
             return parent.rpartition("/")[0]
-        path = f"{parent}/{name}" if parent else name
+        path = f"{parent}/{name}" if parent else _HOST_FOLDER.sub(ARCH_FOLDER, name)
         return self._links.get(path, path)
 
 

@@ -118,7 +118,8 @@ class ProjectSearch(Search):
         return found
 
     def broken_link(self, includer: str, name: str) -> str:
-        paths = (f"{folder}/{name}" for folder in (os.path.dirname(includer), *self.folders))
+        folders = (os.path.dirname(includer), *self.folders)
+        paths = (f"{folder}/{name}" for folder in folders if self.files.may_hold(folder, name))
         return next((path for path in paths if os.path.islink(path) and not os.path.exists(path)), "")
 
     def _unless_imitated(self, name: str, found: Found | None) -> Found | None:
@@ -145,15 +146,13 @@ class ProjectSearch(Search):
 
     def _in_cann(self, name: str, folders: tuple[str, ...]) -> Found | None:
         cann = self.includes.cann(self.path.side)
-        releases = cann.releases_with(name, folders)
-        if RELEASES[-1] in releases:
+        release = cann.newest_with(name, folders)
+        if release == RELEASES[-1]:
             return OUTSIDE
         if cann.may_have(name):
             return Found("", is_late=True)
-        if releases:
-            return Found(
-                "", "", True, f"is a header of CANN {releases[-1]}, which {RELEASES[-1]} no longer has"
-            )
+        if release:
+            return Found("", "", True, f"is a header of CANN {release}, which {RELEASES[-1]} no longer has")
         return None
 
     def _on_machine(self, name: str, folders: Sequence[str]) -> Found | None:
