@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -20,8 +20,9 @@ _SETTING = re.compile(r'^[ \t]*(\w+)[ \t]*=[ \t]*"?(.*?)"?[ \t\r]*$', re.MULTILI
 
 
 class Checkouts:
-    def __init__(self, root: Path, named: Mapping[str, Path]) -> None:
+    def __init__(self, root: Path, named: Mapping[str, Path], include_folders: Sequence[Path] = ()) -> None:
         self._root = root
+        self._include_folders = include_folders
         self.named = named
 
     def find(self, name: str) -> Path | None:
@@ -36,7 +37,14 @@ class Checkouts:
         """What is checked out in the tree wins over `OPKIT_CHECKOUTS`, as it is the pinned commit."""
         if checkout.name not in self.named and _has_files(checkout.place):
             return checkout.place
-        return self.find(checkout.name)
+        return self.find(checkout.name) or self._included_from(checkout.name)
+
+    def _included_from(self, name: str) -> Path | None:
+        """A folder of that name, apart from the project, into which `include_folders` leads."""
+        paths = (Path(os.path.normpath(path)) for path in self._include_folders)
+        outside = (path for path in paths if not path.is_relative_to(self._root))
+        named = (folder for path in outside for folder in (path, *path.parents) if folder.name == name)
+        return next((one for one in named if not self._root.is_relative_to(one) and _has_files(one)), None)
 
     @cached_property
     def repository(self) -> Path | None:

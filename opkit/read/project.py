@@ -69,7 +69,7 @@ class Project:
 
     @cached_property
     def checkouts(self) -> Checkouts:
-        return Checkouts(self.root, self.config.checkouts)
+        return Checkouts(self.root, self.config.checkouts, self.config.include_folders)
 
     @cached_property
     def unit(self) -> str:

@@ -2,16 +2,45 @@
 
 import gzip
 import json
-import os
-import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from opkit.cann.source import read_source_package
+from opkit.model.aclnn import generated_headers
+from opkit.read.includes.outside import CannHeaders, Side, is_system_header
+
 TREES = {"ops-math": 43, "ops-nn": 204, "ops-cv": 28, "DrivingSDK": 90}
-UNIT_TEST_BRANCH = re.compile(rb"#\s*ifdef\s+__CCE_[KU]T_TEST__.*?#\s*(else|endif)", re.DOTALL)
-# The trees have other files of these names.
-FROM_CANN = ("kernel_utils.h", "op_kernel/math_util.h")
+# The fewest AI Core operators that a package must hold.
+PACKAGES = {
+    ("ops-math", "ascend910b"): 42,
+    ("ops-math", "ascend950"): 291,
+    ("ops-nn", "ascend910b"): 203,
+    ("ops-cv", "ascend910b"): 27,
+    ("ops-cv", "ascend950"): 57,
+    ("DrivingSDK", "ascend910b"): 90,
+    ("DrivingSDK", "ascend950"): 25,
+    ("ops-transformer", "ascend910b"): 67,
+    ("vllm-ascend", "ascend910b"): 35,
+    ("sgl-kernel-npu/csrc/attentions", "ascend910b"): 3,
+    ("sgl-kernel-npu/csrc/deepep/ops2", "ascend910b"): 9,
+    ("afd-plugin", "ascend910_93"): 2,
+}
+DEVICE_MACROS = {
+    "ascend910b": [
+        "-D__NPU_ARCH__=2201",
+        "-D__CCE_AICORE__=220",
+        "-D__DAV_C220_VEC__",
+        "-D__DAV_C220_CUBE__",
+    ],
+    "ascend950": ["-D__NPU_ARCH__=3510", "-D__CCE_AICORE__=310", "-D__DAV_C310__"],
+}
+
+
+@pytest.fixture(autouse=True)
+def checkouts(upstream, monkeypatch):
+    monkeypatch.setenv("OPKIT_CHECKOUTS", str(upstream))
 
 
 @pytest.mark.parametrize("tree", TREES)
@@ -35,26 +64,45 @@ def test_list_accounts_for_every_operator(opkit, upstream, shared_data, tree):
     assert len(declared) == TREES[tree]
 
 
-@pytest.mark.parametrize("tree", TREES)
-def test_a_source_package_holds_what_its_kernels_include(opkit, upstream, tmp_path, tree):
-    opkit("package", "-C", upstream / tree, "-u", "ascend910b", "--toolchain", "source", "--output", tmp_path)
+@pytest.mark.parametrize(("tree", "unit"), PACKAGES)
+def test_a_compiler_finds_all_that_a_package_includes(opkit, upstream, tmp_path, tree, unit):
+    selection = ["-C", upstream / tree, "-u", unit]
+    if tree == "vllm-ascend" and not (upstream / "catlass/include/catlass/debug.hpp").exists():
+        selection += ["--exclude", "chunk_fwd_o,chunk_gated_delta_rule_fwd_h"]
+    opkit("package", *selection, "--toolchain", "source", "--output", tmp_path)
     (package,) = tmp_path.glob("*.run")
     subprocess.run(["sh", package, "--noexec", f"--extract={tmp_path / 'x'}"], check=True)
-    (staged,) = (tmp_path / "x").glob("packages/vendors/*/op_impl/ai_core/tbe/*_impl")
-    walk = os.walk(upstream / tree)
-    in_tree = {name for parent, _, names in walk if "/tests" not in parent for name in names}
-    sources = [path for path in staged.rglob("*") if path.suffix in (".h", ".cpp")]
-    assert sources
-    missing = set()
-    for source in sources:
-        content = UNIT_TEST_BRANCH.sub(b"", source.read_bytes())
-        for name in re.findall(rb'^\s*#\s*include\s*"([^"]+)"', content, re.MULTILINE):
-            name = name.decode()
-            if name in FROM_CANN:
-                continue
-            places = (source.parent / name, staged / "ascendc/common" / name)
-            if os.path.basename(name) in in_tree and not any(
-                os.path.isfile(os.path.normpath(p)) for p in places
-            ):
-                missing.add(f"{source.relative_to(staged)}: {name}")
-    assert not missing
+    (vendor,) = (tmp_path / "x").glob("packages/vendors/*")
+    plan, _ = read_source_package(vendor)
+    assert len(plan.operators) >= PACKAGES[tree, unit]
+
+    missing = {}
+    macros = [*DEVICE_MACROS.get(unit, DEVICE_MACROS["ascend910b"]), "-DTILING_KEY_IS(key)=1"]
+    for operator in plan.operators:
+        own = [word for word in operator.options.compile_options if word.startswith("-D")]
+        folders = ["ascendc/common", *operator.kernel_include_folders]
+        missing |= not_found(plan, operator.kernel_entry, folders, [*macros, *own], Side.KERNEL)
+    defines = [f"-D{define}" for options in plan.by_role.values() for define in options.defines]
+    for source, folders in plan.include_folders.items():
+        if source.endswith((".cpp", ".cc")):
+            side = Side.AICPU if "/op_kernel_aicpu/" in source else Side.HOST
+            missing |= not_found(plan, source, folders, defines, side)
+    generated = {
+        name for item in plan.operators for name in generated_headers(item.base_signature, item.aclnn_type)
+    }
+    assert {name: source for name, source in missing.items() if name not in generated} == {}
+
+
+def not_found(plan, source, folders, options, side):
+    """The headers that g++ asks for, and that neither the package, CANN nor the system has."""
+    base = Path(str(plan.files[source]).removesuffix(source))
+    command = ["g++", "-M", "-MG", "-w", "-nostdinc", "-x", "c++", *options, *(f"-I{one}" for one in folders)]
+    # A condition on one of CANN's macros is an error here, after which the compiler goes on.
+    rule = subprocess.run([*command, source], cwd=base, capture_output=True, text=True, check=False).stdout
+    assert source in rule
+    cann = CannHeaders(side)
+    names = (name for name in rule.replace("\\\n", " ").split()[1:] if not (base / name).exists())
+    others = (name for name in names if not is_system_header(name) and "Eigen/" not in name)
+    return {
+        name: source for name in others if not (cann.newest_with(name, cann.folders) or cann.may_have(name))
+    }

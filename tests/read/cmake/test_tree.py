@@ -223,8 +223,8 @@ def test_an_unknown_define_is_refused(tmp_path):
         project.cmake.shared(folder, UNIT)
 
 
-@pytest.mark.parametrize("is_at_hand", [True, False])
-def test_a_checkout_is_seen_at_its_place(tmp_path, monkeypatch, is_at_hand):
+@pytest.mark.parametrize("named_by", ["variable", "include_folders", ""])
+def test_a_checkout_is_seen_at_its_place(tmp_path, monkeypatch, named_by):
     shared = """set(BASE ${CMAKE_SOURCE_DIR}/third_party/base)
     FetchContent_Declare(base GIT_REPOSITORY https://example.org/base.git GIT_TAG v1 SOURCE_DIR ${BASE})
     file(GLOB FOUND ${BASE}/src/*.cpp)
@@ -234,15 +234,19 @@ def test_a_checkout_is_seen_at_its_place(tmp_path, monkeypatch, is_at_hand):
       add_ops_compile_options(Abs OPTIONS -I${BASE}/src -I ../lib -I$ENV{MORE} -I${UNSET} -DAFTER)
     endif()"""
     base = place = tmp_path / "tree/third_party/base"
-    if is_at_hand:
+    if named_by:
         base = write_tree(tmp_path / "checkouts/base", {"src/a.cpp": ""})
+    if named_by == "variable":
         monkeypatch.setenv("OPKIT_CHECKOUTS", str(base.parent))
+    # The project's own folder of that name is no checkout.
+    folders = "own/base" + ", ../checkouts/base/src" * (named_by == "include_folders")
+    write_tree(tmp_path / "tree", {"opkit.yaml": f"include_folders: [{folders}]", "own/base/a.h": ""})
     project, folder = tree(tmp_path / "tree", own, shared)
     targets = project.cmake.shared(folder, UNIT)
     assert [checkout[:4] for checkout in targets.checkouts] == [
         ("base", place, "https://example.org/base.git", "v1")
     ]
-    assert targets[SourceRole.TILING].sources[-1] == base / ("src/a.cpp" if is_at_hand else "src/*.cpp")
+    assert targets[SourceRole.TILING].sources[-1] == base / ("src/a.cpp" if named_by else "src/*.cpp")
     assert options(project) == (f"-I{base}/src", f"-I{folder.path}/lib", "-I", "-DAFTER")
 
 
