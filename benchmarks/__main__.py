@@ -18,7 +18,7 @@ def main() -> None:
 
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time opkit beside its peers.")
     parser.add_argument("sections", nargs="*", help="default: all for which the inputs are given")
-    parser.add_argument("--upstream", type=path, help="a folder with ops-math, ops-nn, ops-cv and DrivingSDK")
+    parser.add_argument("--upstream", type=path, help="a folder with the trees of docs/performance.md")
     parser.add_argument(
         "--ops-info-peer", default="", help="a command that makes ops-info from definition files"
     )
@@ -29,6 +29,8 @@ def main() -> None:
     parser.add_argument("--makeself", type=path, help="the folder of CANN's makeself.sh")
     parser.add_argument("--runs", type=int, default=5)
     given = parser.parse_args()
+    if given.upstream:
+        os.environ["OPKIT_CHECKOUTS"] = str(given.upstream)
 
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), given.runs)

@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.small import SCHEMA_CHECK
 from benchmarks.timing import OPKIT, Bench, Sample, versus
 
-TREES = ("ops-math", "ops-nn", "ops-cv", "DrivingSDK")
+TREES = ("ops-math", "ops-nn", "ops-cv", "DrivingSDK", "vllm-ascend")
 
 
 def trees(bench: Bench, upstream: Path) -> None:

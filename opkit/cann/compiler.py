@@ -79,14 +79,17 @@ class HostCompiler:
         tree, host = self._plan.by_role.get(role.value, HostOptions()), self._plan.host
         # A definition runs once, in op_build.
         quick = role is SourceRole.DEFINITION and not self._options.debug
+        own = self._plan.source_options.get(role.value, {}).get(name, ())
         api_defines = tree.api_defines + host.api_defines if role is SourceRole.API else ()
+        # A helper library's source goes into the API's library, but is no API source.
+        api_defines = tuple(define for define in api_defines if f"-U{define.partition('=')[0]}" not in own)
         arguments = [
             *role_options,
             *(_PROTOTYPE_PRELUDE if name.endswith(".h") else ()),
             *(f"-I{folder}" for folder in (*folders, *self._toolkit.include_folders)),
             *(f"-D{define}" for define in tree.defines),
             *tree.options,
-            *self._plan.source_options.get(role.value, {}).get(name, ()),
+            *own,
             *(_UNOPTIMISED if quick else build_type_flags(self._options)),
             *(f"-D{define}" for define in host.defines + api_defines),
             *host.options,

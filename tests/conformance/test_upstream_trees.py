@@ -1,4 +1,4 @@
-"""`list` and `package` on unmodified upstream checkouts."""
+"""`list` and `package` on unmodified upstream checkouts. catlass is at the commit that vllm-ascend pins."""
 
 import gzip
 import json
@@ -22,7 +22,7 @@ PACKAGES = {
     ("DrivingSDK", "ascend910b"): 90,
     ("DrivingSDK", "ascend950"): 25,
     ("ops-transformer", "ascend910b"): 67,
-    ("vllm-ascend", "ascend910b"): 35,
+    ("vllm-ascend", "ascend910b"): 37,
     ("sgl-kernel-npu/csrc/attentions", "ascend910b"): 3,
     ("sgl-kernel-npu/csrc/deepep/ops2", "ascend910b"): 9,
     ("afd-plugin", "ascend910_93"): 2,
@@ -66,10 +66,7 @@ def test_list_accounts_for_every_operator(opkit, upstream, shared_data, tree):
 
 @pytest.mark.parametrize(("tree", "unit"), PACKAGES)
 def test_a_compiler_finds_all_that_a_package_includes(opkit, upstream, tmp_path, tree, unit):
-    selection = ["-C", upstream / tree, "-u", unit]
-    if tree == "vllm-ascend" and not (upstream / "catlass/include/catlass/debug.hpp").exists():
-        selection += ["--exclude", "chunk_fwd_o,chunk_gated_delta_rule_fwd_h"]
-    opkit("package", *selection, "--toolchain", "source", "--output", tmp_path)
+    opkit("package", "-C", upstream / tree, "-u", unit, "--toolchain", "source", "--output", tmp_path)
     (package,) = tmp_path.glob("*.run")
     subprocess.run(["sh", package, "--noexec", f"--extract={tmp_path / 'x'}"], check=True)
     (vendor,) = (tmp_path / "x").glob("packages/vendors/*")

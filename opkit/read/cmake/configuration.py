@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from opkit.model.errors import ReadError
 from opkit.model.project import Declaration
@@ -15,6 +15,7 @@ from opkit.model.targets import Checkout, SourceRole, Target, Targets
 from opkit.read.checkouts import Checkouts
 from opkit.read.cmake.assumed import BuildScript, build_of
 from opkit.read.cmake.build import Build
+from opkit.read.cmake.differences import added_items, added_options
 from opkit.read.cmake.disk import Disk, absolute, is_within
 from opkit.read.cmake.state import Key
 from opkit.read.cmake.syntax import Script
@@ -24,8 +25,6 @@ from opkit.read.discovery import OPERATOR_PARTS
 
 if TYPE_CHECKING:
     from opkit.read.cmake.roles import Roles
-
-Item = TypeVar("Item")
 
 _HOST_ROLES = [role for role in SourceRole if role is not SourceRole.AICPU]
 _NOTHING = Target()
@@ -151,36 +150,17 @@ class Configuration:
                 continue
             added = Target(
                 (),
-                _new(now.include_folders, before.include_folders),
-                _new(now.defines, before.defines),
-                _new_options(now.options, before.options),
-                _new(now.libraries, before.libraries),
+                added_items(now.include_folders, before.include_folders),
+                added_items(now.defines, before.defines),
+                added_options(now.options, before.options),
+                added_items(now.libraries, before.libraries),
                 now.source_options,
                 now.has_all_sources,
             )
-            added = _with_sources(added, (*listed.get(role, ()), *_new(now.sources, before.sources)))
+            added = _with_sources(added, (*listed.get(role, ()), *added_items(now.sources, before.sources)))
             if added != _NOTHING:
                 roles[role] = added
-        return Targets(roles, _new(result.checkouts, self.checkouts))
-
-
-def _new(now: tuple[Item, ...], before: tuple[Item, ...]) -> tuple[Item, ...]:
-    if now[: len(before)] == before:
-        return now[len(before) :]
-    old = set(before)
-    return tuple(item for item in now if item not in old)
-
-
-def _new_options(now: tuple[str, ...], before: tuple[str, ...]) -> tuple[str, ...]:
-    """An option that is followed by its value stays with it."""
-
-    def grouped(options: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
-        groups: list[tuple[str, ...]] = []
-        for option in options:
-            groups.append((option,) if option.startswith("-") or not groups else (*groups.pop(), option))
-        return tuple(groups)
-
-    return tuple(option for group in _new(grouped(now), grouped(before)) for option in group)
+        return Targets(roles, added_items(result.checkouts, self.checkouts))
 
 
 def _with_sources(target: Target, sources: Iterable[Path]) -> Target:

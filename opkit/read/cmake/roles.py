@@ -11,6 +11,7 @@ from pathlib import Path
 from opkit.model.diagnostics import Location
 from opkit.model.targets import TOOLKIT, SourceRole, Target
 from opkit.read.cmake.commands.strings import shell_words
+from opkit.read.cmake.differences import added_options, redefinitions
 from opkit.read.cmake.disk import BUILD, Disk, absolute, is_within
 from opkit.read.cmake.generator import OBJECTS, Context, generate
 from opkit.read.cmake.properties import Properties
@@ -257,9 +258,9 @@ class Roles:
             own, has_all = remembered(self._sources, member)
             is_complete = is_complete and has_all
             if own and member != owners[0]:
-                more_folders, more_defines, _ = remembered(self._compiler_flags, member)
+                more_folders, more_defines, more_options = remembered(self._compiler_flags, member)
                 folders += more_folders
-                extra = [f"-D{define}" for define in more_defines if define not in defines]
+                extra = (*redefinitions(more_defines, defines), *added_options(more_options, options))
                 own = {path: (*extra, *flags) for path, flags in own.items() if path not in sources}
             sources |= own
             libraries.update(dict.fromkeys(remembered(self._libraries, member)))
