@@ -2,7 +2,9 @@
 
 import pytest
 
+from opkit.cpu.compile.purpose import SIMULATION
 from opkit.model.errors import FindingsError, ReadError
+from opkit.plan.single import plan_folder
 from tests.plan.planning import plan, planned, plans
 from tests.trees import definition, operator_files, write_tree
 
@@ -285,3 +287,19 @@ def test_launch_kernels_outside_any_operator_folder_are_named(tmp_path):
         "kernels/a.cpp": "",
     }
     assert list(unused(write_tree(tmp_path, operator_files("math/abs") | files))) == ["kernels/a.cpp"]
+
+
+def test_a_cpu_run_does_without_the_shared_sources_of_a_missing_checkout(tmp_path):
+    top = """project(p)
+    set(BASE ${CMAKE_SOURCE_DIR}/third_party/opbase)
+    FetchContent_Declare(opbase GIT_REPOSITORY https://example.org/opbase.git GIT_TAG v1 SOURCE_DIR ${BASE})
+    file(GLOB FOUND ${BASE}/src/*.cpp)
+    add_library(optiling SHARED ${FOUND} common/own.cpp)"""
+    write_tree(tmp_path, operator_files("math/abs") | {"CMakeLists.txt": top, "common/own.cpp": ""})
+    (operator,) = plan_folder(
+        tmp_path / "math/abs", "ascend910b", purpose=SIMULATION, root=tmp_path
+    ).operators
+    assert operator.support.tiling == ("host/common/own.cpp",)
+    with pytest.raises(FindingsError) as refusal:
+        plan(tmp_path)
+    assert [item.rule for item in refusal.value.diagnostics] == ["missing-checkout"]

@@ -239,7 +239,8 @@ class ProjectIncludes:
 
     @cached_property
     def _checkout_roots(self) -> tuple[str, ...]:
-        roots = (f"{self.files.folder(root)}/" for _, root in self.libraries.roots())
+        roots = [f"{self.files.folder(root)}/" for _, root in self.libraries.roots()]
+        roots += (f"{checkout.place}/" for checkout in self.libraries.missing)
         return tuple(root for root in roots if not self._root.startswith(root))
 
     @cached_property
