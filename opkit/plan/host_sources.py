@@ -66,6 +66,8 @@ def folder_sources(project: Project, folder: Folder, unit: str, beside: Path | N
     api_folders = (folder.path / "op_api", host / "op_api")
     targets = project.cmake.of_folder(folder, unit)
     sources = _declared(targets)
+    if project.cmake.is_borrowed(folder, unit):
+        return without(sources, {path for path in sources.tiling if definition_stem(Path(path))})
     if not _lists_all(targets):
         found = _by_name(_usual_host_files(contents, unit, beside or host, definitions))
         api = (path for api in api_folders for path in list_sources(api))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opkit.checks.configuration import check_settings, unused_extensions
 from opkit.model.aicpu import AICPU_FOLDER
@@ -136,8 +136,14 @@ def _entries(project: Project, candidates: list[Candidate], unit: str) -> Iterat
             continue
         if candidate.left_out:
             yield Entry(candidate.operator, unit, skipped=candidate.left_out)
-        else:
-            yield survey_operator(candidate.operator, unit, named=candidate.named)
+            continue
+        entry = survey_operator(candidate.operator, unit, named=candidate.named)
+        if not entry.skipped and project.cmake.is_borrowed(entry.operator.folder, unit):
+            # In a package, the copy would take the place of CANN's operator for every caller.
+            entry = replace(
+                entry, kernels=(), skipped="the tree's CMake takes only its tiling, for other operators"
+            )
+        yield entry
 
 
 def _listing_order(candidate: Candidate) -> tuple[str, str, str]:

@@ -21,7 +21,7 @@ PACKAGES = {
     ("ops-cv", "ascend950"): 57,
     ("DrivingSDK", "ascend910b"): 90,
     ("DrivingSDK", "ascend950"): 25,
-    ("ops-transformer", "ascend910b"): 67,
+    ("ops-transformer", "ascend910b"): 65,
     ("vllm-ascend", "ascend910b"): 37,
     ("sgl-kernel-npu/csrc/attentions", "ascend910b"): 3,
     ("sgl-kernel-npu/csrc/deepep/ops2", "ascend910b"): 9,

@@ -4,6 +4,7 @@ import pytest
 
 from opkit.cpu.compile.purpose import SIMULATION
 from opkit.model.errors import FindingsError, ReadError
+from opkit.plan.records import HostSources
 from opkit.plan.single import plan_folder
 from tests.plan.planning import plan, planned, plans
 from tests.trees import definition, operator_files, write_tree
@@ -303,3 +304,28 @@ def test_a_cpu_run_does_without_the_shared_sources_of_a_missing_checkout(tmp_pat
     with pytest.raises(FindingsError) as refusal:
         plan(tmp_path)
     assert [item.rule for item in refusal.value.diagnostics] == ["missing-checkout"]
+
+
+@pytest.mark.parametrize("listing", ["CMakeLists.txt", "mc2/3rd/CMakeLists.txt"])
+def test_a_copy_that_lends_its_tiling_does_not_replace_canns_operator(tmp_path, listing):
+    top = """project(p)
+    add_library(op_host_aclnn SHARED)
+    add_library(optiling SHARED)
+    add_library(cust_opapi SHARED)
+    add_subdirectory(math/abs)
+    """
+    files = {
+        "CMakeLists.txt": top,
+        "math/abs/CMakeLists.txt": "set(abs_depends mc2/3rd PARENT_SCOPE)",
+        "mc2/3rd/mm/CMakeLists.txt": "target_sources(cust_opapi PRIVATE op_api/aclnn_mm.cpp)",
+        "mc2/3rd/mm/op_api/aclnn_mm.cpp": "",
+        "mc2/3rd/mm/op_host/lent.cpp": "",
+    }
+    host = "${CMAKE_SOURCE_DIR}/mc2/3rd/mm/op_host"
+    files[listing] = (
+        files.get(listing, "") + f"target_sources(optiling PRIVATE {host}/mm_def.cpp {host}/lent.cpp)"
+    )
+    whole = plan(write_tree(tmp_path, operator_files("math/abs") | operator_files("mc2/3rd/mm") | files))
+    assert built(whole) == ["abs"]
+    assert "only its tiling" in whole.skipped[0].reason
+    assert whole.operators[0].support == HostSources(tiling=("host/mc2/3rd/mm/op_host/lent.cpp",))

@@ -73,7 +73,11 @@ class Build(FolderRun):
                 return folder
         return ""
 
-    def run_folder(self, folder: str) -> tuple[FolderRun, dict[Key, str]]:
+    def adds(self, folder: str) -> bool:
+        """Whether the shared files turn to an operator folder's own."""
+        return folder == self.folder or folder in self._visits
+
+    def run_folder(self, folder: str, *, needs_own_files: bool = True) -> tuple[FolderRun, dict[Key, str]]:
         """The run, and the properties that it changed."""
         if folder == self.folder:
             return self, {}
@@ -84,6 +88,7 @@ class Build(FolderRun):
         start = visits[0].state if visits else self._ends[above]
         run = FolderRun(self.disk, start.copy(), folder)
         run.functions, run.entered = self.functions.copy(), self.entered.copy()
+        run.needs_own_files = needs_own_files
         for visit in visits:
             run.state.scopes = [scope.copy() for scope in visit.state.scopes]
             run.command, run.replacements = visit.command, visit.replacements

@@ -21,7 +21,7 @@ from opkit.read.cmake.state import Key
 from opkit.read.cmake.syntax import Script
 from opkit.read.cmake.unknown import MARK, if_present, refusal
 from opkit.read.declaration import declaration_of
-from opkit.read.discovery import OPERATOR_PARTS
+from opkit.read.discovery import OPERATOR_PARTS, definition_stem
 
 if TYPE_CHECKING:
     from opkit.read.cmake.roles import Roles
@@ -60,11 +60,24 @@ class Configuration:
         self.checkouts = (*build_script.clones, *self._build.checkouts.values())
         self._run = cache(self._run_folder)
         self.of_folder = cache(self._of_folder)
+        self.borrowed = cache(self._borrowed)
 
     def declaration(self, folder: str) -> Declaration:
         if isinstance(declaration := self._run(folder).declaration, ReadError):
             raise declaration
         return declaration
+
+    def _borrowed(self, folder: str) -> Targets | None:
+        """All that the tree builds of a copy of another tree's operator, kept for its tiling."""
+        if self._build.adds(folder) or SourceRole.DEFINITION not in self._before_operators:
+            return None
+        run, changed = self._build.run_folder(folder, needs_own_files=False)
+        if any(is_within(entered, folder) for entered in run.entered):
+            return None
+        targets = self._targets(folder, changed, ())
+        tiling, defined = targets[SourceRole.TILING].sources, targets[SourceRole.DEFINITION].sources
+        named = (path for path in tiling if definition_stem(path) and path not in defined)
+        return targets if any(path.is_relative_to(folder) for path in named) else None
 
     def launch_kernels(self) -> list[Path]:
         calls = (call for call in self._build.calls if call.name == "ascendc_library")
@@ -129,9 +142,13 @@ class Configuration:
 
     def _of_folder(self, folder: str) -> Targets:
         self.declaration(folder)
-        result, final = self._run(folder), self._build.state.globals
+        result = self._run(folder)
+        return self.borrowed(folder) or self._targets(folder, result.changed, result.checkouts)
+
+    def _targets(self, folder: str, changed: dict[Key, str], checkouts: tuple[Checkout, ...]) -> Targets:
+        final = self._build.state.globals
         properties = final.copy()
-        for key, value in result.changed.items():
+        for key, value in changed.items():
             if MARK in key[1] and key[2].startswith("COMPILE_"):
                 raise refusal("the name of a target", key[1])
             # The shared files may add to the same property after the folder's have.
@@ -139,7 +156,7 @@ class Configuration:
             later = final.get(key, "") if is_list else ""
             properties[key] = value if value.startswith(later) else f"{later};{value}"
         shared = self._before_operators
-        after = self._roles.read(properties, result.changed) if result.changed else shared
+        after = self._roles.read(properties, changed) if changed else shared
         listed, roles = self._listed_above.get(folder, {}), {}
         if not after and not self._before_operators:
             after = dict.fromkeys(_HOST_ROLES, self._implied(properties, folder))
@@ -160,7 +177,7 @@ class Configuration:
             added = _with_sources(added, (*listed.get(role, ()), *added_items(now.sources, before.sources)))
             if added != _NOTHING:
                 roles[role] = added
-        return Targets(roles, added_items(result.checkouts, self.checkouts))
+        return Targets(roles, added_items(checkouts, self.checkouts))
 
 
 def _with_sources(target: Target, sources: Iterable[Path]) -> Target:

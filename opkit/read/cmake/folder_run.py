@@ -36,6 +36,8 @@ class FolderRun(Interpreter):
         self.depends: list[str] = []
         """Each value that `<folder name>_depends` had at the end of a file."""
         self.entered: set[str] = set()
+        self.needs_own_files = True
+        """Whether the folder's files are read even if nothing adds them."""
         self._is_in_call = False
 
     def call(self, name: str, arguments: list[str]) -> Flow:
@@ -101,7 +103,7 @@ class FolderRun(Interpreter):
         else:
             return
         for folder in following:
-            if folder in self.entered:
+            if folder in self.entered or (folder == self.folder and not self.needs_own_files):
                 continue
             if os.path.lexists(path := f"{folder}/CMakeLists.txt"):
                 self.open_directory(folder)

@@ -52,6 +52,12 @@ class CMakeTree:
         """What a folder's own files, and the tree's functions that they call, add to `shared`."""
         return self._configuration(folder, unit).of_folder(str(folder.path))
 
+    def is_borrowed(self, folder: Folder, unit: str) -> bool:
+        # Planning reports CMake that cannot be evaluated.
+        with suppress(ReadError):
+            return self._configuration(folder, unit).borrowed(str(folder.path)) is not None
+        return False
+
     def launch_kernels(self, unit: str) -> list[Path]:
         """The sources that the root's own file gives to `ascendc_library`, wherever they lie."""
         with suppress(ReadError):
