@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from opkit.model.errors import ReadError
 from opkit.model.targets import TOOLKIT
 from opkit.read.cmake.assumed import OF_THE_MACHINE
 from opkit.read.cmake.disk import Disk, is_within
@@ -16,7 +17,7 @@ from opkit.read.cmake.interpreter import Flow, Interpreter, Replacements
 from opkit.read.cmake.state import Key, State
 from opkit.read.cmake.syntax import Command
 from opkit.read.cmake.unknown import MARK, new_mark
-from opkit.read.cmake.values import CommandError
+from opkit.read.cmake.values import CommandError, split
 from opkit.read.discovery import OPERATOR_PARTS, is_operator_folder
 
 _SHARED_FOLDERS = frozenset({"common", "utils", "third_party", "cmake"})
@@ -46,6 +47,9 @@ class Build(FolderRun):
         self._has_targets = False
         if os.path.lexists(path := f"{top}/CMakeLists.txt"):
             script = disk.script(path)
+            if split(f"{top};{top}") != [top, top]:
+                message = "CMake's lists cannot hold this folder's path, which has a ; or a lone [ or ]"
+                raise ReadError(script.locate(0), message, "Rename the folder.")
             for name in OF_THE_MACHINE.split():
                 state.set(name, new_mark(script.locate(0), f"{name}, which differs between machines"))
         # Nothing is above the top, so it has no scope of its own.

@@ -85,9 +85,19 @@ class Disk:
             self._scripts[path] = read_script(path)
         return self._scripts[path]
 
-    def glob(self, pattern: str, recurse: bool, folders: bool, spend: Callable[[int], None]) -> list[str]:
-        """As in CMake, `*` matches names that start with a dot, and `**` is the same as `*`."""
-        wild = min((at for sign in "*?[" if (at := pattern.find(sign)) >= 0), default=len(pattern))
+    def glob(
+        self, pattern: str, directory: str, recurse: bool, folders: bool, spend: Callable[[int], None]
+    ) -> list[str]:
+        """As in CMake, `*` matches names that start with a dot, and `**` is the same as `*`.
+
+        What the pattern shares with `directory` is no pattern: the tree may lie in a folder such as `[old]`.
+        """
+        plain = directory
+        while plain and not pattern.startswith(f"{plain}/"):
+            plain = plain.rpartition("/")[0]
+        wild = min(
+            (at for sign in "*?[" if (at := pattern.find(sign, len(plain))) >= 0), default=len(pattern)
+        )
         start, _, rest = pattern[:wild].rpartition("/")
         *middle, last = [part.replace("[^", "[!") for part in (rest + pattern[wild:]).split("/") if part] or [
             ""

@@ -267,3 +267,20 @@ def test_the_toolkit_has_the_headers_of_the_newest_release(tmp_path):
     shared = "if(EXISTS $ENV{ASCEND_HOME_PATH}/include/register/op_def.h)\nadd_definitions(-DNEW)\nendif()"
     project, folder = tree(tmp_path, shared=shared)
     assert "NEW" in project.cmake.shared(folder, UNIT)[SourceRole.TILING].defines
+
+
+GLOBBING = "file(GLOB FOUND ${CMAKE_SOURCE_DIR}/common/[ab].cpp)\nadd_library(optiling SHARED ${FOUND})"
+
+
+@pytest.mark.parametrize("name", ["[old] ops", "what?", "项目 (1)"])
+def test_the_trees_own_path_is_no_pattern(tmp_path, name):
+    root = write_tree(tmp_path / name, {"common/a.cpp": "", "common/c.cpp": ""})
+    project, folder = tree(root, shared=GLOBBING)
+    assert project.cmake.shared(folder, UNIT)[SourceRole.TILING].sources == (root / "common/a.cpp",)
+
+
+@pytest.mark.parametrize("name", ["a;b", "a[b"])
+def test_a_path_that_cmake_cannot_list_is_refused(tmp_path, name):
+    project, folder = tree(tmp_path / name, shared=GLOBBING)
+    with pytest.raises(ReadError, match="cannot hold this folder's path"):
+        project.cmake.shared(folder, UNIT)

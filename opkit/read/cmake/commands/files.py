@@ -96,7 +96,7 @@ def _glob(run: Interpreter, arguments: list[str], recurse: bool) -> list[str]:
             elif disk.is_missing(normal):
                 found.append(normal)
             else:
-                paths = disk.glob(pattern, recurse, folders, run.spend)
+                paths = disk.glob(pattern, run.directory, recurse, folders, run.spend)
                 run.globbed = {_relative(path, base): absolute(path, "") for path in paths} if base else {}
                 found += run.globbed if base else paths
     return sorted(set(found), key=as_bytes)
