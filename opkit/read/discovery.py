@@ -30,14 +30,15 @@ _NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "tests"})
 def find_root(start: Path) -> Path | None:
     """The nearest folder at or above `start` that is marked as a project, within one git repository."""
     for folder in (start, *start.parents):
-        exists = os.path.exists
-        if exists(f"{folder}/{CONFIG_NAME}") or has_presets(folder):
+        if os.path.exists(f"{folder}/{CONFIG_NAME}") or has_presets(folder) or _has_upstreams_build(folder):
             return folder
-        if exists(f"{folder}/build.sh") and exists(f"{folder}/cmake/func.cmake"):
-            return folder
-        if exists(f"{folder}/.git"):
+        if os.path.exists(f"{folder}/.git"):
             break
     return None
+
+
+def _has_upstreams_build(folder: Path) -> bool:
+    return os.path.exists(f"{folder}/build.sh") and os.path.exists(f"{folder}/cmake/func.cmake")
 
 
 def current_root() -> Path:
@@ -79,6 +80,11 @@ def enclosing_folder(path: Path, root: Path | None = None) -> Path | None:
 def describe_folder(path: Path, root: Path) -> Folder:
     parents = path.parts[len(root.parts) : -1] if path.is_relative_to(root) else ()
     area = parents[0] if parents[:1] in ((EXPERIMENTAL,), (EXAMPLES,), (SCRIPTS,)) else ""
+    # A repository may hold a fork of upstream's tree, with its examples and the template of its generator.
+    aside = ((depth, name) for depth, name in enumerate(parents) if name in (EXAMPLES, SCRIPTS))
+    area = area or next(
+        (name for depth, name in aside if _has_upstreams_build(root.joinpath(*parents[:depth]))), ""
+    )
     return Folder(path, "/".join(parents[area == EXPERIMENTAL :]), area)
 
 

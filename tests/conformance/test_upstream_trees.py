@@ -22,7 +22,7 @@ PACKAGES = {
     ("DrivingSDK", "ascend910b"): 90,
     ("DrivingSDK", "ascend950"): 25,
     ("ops-transformer", "ascend910b"): 65,
-    ("vllm-ascend", "ascend910b"): 37,
+    ("vllm-ascend", "ascend910b"): 36,
     ("sgl-kernel-npu/csrc/attentions", "ascend910b"): 3,
     ("sgl-kernel-npu/csrc/deepep/ops2", "ascend910b"): 9,
     ("afd-plugin", "ascend910_93"): 2,

@@ -329,3 +329,14 @@ def test_a_copy_that_lends_its_tiling_does_not_replace_canns_operator(tmp_path, 
     assert built(whole) == ["abs"]
     assert "only its tiling" in whole.skipped[0].reason
     assert whole.operators[0].support == HostSources(tiling=("host/mc2/3rd/mm/op_host/lent.cpp",))
+
+
+def test_the_template_of_a_tree_within_a_repository_is_not_packaged(tmp_path):
+    files = (
+        operator_files("csrc/moe/abs")
+        | operator_files("csrc/scripts/template/add")
+        | operator_files("own/scripts/neg")
+    )
+    write_tree(tmp_path, files | {"csrc/build.sh": "", "csrc/cmake/func.cmake": ""})
+    assert built(plan(tmp_path)) == ["abs", "neg"]
+    assert built(plan(tmp_path, ops=("add",))) == ["add"]
