@@ -111,9 +111,7 @@ class _Compiler:
         command = [
             *(self._path, "-c", name, "-o", "object.o", *_COMMON),
             *(_FRAMEWORK if FRAMEWORK_ENTRY in library.entries else ()),
-            *(f"-D{define}" for define in self._tree.defines),
-            *self._tree.options,
-            *self._plan.source_options.get(SourceRole.AICPU.value, {}).get(name, ()),
+            *self._plan.tree_options(SourceRole.AICPU, name),
             *build_type_flags(self._options),
             *(() if self._options.debug else ["-DNDEBUG"]),
             "-U_GLIBCXX_USE_CXX11_ABI",

@@ -79,7 +79,11 @@ class HostCompiler:
         tree, host = self._plan.by_role.get(role.value, HostOptions()), self._plan.host
         # A definition runs once, in op_build.
         quick = role is SourceRole.DEFINITION and not self._options.debug
-        own = self._plan.source_options.get(role.value, {}).get(name, ())
+        own = self._plan.tree_options(role, name)
+        # The plan has them for a source's own role, but a source may also be compiled as another.
+        for _, header in self._plan.forced_headers(own):
+            folders = [*dict.fromkeys([*folders, *self._plan.include_folders.get(header, ())])]
+            inputs = {**source_inputs(self._plan, header, folders), **inputs}
         api_defines = tree.api_defines + host.api_defines if role is SourceRole.API else ()
         # A helper library's source goes into the API's library, but is no API source.
         api_defines = tuple(define for define in api_defines if f"-U{define.partition('=')[0]}" not in own)
@@ -87,8 +91,6 @@ class HostCompiler:
             *role_options,
             *(_PROTOTYPE_PRELUDE if name.endswith(".h") else ()),
             *(f"-I{folder}" for folder in (*folders, *self._toolkit.include_folders)),
-            *(f"-D{define}" for define in tree.defines),
-            *tree.options,
             *own,
             *(_UNOPTIMISED if quick else build_type_flags(self._options)),
             *(f"-D{define}" for define in host.defines + api_defines),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -30,6 +30,14 @@ from opkit.read.includes.project import ProjectIncludes
 from opkit.read.includes.resolver import Reach
 from opkit.read.includes.searches import KernelSearch
 from opkit.read.kernel_settings import kernel_options
+
+_HOST_ROLES = (
+    SourceRole.TILING,
+    SourceRole.INFERENCE,
+    SourceRole.API,
+    SourceRole.GRAPH,
+    SourceRole.DEFINITION,
+)
 
 
 @dataclass(frozen=True)
@@ -114,7 +122,12 @@ class Follower:
         own = without(own, {path for path in roles_of(own) if self._is_a_neighbours_fault(path, operator)})
         top = Folder(project.cmake.top(operator.folder), "", operator.folder.area)
         support = merge([*(self._supporting(folder, unit) for folder in folders), self._shared(top, unit)])
-        paths = [*roles_of(own), *roles_of(support), *aicpu_sources]
+        paths = [
+            *roles_of(own),
+            *roles_of(support),
+            *aicpu_sources,
+            *self._forced(operator.folder, unit, folders),
+        ]
         diagnostics = [item for path in paths for item in self._findings[path]]
         diagnostics += (self._unknown_dependency(operator, name) for name in missing)
         for path in paths:
@@ -151,6 +164,13 @@ class Follower:
         options = kernel_options(self._project, operator, unit)
         words = portable_options(options.compile_options, includes, name_of)
         return replace(needs, kernel=source, kernel_options=replace(options, compile_options=words))
+
+    def _forced(self, folder: Folder, unit: str, needed: Sequence[Folder]) -> Iterator[str]:
+        """The headers that `-include` puts before any source of a role, even one that `op_build` writes."""
+        for role in _HOST_ROLES:
+            for path in self._includes.forced_files(self._includes.targets(folder, unit, role, needed)):
+                self._follow_source(path, folder, unit, (role,))
+                yield path
 
     def _take(self, path: str) -> None:
         followed, reach = self.followed, self._reaches.get(path)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import FindingsError, OpkitError
 from opkit.model.kernels import Kernel, KernelOptions
+from opkit.model.targets import SourceRole
 
 PLAN_VERSION = 2
 HOST_ROOT = "host"
@@ -164,6 +165,19 @@ class Plan:
             seen.update(fresh)
             pending += fresh
         return sorted(seen)
+
+    def tree_options(self, role: SourceRole, source: str = "") -> tuple[str, ...]:
+        """What the tree's CMake gives a source of a role."""
+        tree = self.by_role.get(role.value, HostOptions())
+        own = self.source_options.get(role.value, {}).get(source, ())
+        return (*(f"-D{define}" for define in tree.defines), *tree.options, *own)
+
+    def forced_headers(self, options: Sequence[str]) -> list[tuple[str, str]]:
+        """The options that put a file of the plan before a source, each with the file."""
+        pairs = zip(options, options[1:])
+        return [
+            (flag, name) for flag, name in pairs if flag in ("-include", "-imacros") and name in self.files
+        ]
 
     def to_json(self) -> str:
         return json.dumps(

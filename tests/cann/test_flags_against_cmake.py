@@ -8,9 +8,10 @@ import subprocess
 import pytest
 
 from opkit.actions.graph import graph_of
+from opkit.actions.results import BuildError
 from opkit.cann.toolchain import CannToolchain
 from opkit.packaging.toolchain import BuildOptions
-from tests.cann.projects import operator, plan_of
+from tests.cann.projects import API, built_tree, operator, plan_of
 from tests.trees import write_tree
 
 pytestmark = pytest.mark.skipif(not shutil.which("cmake"), reason="needs cmake")
@@ -63,3 +64,17 @@ def test_a_source_has_the_macros_of_its_own_target(double, tmp_path, settings):
     assert len(expected) == 4
     assert {name for name, _ in given} == set(expected)
     assert given == [(name, expected[name]) for name, _ in given]
+
+
+@pytest.mark.parametrize("target", ["p_opapi_obj", "p_tiling_obj", "graph_plugin_p_obj"])
+def test_a_forced_header_also_precedes_generated_sources(double, tmp_path, target):
+    top = f"""project(p)
+    add_library({target} OBJECT)
+    target_include_directories({target} PRIVATE deep)
+    target_compile_options({target} PRIVATE -include ${{CMAKE_SOURCE_DIR}}/common/compat.h)"""
+    files = {"CMakeLists.txt": top, "common/compat.h": "#include <level.h>", "deep/level.h": ""}
+    root = write_tree(tmp_path, operator("math/scale") | files)
+    assert API in built_tree(plan_of(root))
+    write_tree(root, {"deep/level.h": "#error it was read"})
+    with pytest.raises(BuildError, match="it was read"):
+        built_tree(plan_of(root))

@@ -7,8 +7,10 @@ from opkit.actions.tools import eigen_folders
 from opkit.cpu.compile import headers
 from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect, include_flags, runtime_files
 from opkit.cpu.compile.steps import source_texts
+from opkit.cpu.compile.tree_flags import tree_flags
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
+from opkit.model.targets import SourceRole
 from opkit.plan.records import AicpuLibrary, Plan
 
 
@@ -23,9 +25,11 @@ def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) ->
         plan.require(source)
         closure = plan.closure([source])
         inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
-        stand_ins = headers.stand_ins(source_texts(plan, closure).values(), headers.AICPU)
+        texts = source_texts(plan, closure).values()
+        stand_ins = headers.stand_ins(texts, headers.AICPU)
         inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
         arguments = [
+            *tree_flags(plan, source, SourceRole.AICPU, texts),
             *(f"-D{define}" for define in library.options.defines),
             *(
                 f"-I{folder}"

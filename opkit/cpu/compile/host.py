@@ -10,6 +10,8 @@ from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import headers, protocol
 from opkit.cpu.compile.compiler import STAND_INS, Compiler, emulator
 from opkit.cpu.compile.steps import Steps, source_texts
+from opkit.cpu.compile.tree_flags import tree_flags
+from opkit.model.targets import SourceRole
 from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
 
@@ -44,9 +46,12 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
     registration = re.compile(rf"^[A-Z_]+\(\s*\"?{re.escape(operator.op_type)}\b", re.MULTILINE)
     wanted = [*chosen, *(name for name, text in spare.items() if registration.search(text))]
 
+    roles = dict.fromkeys({*own.inference, *support.inference} - {*own.tiling}, SourceRole.INFERENCE)
     objects: dict[str, Action] = {}
     while True:
-        objects.update({name: _compile(compiler, plan, name) for name in wanted})
+        objects.update(
+            {name: _compile(compiler, plan, name, roles.get(name, SourceRole.TILING)) for name in wanted}
+        )
         spare = {name: text for name, text in spare.items() if name not in objects}
         library = compiler.link(f"the host library of {operator.op_type}", list(objects.values()))
         if not spare:
@@ -79,15 +84,17 @@ def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:
     return any(word in text for text in source_texts(plan, plan.closure(sources)).values())
 
 
-def _compile(compiler: Compiler, plan: Plan, source: str) -> Action:
+def _compile(compiler: Compiler, plan: Plan, source: str, role: SourceRole) -> Action:
     plan.require(source)
     closure = plan.closure([source])
     inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
-    stand_ins = headers.stand_ins(source_texts(plan, closure).values(), headers.HOST)
+    texts = source_texts(plan, closure).values()
+    stand_ins = headers.stand_ins(texts, headers.HOST)
     inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
     inputs.update({f"{folder}/.keep": b"" for folder in plan.include_folders.get(source, ())})
     arguments = [
         *_DEFINES,
+        *tree_flags(plan, source, role, texts),
         *(f"-D{define}" for define in plan.host.defines),
         *(f"-I{folder}" for folder in (*plan.include_folders.get(source, ()), STAND_INS)),
         source,

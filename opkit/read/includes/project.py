@@ -153,6 +153,10 @@ class ProjectIncludes:
         """The file of an `-include` option, if a package takes it along."""
         return self.files.file(path) if path and self.is_staged(path) else ""
 
+    def forced_files(self, targets: Iterable[Target]) -> list[str]:
+        parsed = parse_options(word for target in targets for word in target.options)
+        return list(filter(None, (self.forced_file(item.forced) for item in parsed)))
+
     def ending_in(self, tail: str, origin: Folder) -> list[str]:
         """The files that an include may mean: the project's, or failing those a checkout's."""
         usable = (path for path in self.index.ending_in(tail) if self._area_of(path) in ("", origin.area))

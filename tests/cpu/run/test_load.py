@@ -175,3 +175,14 @@ def test_sources_as_windows_saves_them(project):
             b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + "// 注释".encode("gbk")
         )
     np.testing.assert_array_equal(api.load(project / "math/gather_sum")([X], X, X)[0], 4 * X)
+
+
+def test_tiling_gets_the_macros_and_forced_headers_of_the_trees_cmake(project):
+    top = """project(p)
+    add_library(optiling SHARED)
+    target_compile_definitions(optiling PRIVATE STEP=3 _GLIBCXX_USE_CXX11_ABI=0)
+    target_compile_options(optiling PRIVATE -include ${CMAKE_SOURCE_DIR}/first.h)"""
+    write_tree(project, {"CMakeLists.txt": top, "first.h": "#define BASE 4 // and _GLIBCXX_USE_CXX11_ABI"})
+    tiling = project / "math/scale/op_host/scale_tiling.cpp"
+    tiling.write_bytes(tiling.read_bytes() + b"static_assert(BASE + STEP == 7);\n")
+    np.testing.assert_array_equal(api.load(project / "math/scale")(X, factor=2), 2 * X)
