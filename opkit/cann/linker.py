@@ -22,8 +22,8 @@ from opkit.plan.records import HOST_ROOT, Plan
 
 HARDENING = "-Wl,-z,relro,-z,now,-z,noexecstack"
 _REGISTRY = ("exe_graph", "register", "tiling_api")
-# Newer toolkits split acl_rt out of ascendcl, and the last two out of the libraries above.
-_WHERE_PRESENT = ("acl_rt", "ascendcl", "mmpa", "unified_dlog")
+# Newer toolkits split acl_rt out of ascendcl, the next two out of the libraries above, and add ops_base.
+_WHERE_PRESENT = ("acl_rt", "ascendcl", "mmpa", "unified_dlog", "ops_base")
 _OF_THE_SYSTEM = ("dl", "m", "pthread", "rt")
 
 

@@ -152,7 +152,10 @@ class Roles:
             kind = self._get(name, "TYPE")
             is_outside = not kind or (self._get(name, "IMPORTED") and "INTERFACE" not in kind)
             if is_outside and not doubt:
-                libraries += _library_names(name)
+                # An imported target's name need not be its file's.
+                files = (self._get(name, f"IMPORTED_LOCATION{suffix}") for suffix in ("_RELEASE", ""))
+                names = (_library_names(item) for item in (*files, name) if "/lib" in item or item == name)
+                libraries += next(filter(None, names), [])
         return libraries
 
     def _with_helpers(self, owners: tuple[str, ...], with_role: frozenset[str]) -> list[str]:

@@ -284,3 +284,23 @@ def test_a_path_that_cmake_cannot_list_is_refused(tmp_path, name):
     project, folder = tree(tmp_path / name, shared=GLOBBING)
     with pytest.raises(ReadError, match="cannot hold this folder's path"):
         project.cmake.shared(folder, UNIT)
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        "NAMES ops_base PATHS ${CANN} PATH_SUFFIXES lib64",
+        "NAME ops_base PATHS ${CANN}/${CMAKE_SYSTEM_PROCESSOR}-linux/lib64 NO_CMAKE_SYSTEM_PATH",
+        "ops_base ${CANN}/lib64",
+    ],
+)
+def test_an_imported_library_is_linked_by_its_files_name(tmp_path, search):
+    shared = f"""set(CANN $ENV{{ASCEND_HOME_PATH}})
+    find_library(FOUND {search})
+    get_filename_component(FOUND ${{FOUND}} REALPATH)
+    add_library(opsbase SHARED IMPORTED)
+    set_target_properties(opsbase PROPERTIES IMPORTED_LOCATION ${{FOUND}})
+    add_library(cust_opapi SHARED)
+    target_link_libraries(cust_opapi PRIVATE opsbase)"""
+    project, folder = tree(tmp_path, shared=shared)
+    assert project.cmake.shared(folder, UNIT)[SourceRole.API].libraries == ("ops_base",)

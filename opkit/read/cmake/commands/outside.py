@@ -64,10 +64,13 @@ def _search(run: Interpreter, arguments: list[str], usual_folder: str) -> None:
     if not is_off(run.state.text(variable)):
         return
     groups = by_keyword([word for word in arguments[1:] if not word.startswith("NO_")], _SEARCH_KEYWORDS)
-    names = groups.get("NAMES") or groups[""][:1]
+    # Without any keyword, the words after the first are folders.
+    count = len(arguments) if len(groups[""]) < len(arguments) - 1 else 1
+    # Upstream writes NAME for NAMES, which CMake takes for one more name.
+    names = [name for name in (*groups[""][:count], *groups.get("NAMES", ())) if name != "NAME"]
     if usual_folder == "lib64":
         names = [name if "." in name else f"lib{name}.so" for name in names]
-    folders = [*groups.get("HINTS", ()), *groups.get("PATHS", ()), *groups[""][1:]]
+    folders = [*groups.get("HINTS", ()), *groups.get("PATHS", ()), *groups[""][count:]]
     if "NO_DEFAULT_PATH" not in arguments:
         folders = [
             f"{prefix}/{usual_folder}" for prefix in split(run.state.text("CMAKE_PREFIX_PATH"))
@@ -86,7 +89,8 @@ def _search(run: Interpreter, arguments: list[str], usual_folder: str) -> None:
                 if exists:
                     sure.append(result)
                 elif place.startswith(TOOLKIT):
-                    likely.append(result)
+                    # Only a library's name counts, and its folder often depends on the processor.
+                    likely.append(f"{TOOLKIT}/lib64/{name}" if usual_folder == "lib64" else result)
     # The toolkit is taken to have what a tree looks for in it.
     value = next(iter(sure + likely), doubt)
     if not value:
