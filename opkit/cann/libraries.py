@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Mapping
 
 from opkit.actions.graph import Action, Input
@@ -19,6 +20,8 @@ from opkit.model.targets import SourceRole
 from opkit.packaging.format import layout
 from opkit.packaging.toolchain import BuildOptions
 from opkit.plan.records import HostSources, Plan, PlannedOperator
+
+_PROTOTYPE = re.compile(rb"^[ \t]*REG_OP\((\w+)\).*?OP_END_FACTORY_REG\(\1\)", re.DOTALL | re.MULTILINE)
 
 
 class HostLibraries:
@@ -111,7 +114,16 @@ class HostLibraries:
         inference = [name for name in self._inference if name not in graph]
         objects += (self.compiler.source(name, SourceRole.INFERENCE) for name in inference)
         objects += self._flat_objects(self._tiling, SourceRole.TILING, SourceRole.INFERENCE, self._inference)
-        return objects + [self.compiler.source(name, SourceRole.GRAPH) for name in graph]
+        return objects + list(map(self._graph_object, dict.fromkeys(graph)))
+
+    def _graph_object(self, name: str) -> Action:
+        """Upstream cuts the prototype out of its header, so some headers do not compile as they are."""
+        text = self._plan.read(name) if name.endswith(".h") else b""
+        if not re.search(rb"namespace\s+ge\b", text) and (prototype := _PROTOTYPE.search(text)):
+            file = f"{posixpath.basename(name)}.cpp"
+            source = b'#include "graph/operator_reg.h"\nnamespace ge {\n%s\n}\n' % prototype[0]
+            return self.compiler.generated(file, SourceRole.GRAPH, {file: source})
+        return self.compiler.source(name, SourceRole.GRAPH)
 
     def _flat_objects(
         self, names: Iterable[str], role: SourceRole, other_role: SourceRole, present: list[str]

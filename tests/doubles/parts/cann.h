@@ -92,7 +92,8 @@ struct Registration {
 #ifdef DISABLE_COMPILE_V1
 #define REG_OP(type) struct Proto##type {}
 #else
-#define REG_OP(type) static Registration proto##type("Proto " #type "\n")
+#define REG_OP(type) static Registration proto##type = Registration("Proto " #type "\n")
+#define OP_END_FACTORY_REG(type) Tiling(nullptr);
 #endif
 
 #define IMPL_OP_OPTILING(type) static Registration tiling##type = Registration("Tiling " #type "\n")
