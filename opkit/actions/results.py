@@ -47,6 +47,8 @@ class Result:
 
 Results = Mapping[Action, Result]
 
+_DEFINED_TWICE = "Two sources define one name. Rename it in one, or leave one's operator out with --exclude."
+
 
 class BuildError(OpkitError):
     """Actions failed. `results` holds those that succeeded."""
@@ -59,7 +61,8 @@ class BuildError(OpkitError):
         reports = ["\n".join([*lines, log]).rstrip() for log, lines in headings.items()]
         if len(failures) > 1:
             reports.append(f"{len(failures)} actions failed")
-        super().__init__("\n\n".join(reports))
+        is_twice = any("multiple definition of" in log for log in headings)
+        super().__init__("\n\n".join(reports), _DEFINED_TWICE if is_twice else "")
         self.failures = tuple(failures)
         self.results = results
 

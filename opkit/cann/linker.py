@@ -24,6 +24,8 @@ HARDENING = "-Wl,-z,relro,-z,now,-z,noexecstack"
 _REGISTRY = ("exe_graph", "register", "tiling_api")
 # Newer toolkits split acl_rt out of ascendcl, the next two out of the libraries above, and add ops_base.
 _WHERE_PRESENT = ("acl_rt", "ascendcl", "mmpa", "unified_dlog", "ops_base")
+_OPERATORS = "opapi_math"
+"""The functions such as `l0op::Cast` that hand-written APIs call."""
 _OF_THE_SYSTEM = ("dl", "m", "pthread", "rt")
 
 
@@ -47,7 +49,7 @@ class HostLinker:
                 f"{toolkit.describe()} has no libraries for {architecture} hosts",
                 f"Install a toolkit that has devlib/linux/{architecture}, or use --toolchain source.",
             )
-        names = [*_REGISTRY, *_WHERE_PRESENT, "rt2_registry", "nnopbase"]
+        names = [*_REGISTRY, *_WHERE_PRESENT, _OPERATORS, "rt2_registry", "nnopbase"]
         names += (name for given in (*plan.by_role.values(), plan.host) for name in given.libraries)
         found = {name: toolkit.library(name, architecture) for name in names}
         self._present = {name: str(path) for name, path in found.items() if path}
@@ -116,6 +118,7 @@ class HostLinker:
         by_role = (self._plan.by_role.get(role.value) for role in library.value)
         # A tree's CMake also names libraries of other releases, and those that it builds itself.
         wished = [*(name for given in by_role if given for name in given.libraries), *_WHERE_PRESENT]
+        wished += [_OPERATORS] * (library is Library.API)
         available = (name for name in wished if name in self._present or name in _OF_THE_SYSTEM)
         further = dict.fromkeys((*self._plan.host.libraries, *_REGISTRY, *available))
         arguments = []

@@ -182,3 +182,12 @@ def test_a_prototype_is_cut_out_of_a_header_that_cannot_compile(double, shift, p
     text = "* A comment that lacks its start.\n*/\nREG_OP(Shift)\n    .OP_END_FACTORY_REG(Shift)\n"
     write_tree(shift, {"nn/shift/op_graph/shift_proto.h": text})
     assert "Proto Shift" in registrations(package().tree[PROTO])
+
+
+def test_a_name_that_two_operators_define_has_a_cure(double, project, opkit):
+    write_tree(
+        project,
+        {f"{folder}/op_host/twice.cpp": "int Twice() { return 1; }" for folder in ("math/scale", "nn/shift")},
+    )
+    error = opkit("package", status=1).err
+    assert "multiple definition of `Twice()'" in error and "out with --exclude" in error

@@ -156,6 +156,9 @@ class Roles:
                 files = (self._get(name, f"IMPORTED_LOCATION{suffix}") for suffix in ("_RELEASE", ""))
                 names = (_library_names(item) for item in (*files, name) if "/lib" in item or item == name)
                 libraries += next(filter(None, names), [])
+            elif kind == "SHARED_LIBRARY" and not doubt:
+                # Trees build empty stand-ins for CANN's libraries, only to link against them.
+                libraries += _library_names(self._get(name, "OUTPUT_NAME") or name)
         return libraries
 
     def _with_helpers(self, owners: tuple[str, ...], with_role: frozenset[str]) -> list[str]:

@@ -217,6 +217,16 @@ def test_a_stand_in_for_canns_library_is_not_compiled_in(tmp_path):
     assert project.cmake.shared(folder, UNIT)[SourceRole.API].sources == (tmp_path / "common/a.cpp",)
 
 
+def test_canns_library_is_linked_in_the_place_of_its_stand_in(tmp_path):
+    shared = """add_library(cust_opapi SHARED)
+    add_library(stub SHARED common/stub.cpp)
+    set_target_properties(stub PROPERTIES OUTPUT_NAME opapi_math)
+    target_link_libraries(cust_opapi PRIVATE stub)"""
+    project, folder = tree(tmp_path, shared=shared)
+    target = project.cmake.shared(folder, UNIT)[SourceRole.API]
+    assert (target.sources, target.libraries) == ((), ("opapi_math",))
+
+
 def test_an_unknown_define_is_refused(tmp_path):
     project, folder = tree(tmp_path, shared="if($ENV{SAFE})\nadd_definitions(-DSAFE)\nendif()")
     with pytest.raises(ReadError, match=r"CMakeLists.txt:4:1: .*SAFE"):
