@@ -119,7 +119,8 @@ class HostLibraries:
     def _graph_object(self, name: str) -> Action:
         """Upstream cuts the prototype out of its header, so some headers do not compile as they are."""
         text = self._plan.read(name) if name.endswith(".h") else b""
-        if not re.search(rb"namespace\s+ge\b", text) and (prototype := _PROTOTYPE.search(text)):
+        is_whole = re.search(rb"namespace\s+ge\b", text) and text.count(b"{") == text.count(b"}")
+        if not is_whole and (prototype := _PROTOTYPE.search(text)):
             file = f"{posixpath.basename(name)}.cpp"
             source = b'#include "graph/operator_reg.h"\nnamespace ge {\n%s\n}\n' % prototype[0]
             return self.compiler.generated(file, SourceRole.GRAPH, {file: source})

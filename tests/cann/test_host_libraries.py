@@ -178,8 +178,9 @@ def test_a_debug_build_needs_no_option_newer_than_the_compiler_of_cann(double, s
     assert b".debug_info" in package("--debug", "--compiler", shift / ".gcc7").tree[TILING]
 
 
-def test_a_prototype_is_cut_out_of_a_header_that_cannot_compile(double, shift, package):
-    text = "* A comment that lacks its start.\n*/\nREG_OP(Shift)\n    .OP_END_FACTORY_REG(Shift)\n"
+@pytest.mark.parametrize("start", ["* A comment that lacks its start.\n*/", "namespace ge {"])
+def test_a_prototype_is_cut_out_of_a_header_that_cannot_compile(double, shift, package, start):
+    text = f"{start}\nREG_OP(Shift)\n    .OP_END_FACTORY_REG(Shift)\n"
     write_tree(shift, {"nn/shift/op_graph/shift_proto.h": text})
     assert "Proto Shift" in registrations(package().tree[PROTO])
 
