@@ -33,15 +33,21 @@ def _copy(operator: Operator, mark: str) -> None:
         rf"(?<![\w/])({'|'.join(stems)})(?=(_apt|_def|_binary|_simplified_key)?\b(?!\w*\.h))"
     )
     old_type = re.compile(rf"\b{operator.op_type}(?![A-Za-z0-9])")
+    entry_function = re.compile(rf"void\s+{operator.name}(?=\s*\()")
+    registration = re.compile(rf"(IMPL_OP\w*\(\s*){operator.op_type}\b")
     for path in [path for path in copy.rglob("*") if path.is_file()]:
         renamed = path.with_name(old_name.sub(name, path.name))
+        text = path.read_bytes().decode("latin-1")
         if path.name.endswith(("_def.cpp", ".json", ".ini", "_proto.h", "CMakeLists.txt")):
-            text = path.read_bytes().decode("latin-1")
+            text = text.replace(f"/{operator.name}_def.cpp", f"/{operator.name}_{mark}_def.cpp")
             # The file is a link to the original.
             path.unlink()
             renamed.write_bytes(old_type.sub(op_type, old_name.sub(name, text)).encode("latin-1"))
         elif "op_kernel" in path.parts and renamed != path:
-            os.link(path, renamed)
+            renamed.write_bytes(entry_function.sub(name, text).encode("latin-1"))
+        elif registration.search(text):
+            path.unlink()
+            path.write_bytes(registration.sub(rf"\g<1>{op_type}", text).encode("latin-1"))
 
 
 if __name__ == "__main__":
