@@ -9,7 +9,6 @@ from opkit.actions.graph import WORK, Action, Input
 from opkit.actions.tools import compiler_tools, find_compiler
 from opkit.cann.toolkit import Toolkit
 from opkit.model.cann_folders import host_architecture
-from opkit.model.config import HostOptions
 from opkit.model.errors import OpkitError
 from opkit.model.targets import SourceRole
 from opkit.packaging.toolchain import BuildOptions
@@ -76,7 +75,7 @@ class HostCompiler:
         self, name: str, role: SourceRole, inputs: Mapping[str, Input], folders: Sequence[str]
     ) -> Action:
         label, role_options = _ROLES[role]
-        tree, host = self._plan.by_role.get(role.value, HostOptions()), self._plan.host
+        host = self._plan.host
         # A definition runs once, in op_build.
         quick = role is SourceRole.DEFINITION and not self._options.debug
         own = self._plan.tree_options(role, name)
@@ -84,7 +83,7 @@ class HostCompiler:
         for _, header in self._plan.forced_headers(own):
             folders = [*dict.fromkeys([*folders, *self._plan.include_folders.get(header, ())])]
             inputs = {**source_inputs(self._plan, header, folders), **inputs}
-        api_defines = tree.api_defines + host.api_defines if role is SourceRole.API else ()
+        api_defines = host.api_defines if role is SourceRole.API else ()
         # A helper library's source goes into the API's library, but is no API source.
         api_defines = tuple(define for define in api_defines if f"-U{define.partition('=')[0]}" not in own)
         arguments = [

@@ -25,6 +25,15 @@ class SourceRole(str, Enum):
     AICPU = "aicpu"
 
 
+HOST_ROLES = (
+    SourceRole.TILING,
+    SourceRole.INFERENCE,
+    SourceRole.API,
+    SourceRole.GRAPH,
+    SourceRole.DEFINITION,
+)
+
+
 class Checkout(NamedTuple):
     """Outside code that a tree needs: a submodule, or what its CMake downloads."""
 

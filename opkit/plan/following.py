@@ -13,7 +13,7 @@ from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import ReadError, did_you_mean
 from opkit.model.kernels import KernelOptions
 from opkit.model.project import Folder, Operator
-from opkit.model.targets import SourceRole, Target
+from opkit.model.targets import HOST_ROLES, SourceRole, Target
 from opkit.model.units import AICPU_UNIT
 from opkit.plan import host_sources
 from opkit.plan.dependencies import dependency_folders
@@ -26,18 +26,11 @@ from opkit.plan.survey import Entry
 from opkit.read.aicpu import kernel_sources
 from opkit.read.definition_build import DefinitionBuild
 from opkit.read.includes.kernel_layout import KERNEL_COMMON
+from opkit.read.includes.options import parse_options
 from opkit.read.includes.project import ProjectIncludes
 from opkit.read.includes.resolver import Reach
 from opkit.read.includes.searches import KernelSearch
 from opkit.read.kernel_settings import kernel_options
-
-_HOST_ROLES = (
-    SourceRole.TILING,
-    SourceRole.INFERENCE,
-    SourceRole.API,
-    SourceRole.GRAPH,
-    SourceRole.DEFINITION,
-)
 
 
 @dataclass(frozen=True)
@@ -167,8 +160,10 @@ class Follower:
 
     def _forced(self, folder: Folder, unit: str, needed: Sequence[Folder]) -> Iterator[str]:
         """The headers that `-include` puts before any source of a role, even one that `op_build` writes."""
-        for role in _HOST_ROLES:
-            for path in self._includes.forced_files(self._includes.targets(folder, unit, role, needed)):
+        for role in HOST_ROLES:
+            targets = self._includes.targets(folder, unit, role, needed)
+            words = (word for target in targets for word in target.options)
+            for path in self._includes.forced_files(parse_options(words)):
                 self._follow_source(path, folder, unit, (role,))
                 yield path
 

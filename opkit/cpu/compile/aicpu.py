@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from opkit.actions.graph import Action, Input
+from opkit.actions.graph import Action
 from opkit.actions.tools import eigen_folders
-from opkit.cpu.compile import headers
-from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect, include_flags, runtime_files
-from opkit.cpu.compile.steps import source_texts
-from opkit.cpu.compile.tree_flags import tree_flags
+from opkit.cpu.compile.compiler import Compiler, Dialect, include_flags, runtime_files
+from opkit.cpu.compile.host_source import compile_source
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 from opkit.model.targets import SourceRole
@@ -20,26 +18,11 @@ def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) ->
         [*host.flags, *include_flags("aicpu"), "-include", "enums.h"],
         {**host.inputs, **runtime_files("include/aicpu/**/*.h"), "enums.h": enums_header()},
     )
-    objects = []
-    for source in library.sources:
-        plan.require(source)
-        closure = plan.closure([source])
-        inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
-        texts = source_texts(plan, closure).values()
-        stand_ins = headers.stand_ins(texts, headers.AICPU)
-        inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
-        arguments = [
-            *tree_flags(plan, source, SourceRole.AICPU, texts),
-            *(f"-D{define}" for define in library.options.defines),
-            *(
-                f"-I{folder}"
-                for folder in (*plan.include_folders.get(source, ()), STAND_INS, *eigen_folders())
-            ),
-            source,
-        ]
-        objects.append(
-            compiler.compile(f"{source.partition('/')[2]} for the CPU", dialect, arguments, inputs)
-        )
+    defines, eigen = library.options.defines, eigen_folders()
+    objects = [
+        compile_source(compiler, dialect, plan, source, SourceRole.AICPU, defines, last_folders=eigen)
+        for source in library.sources
+    ]
     return compiler.link(f"{library.name} for the CPU", objects)
 
 

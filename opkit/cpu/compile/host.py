@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input
-from opkit.cpu.compile import headers, protocol
-from opkit.cpu.compile.compiler import STAND_INS, Compiler, emulator
+from opkit.cpu.compile import protocol
+from opkit.cpu.compile.compiler import Compiler, emulator
+from opkit.cpu.compile.host_source import compile_source
 from opkit.cpu.compile.steps import Steps, source_texts
-from opkit.cpu.compile.tree_flags import tree_flags
 from opkit.model.targets import SourceRole
 from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
@@ -85,21 +85,7 @@ def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:
 
 
 def _compile(compiler: Compiler, plan: Plan, source: str, role: SourceRole) -> Action:
-    plan.require(source)
-    closure = plan.closure([source])
-    inputs: dict[str, Input] = {name: plan.files[name] for name in closure}
-    texts = source_texts(plan, closure).values()
-    stand_ins = headers.stand_ins(texts, headers.HOST)
-    inputs.update({f"{STAND_INS}/{name}": text for name, text in stand_ins.items()})
-    inputs.update({f"{folder}/.keep": b"" for folder in plan.include_folders.get(source, ())})
-    arguments = [
-        *_DEFINES,
-        *tree_flags(plan, source, role, texts),
-        *(f"-D{define}" for define in plan.host.defines),
-        *(f"-I{folder}" for folder in (*plan.include_folders.get(source, ()), STAND_INS)),
-        source,
-    ]
-    return compiler.compile(f"{source.partition('/')[2]} for the CPU", compiler.host, arguments, inputs)
+    return compile_source(compiler, compiler.host, plan, source, role, plan.host.defines, first=_DEFINES)
 
 
 def _list_undefined(compiler: Compiler, library: Action) -> Action:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from opkit.model.errors import ReadError
 from opkit.model.project import Declaration
-from opkit.model.targets import Checkout, SourceRole, Target, Targets
+from opkit.model.targets import HOST_ROLES, Checkout, SourceRole, Target, Targets
 from opkit.read.checkouts import Checkouts
 from opkit.read.cmake.assumed import BuildScript, build_of
 from opkit.read.cmake.build import Build
@@ -26,7 +26,6 @@ from opkit.read.discovery import OPERATOR_PARTS, definition_stem
 if TYPE_CHECKING:
     from opkit.read.cmake.roles import Roles
 
-_HOST_ROLES = [role for role in SourceRole if role is not SourceRole.AICPU]
 _NOTHING = Target()
 
 
@@ -94,7 +93,7 @@ class Configuration:
             # The build that runs op_build is another one, which compiles the same files.
             roles[SourceRole.DEFINITION] = Target(include_folders=roles[SourceRole.TILING].include_folders)
         if not roles and (implied := self._implied(self._build.state.globals, self._top)) != Target():
-            roles = dict.fromkeys(_HOST_ROLES, implied)
+            roles = dict.fromkeys(HOST_ROLES, implied)
         return Targets(roles, self.checkouts)
 
     def _implied(self, properties: Mapping[Key, str], folder: str) -> Target:
@@ -159,7 +158,7 @@ class Configuration:
         after = self._roles.read(properties, changed) if changed else shared
         listed, roles = self._listed_above.get(folder, {}), {}
         if not after and not self._before_operators:
-            after = dict.fromkeys(_HOST_ROLES, self._implied(properties, folder))
+            after = dict.fromkeys(HOST_ROLES, self._implied(properties, folder))
         for role in SourceRole:
             before = shared.get(role, _NOTHING)
             now = after.get(role, before)

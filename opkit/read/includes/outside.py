@@ -9,7 +9,13 @@ from enum import Enum
 from functools import cache
 from pathlib import Path
 
-from opkit.model.cann_folders import AICPU_FOLDERS, ARCH_FOLDER, HOST_FOLDERS, KERNEL_FOLDERS
+from opkit.model.cann_folders import (
+    AICPU_FOLDERS,
+    ARCH_FOLDER,
+    HOST_FOLDERS,
+    KERNEL_FOLDERS,
+    host_architecture,
+)
 
 RELEASES = ("8.1", "9.1")
 """Each has a table in `cann/`, oldest first."""
@@ -103,7 +109,7 @@ class CannHeaders:
     def _newest_with(self, name: str, folders: Sequence[str]) -> str:
         """The release, if any. `folders` are below its root. An installed toolkit counts as the newest."""
         if self.toolkit:
-            host = f"{os.uname().machine}-linux"
+            host = f"{host_architecture()}-linux"
             places = (self.toolkit / folder.replace(ARCH_FOLDER, host) / name for folder in folders)
             return RELEASES[-1] if any(map(os.path.isfile, places)) else ""
         return next((release for release in reversed(RELEASES) if _table(release).has(name, folders)), "")

@@ -19,7 +19,7 @@ from opkit.read.includes.files import SourceFiles
 from opkit.read.includes.index import HeaderIndex
 from opkit.read.includes.kernel_layout import KernelLayout, common_mounts
 from opkit.read.includes.libraries import Libraries
-from opkit.read.includes.options import parse_options
+from opkit.read.includes.options import Option, parse_options
 from opkit.read.includes.outside import CannHeaders, Side
 from opkit.read.includes.predefined import Predefined
 from opkit.read.includes.resolver import Link, Reach, Resolver
@@ -116,7 +116,7 @@ class ProjectIncludes:
         path = self._sorted(named, Side.KERNEL)._replace(late_folders=tuple(layout.own_folders))
         predefined = Predefined(options, UNITS[unit].npu_arch if unit in UNITS else 0)
         search = KernelSearch(self, operator.folder, path, predefined, layout)
-        forced = filter(None, (self.forced_file(item.forced) for item in parsed))
+        forced = self.forced_files(parsed)
         return Resolver(search).follow(self._file(str(kernel_entry(operator, unit))), *forced)
 
     def diagnostics(self, reach: Reach) -> list[Diagnostic]:
@@ -153,9 +153,8 @@ class ProjectIncludes:
         """The file of an `-include` option, if a package takes it along."""
         return self.files.file(path) if path and self.is_staged(path) else ""
 
-    def forced_files(self, targets: Iterable[Target]) -> list[str]:
-        parsed = parse_options(word for target in targets for word in target.options)
-        return list(filter(None, (self.forced_file(item.forced) for item in parsed)))
+    def forced_files(self, options: Iterable[Option]) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.forced_file(item.forced) for item in options))))
 
     def ending_in(self, tail: str, origin: Folder) -> list[str]:
         """The files that an include may mean: the project's, or failing those a checkout's."""
@@ -215,8 +214,7 @@ class ProjectIncludes:
         if SourceRole.API in roles:
             defines += config.host.api_defines
         predefined = Predefined([*(f"-D{define}" for define in defines), *own_options, *config.host.options])
-        forced = dict.fromkeys(filter(None, (self.forced_file(item.forced) for item in parsed)))
-        return Resolver(HostSearch(self, folder, path, predefined)), list(forced)
+        return Resolver(HostSearch(self, folder, path, predefined)), self.forced_files(parsed)
 
     def _sorted(self, named: Iterable[str | Path], side: Side, late: Iterable[str] = ()) -> SearchPath:
         folders, in_cann, on_machine = [], [], []
