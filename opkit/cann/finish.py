@@ -28,7 +28,8 @@ def finish(source_tree: Path, work: Path, options: InstallOptions) -> Package:
             "Source the toolkit's set_env.sh, or pass --toolkit=DIR.",
         )
     plan, build_options = read_source_package(source_tree)
-    toolchain = CannToolchain(plan, replace(build_options, toolkit=options.toolkit))
+    binary_only = build_options.binary_only or options.binary_only
+    toolchain = CannToolchain(plan, replace(build_options, toolkit=options.toolkit, binary_only=binary_only))
     if not options.quiet:
         print(f"Building with {toolchain.description}", file=sys.stderr)
     with Builder(jobs=options.jobs or 0, on_progress=None if options.quiet else print_progress) as builder:

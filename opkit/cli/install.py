@@ -27,7 +27,9 @@ def install(
     install_path: InstallPathOption = None,
     force: Annotated[
         bool,
-        typer.Option("--force", help="Install although operators would be lost or the machine differs."),
+        typer.Option(
+            "--force", help="Install although operators or edits would be lost, or the machine differs."
+        ),
     ] = False,
     for_all: Annotated[
         bool, typer.Option("--install-for-all", help="Let every user read the vendor, whatever the umask.")
@@ -37,6 +39,9 @@ def install(
         int | None,
         typer.Option("--jobs", "-j", min=1, help="Compilers to run at once, for a source package."),
     ] = None,
+    binary_only: Annotated[
+        bool, typer.Option("--binary-only", help="Install none of a source package's sources.")
+    ] = False,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")] = False,
     dry_run: DryRunOption = False,
     directory: ProjectOption = None,
@@ -53,6 +58,7 @@ def install(
         dry_run=dry_run,
         toolkit=_toolkit_root(toolkit),
         jobs=jobs,
+        binary_only=binary_only,
     )
     with opened(user_path(package, directory)) as folders:
         for folder in folders:

@@ -29,7 +29,8 @@ SOURCE_FOLDER = "source"
 SET_ENV = "bin/set_env.bash"
 UNINSTALL_SCRIPT = "scripts/uninstall.sh"
 UNINSTALLER = "scripts/uninstall.pyz"
-WRITTEN_BY_INSTALLER = (SET_ENV, UNINSTALL_SCRIPT, UNINSTALLER)
+RECEIPT = "scripts/installed.json"
+WRITTEN_BY_INSTALLER = (SET_ENV, UNINSTALL_SCRIPT, UNINSTALLER, RECEIPT)
 
 # The name stands in a comma list, a colon list and the name of a Python package's folder.
 VENDOR_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")

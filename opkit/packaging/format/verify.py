@@ -48,6 +48,10 @@ def verify(folder: Path, manifest: Manifest) -> list[Problem]:
     files = list_files(folder)
     errors = list(_differences(files, manifest)) if manifest.opkit_version else []
     warnings: list[str] = []
+    added = filter(is_packaged, files.keys() - manifest.files.keys() - {layout.MANIFEST})
+    for name in sorted(added) if manifest.opkit_version else ():
+        # People add files, such as a plugin, to a vendor that is installed.
+        (warnings if layout.UNINSTALLER in files else errors).append(f"{name} is not in the manifest")
     if manifest.kind is Kind.CANN:
         try:
             errors = errors or list(_kernel_errors(folder))
@@ -68,9 +72,6 @@ def _differences(files: dict[str, Path], manifest: Manifest) -> Iterator[str]:
             yield f"{name} is missing"
         elif content_hash(files[name]) != expected:
             yield f"{name} has changed"
-    for name in filter(is_packaged, files):
-        if name not in manifest.files and name != layout.MANIFEST:
-            yield f"{name} is not in the manifest"
 
 
 def _kernel_errors(folder: Path) -> Iterator[str]:

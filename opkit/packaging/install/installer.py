@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--jobs", type=_count)
     parser.add_argument("--install-for-all", dest="for_all", action="store_true")
     parser.add_argument("--quiet", "-q", action="store_true")
-    for flag in ("--force", "--dry-run", "--uninstall", "--remove-this-folder"):
+    for flag in ("--force", "--binary-only", "--dry-run", "--uninstall", "--remove-this-folder"):
         parser.add_argument(flag, action="store_true")
     return parser
 

@@ -7,13 +7,13 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from opkit.model.diagnostics import Severity
-from opkit.model.errors import OpkitError, did_you_mean
+from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.packaging.format import carried, layout
 from opkit.packaging.format.contents import describe, is_vendor, vendors_in
 from opkit.packaging.format.files import Content, Tree, list_files
@@ -23,6 +23,7 @@ from opkit.packaging.format.verify import is_packaged, raise_for_damage, some, v
 from opkit.packaging.format.wheel import write_zip
 from opkit.packaging.install import swap
 from opkit.packaging.install.machine import graph_mode_warnings, mismatches, this_machine
+from opkit.packaging.install.ownership import carry_over, holdings, receipt
 from opkit.packaging.install.search_path import opp_folder, read_priority, search_order, write_priority
 from opkit.packaging.install.target import Target, check_loadable, choose_target, is_seen_by_cann
 
@@ -36,6 +37,7 @@ class InstallOptions:
     dry_run: bool = False
     toolkit: Path | None = None
     jobs: int | None = None
+    binary_only: bool = False
 
     def say(self, message: str) -> None:
         if not self.quiet:
@@ -51,11 +53,15 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
     manifest = describe(source)
     problems = verify(source, manifest)
     raise_for_damage(manifest, problems)
+    if options.binary_only and manifest.kind is not Kind.SOURCE:
+        raise UsageError("--binary-only is for a source package", "Give it to `opkit package` for any other.")
     opp = opp_folder(options.toolkit)
     target = _checked_target(manifest, options, opp)
     machine = this_machine(opp)
+    # What a source package installs is known only once it is built.
+    names = () if manifest.kind is Kind.SOURCE else list_files(source)
     _stop_unless_forced(
-        manifest, [*mismatches(manifest, machine), *_losses(manifest, target.folder)], options
+        manifest, [*mismatches(manifest, machine), *_losses(manifest, names, target.folder)], options
     )
     warnings = [message for severity, message in problems if severity is Severity.WARNING]
     for warning in (*warnings, *graph_mode_warnings(manifest, machine)):
@@ -89,16 +95,23 @@ def uninstall(folder: Path, options: InstallOptions) -> None:
         raise _not_installed(folder)
     with swap.exclusive(folder):
         priority = read_priority(folder.parent)
-        if not is_vendor(folder) and (os.path.lexists(folder) or folder.name not in priority):
+        held = holdings(folder)
+        if not held.installed and (os.path.lexists(folder) or folder.name not in priority):
             raise _not_installed(folder)
+        # Of a link, only the link is removed.
+        kept = [] if folder.is_symlink() else sorted(held.edited + held.added)
+        outcome = f"{folder}, except what no installer wrote: {some(kept)}" if kept else str(folder)
         if options.dry_run:
-            print(f"Would remove {folder}")
+            print(f"Would remove {outcome}")
             return
         if folder.name in priority:
             write_priority(folder.parent, [name for name in priority if name != folder.name])
-        if os.path.lexists(folder):
+        if kept:
+            carry_over(kept, folder, swap.staging_folder(folder))
+            swap.replace_with_staged(folder)
+        elif os.path.lexists(folder):
             swap.discard(folder)
-    options.say(f"Removed {folder}")
+    options.say(f"Removed {outcome}")
 
 
 def installed_folder(vendor: str, options: InstallOptions) -> Path:
@@ -106,7 +119,7 @@ def installed_folder(vendor: str, options: InstallOptions) -> Path:
 
 
 def _not_installed(folder: Path) -> OpkitError:
-    installed = [path.name for path in vendors_in(folder.parent)]
+    installed = [path.name for path in vendors_in(folder.parent) if path != folder]
     return OpkitError(f"no vendor is installed at {folder}", did_you_mean(folder.name, installed))
 
 
@@ -128,11 +141,16 @@ def _checked_target(manifest: Manifest, options: InstallOptions, opp: Path | Non
     return target
 
 
-def _losses(manifest: Manifest, folder: Path) -> Iterator[str]:
+def _losses(manifest: Manifest, files: Collection[str], folder: Path) -> Iterator[str]:
     """What replacing the installed folder would take away."""
-    if not is_vendor(folder):
-        if folder.exists() and (not folder.is_dir() or list_files(folder)):
-            yield f"it would delete {folder}, which is not a vendor"
+    if folder.exists() and not folder.is_dir():
+        yield f"it would delete {folder}, which is not a vendor"
+    held = holdings(folder)
+    if overwritten := held.edited + [name for name in held.added if _is_in_the_way(name, files)]:
+        yield f"it would replace files that were edited or added by hand: {some(overwritten)}"
+    if not held.installed and held.added:
+        yield f"{folder} is not a vendor, and holds {some(held.added)}"
+    if not held.installed:
         return
     try:
         installed = describe(folder)
@@ -148,6 +166,15 @@ def _losses(manifest: Manifest, folder: Path) -> Iterator[str]:
             lost.setdefault(operator.unit, []).append(operator.op_type)
     for unit, op_types in lost.items():
         yield f"it would remove these installed operators for {unit}: {', '.join(op_types)}"
+
+
+def _is_in_the_way(name: str, files: Collection[str]) -> bool:
+    parents = map(str, PurePosixPath(name).parents)
+    return (
+        name in files
+        or any(parent in files for parent in parents)
+        or any(file.startswith(f"{name}/") for file in files)
+    )
 
 
 def _stop_unless_forced(manifest: Manifest, reasons: list[str], options: InstallOptions) -> None:
@@ -174,12 +201,12 @@ def _put_in_place(package: Package, target: Target, options: InstallOptions) -> 
     with _umask(options.for_all) as umask:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with swap.exclusive(folder):
+            files = {**package.files, **receipt(package.files), **_scripts(package.manifest, folder)}
             if not options.force:
                 # Another install may have finished since the first look.
-                _stop_unless_forced(package.manifest, list(_losses(package.manifest, folder)), options)
+                _stop_unless_forced(package.manifest, list(_losses(package.manifest, files, folder)), options)
             priority = read_priority(folder.parent) if target.register else []
             staged = swap.staging_folder(folder)
-            files = {**package.files, **_scripts(package.manifest, folder)}
             write_tree(files, staged)
             for name in files:
                 if name.endswith((".sh", ".bash", ".so")):
@@ -187,6 +214,11 @@ def _put_in_place(package: Package, target: Target, options: InstallOptions) -> 
             if package.manifest.units:
                 # Graph mode needs this folder even when it is empty, as it is in CANN's binary-only packages.
                 (staged / layout.impl_folder(folder.name)).mkdir(parents=True, exist_ok=True)
+            held = holdings(folder)
+            others = held.added + (held.plugins if package.manifest.opkit_version else [])
+            if kept := [name for name in others if not _is_in_the_way(name, files)]:
+                carry_over(kept, folder, staged)
+                options.say(f"Keeping what the package does not have: {some(kept)}")
             swap.replace_with_staged(folder)
             if target.register:
                 others = [name for name in priority if name != folder.name]

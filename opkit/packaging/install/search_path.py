@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from opkit.model.durability import flush
 from opkit.packaging.format.files import atomic_write, read_small
 from opkit.packaging.format.loader import SEARCH_PATH, search_path_entries
 
@@ -66,6 +67,9 @@ def write_priority(vendors: Path, names: list[str], mode: int = 0o644) -> None:
             with suppress(PermissionError):
                 os.fchown(stream.fileno(), before.st_uid, before.st_gid)
         os.fchmod(stream.fileno(), mode)
+        stream.flush()
+        os.fsync(stream.fileno())
+    flush([path.parent])
 
 
 def _config_lines(vendors: Path) -> list[str]:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from opkit.model.cann_folders import host_architecture
+from opkit.model.durability import flush
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
@@ -41,15 +42,26 @@ def staging_folder(folder: Path) -> Path:
 
 def replace_with_staged(folder: Path) -> None:
     staged = staging_folder(folder)
+    # Otherwise a power failure can keep the new names, and lose the contents of both trees.
+    for parent, _, names in os.walk(staged):
+        files = (Path(parent, name) for name in names)
+        flush([*(file for file in files if _can_flush(file)), Path(parent)])
     if not os.path.lexists(folder):
         os.rename(staged, folder)
     elif not _exchange(staged, folder):
         os.rename(folder, _backup(folder))
         os.rename(staged, folder)
+    flush([folder.parent])
 
 
 def discard(folder: Path) -> None:
     os.rename(folder, staging_folder(folder))
+    flush([folder.parent])
+
+
+def _can_flush(file: Path) -> bool:
+    """What a user added may be a link, a pipe or unreadable."""
+    return stat.S_ISREG(file.lstat().st_mode) and os.access(file, os.R_OK)
 
 
 def _backup(folder: Path) -> Path:

@@ -28,11 +28,39 @@ unpack() {
         fail "cannot unpack into $1"
 }
 
+# Replaces and removes only what an earlier extraction wrote, and nobody has changed since.
+extract_into() {
+    case $1 in /*) top=$1 ;; *) top=./$1 ;; esac
+    record=installer/extracted.cksum
+    if [ -d "$top" ]; then
+        after_line "$skip" gzip -dc | tar -tf - | while IFS= read -r name; do
+            path=$name
+            while [ "$path" != "${path%/*}" ]; do
+                path=${path%/*}
+                [ ! -e "$top/$path" ] && [ ! -L "$top/$path" ] || [ -d "$top/$path" ] || in_the_way "$path"
+            done
+            [ ! -e "$top/$name" ] && [ ! -L "$top/$name" ] || is_extracted "$name" || in_the_way "$name"
+        done || exit
+        [ ! -f "$top/$record" ] || while read -r _ _ name; do
+            case /$name/ in */../*) ;; *) ! is_extracted "$name" || rm -f "$top/$name" ;; esac
+        done <"$top/$record"
+    fi
+    unpack "$top"
+    after_line "$skip" gzip -dc | tar -tf - | (cd "$top" && tr '\n' '\0' | xargs -0 cksum >"$record")
+}
+
+is_extracted() {
+    [ -f "$top/$1" ] && [ ! -L "$top/$1" ] && grep -qsxF -e "$(cksum <"$top/$1") $1" "$top/$record"
+}
+
+in_the_way() { fail "extracting would overwrite $top/$1; move it away, or name another folder"; }
+
 usage() {
     printf '%s\n' "$label" "" "Usage: sh $self [OPTION]..." \
         "  --install-path=DIR  install to DIR/vendors/ and not into CANN's own tree" \
         "  --install-for-all   let every user read the vendor, whatever the umask" \
-        "  --force             install although operators would be lost or the machine does not match" \
+        "  --force             install although operators or edits would be lost, or the machine does not match" \
+        "  --binary-only       install none of a source package's sources" \
         "  --dry-run           say what would be done, and do nothing" \
         "  --uninstall         remove this package's vendor" \
         "  --toolkit=DIR       the CANN toolkit to build with and install into" \
@@ -68,7 +96,7 @@ done
 case $extract in "~" | "~/"*) extract=$HOME${extract#?} ;; esac
 
 check
-[ -z "$extract" ] || unpack "$extract"
+[ -z "$extract" ] || extract_into "$extract"
 [ -z "$noexec" ] || exit 0
 
 work=$(mktemp -d "${TMPDIR:-/tmp}/opkit.XXXXXX") || fail "cannot make a temporary folder; set TMPDIR"
