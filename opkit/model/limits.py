@@ -19,8 +19,8 @@ MAX_VECTOR_ITEMS = 65_536
 """Of a container or a string in a definition."""
 MAX_CODE_BYTES = 256 * 1024
 """Of a definition after preprocessing, less white space and lists of enumerators. Its headers get as much."""
-MAX_PARSE_SECONDS = 0.5
-"""Of CPU time. The parser's recovery from some syntax errors takes quadratic time."""
+MAX_PARSE_STEPS = 2_000_000
+"""A syntax error counts as many, since the parser's recovery from some takes quadratic time."""
 MAX_MACRO_TOKENS = 300_000
 MAX_INCLUDES = 4096
 """In a definition with its headers, and in any one source of a package."""

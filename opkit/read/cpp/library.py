@@ -33,6 +33,7 @@ from opkit.read.cpp.values import (
     Type,
     element_type,
     integer_type,
+    load,
 )
 
 if TYPE_CHECKING:
@@ -70,17 +71,25 @@ def members_of(type: Type) -> Scope:
     return Scope(None, names | ({"npos": NPOS} if type is STRING else {}))
 
 
+def array_size(size: Any) -> Any:
+    """A number, or a template parameter that is still to be deduced."""
+    if size.__class__ is not Type:
+        return integer(load(size))
+    if size.kind != "parameter":
+        raise Refusal(f"the size of an array must be a number, and {size} is a type")
+    return size
+
+
 def _container(name: str, kind: str, count: int | None) -> LibraryTemplate:
     def instantiate(arguments: tuple[Any, ...]) -> Type:
         types = arguments
         if kind == "array" and len(arguments) == 2:
             types, size = arguments[:1], arguments[1]
-            arguments = (
-                *types,
-                size if size.__class__ is Type and size.kind == "parameter" else integer(size),
-            )
+            arguments = (*types, array_size(size))
         if (arguments and count not in (None, len(arguments))) or any(t.__class__ is not Type for t in types):
             raise Refusal(f"opkit does not know std::{name} with these template arguments")
+        if bare := [t for t in types if t.kind in LISTS | TABLES and not t.arguments]:
+            raise Refusal(f"{bare[0]} needs template arguments")
         return Type(kind, f"std::{name}", arguments)
 
     return LibraryTemplate(name, instantiate)

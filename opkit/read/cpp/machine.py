@@ -57,10 +57,12 @@ class Machine:
         except RecursionError:
             # Outer frames get this again until there is room to make the error.
             raise self.error(node.start_byte, Refusal("this code is nested too deeply")) from None
-        except (TypeError, AttributeError) as error:
-            # Nothing checks types beforehand, so code that would not compile can put any value anywhere.
-            misfit = Refusal("this code uses a value or a type where it does not fit", "Does it compile?")
-            raise self.error(node.start_byte, misfit) from error
+        except (TypeError, AttributeError, LookupError) as error:
+            fault = Refusal(
+                f"opkit's evaluator failed here ({type(error).__name__}: {error})",
+                "This is a fault in opkit: please report it. Meanwhile, write the line in plainer C++.",
+            )
+            raise self.error(node.start_byte, fault) from error
 
     def call(self, callee: Any, arguments: Sequence[Any]) -> Any:
         return calls.call(self, callee, arguments, None)

@@ -54,6 +54,11 @@ class Macros:
     def expand_all(self, text: bytes) -> bytes:
         return _spell(self._expand(self._tokens(text)[::-1], iter(()), 0))
 
+    def header_name(self, operand: bytes) -> bytes:
+        """What a computed `#include` names. In `<a/b.h>`, the tokens join as they were written."""
+        tokens = self._expand(self._tokens(operand)[::-1], iter(()), 0)
+        return b"".join((b" " if token.is_spaced else b"") + token.text for token in tokens).strip()
+
     def expand_call(self, text: bytes, start: int, end: int) -> tuple[bytes, int]:
         """Expands the macro at `start`, and says where the text that it took ends."""
         position = start

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from opkit.model.errors import did_you_mean
-from opkit.read.cpp.conversions import convert, integer
-from opkit.read.cpp.library import PRIMITIVES, members_of
+from opkit.read.cpp.conversions import convert
+from opkit.read.cpp.library import PRIMITIVES, array_size, members_of
 from opkit.read.cpp.scopes import (
     Block,
     Builtin,
@@ -29,7 +29,6 @@ from opkit.read.cpp.values import (
     Refusal,
     Type,
     integer_type,
-    load,
     pointer_to,
     type_of,
 )
@@ -232,7 +231,7 @@ def declared_type(
         elif kind == "array_declarator":
             bound = declarator.child_by_field_name("size")
             size = bound and type_or_value(machine, bound, scope)
-            size = size if size is None or size.__class__ is Type else integer(load(size))
+            size = size if size is None else array_size(size)
             type = TEXT if type is CHAR else Type("c_array", "array", (type, size))
         elif kind == "function_declarator":
             type = type if has_arguments else FUNCTION

@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from time import thread_time
 from typing import TYPE_CHECKING
 
 from opkit.model.errors import ReadError
-from opkit.model.limits import MAX_CODE_BYTES, MAX_PARSE_SECONDS
-from opkit.read.cpp.source import LITERAL, Source, first_error, parse, parses_before
+from opkit.model.limits import MAX_CODE_BYTES, MAX_PARSE_STEPS
+from opkit.read.cpp.source import LITERAL, Source, first_error, parse, parse_steps
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -32,12 +31,12 @@ _DECLARED_NAME = re.compile(rb"\b([A-Za-z_]\w*)\s*[(={\[;]")
 
 
 class Reader:
-    """Parses sources within one allowance of size and time."""
+    """Parses sources within one allowance of size and work."""
 
     def __init__(self, constant_list: re.Pattern[bytes]) -> None:
         self._constant_list = constant_list
         self._bytes = 0
-        self._deadline = thread_time() + MAX_PARSE_SECONDS
+        self._steps_left = MAX_PARSE_STEPS
 
     def parse(self, source: Source) -> Node:
         """A tree without errors. What had to be left out is in `source.broken`.
@@ -70,14 +69,17 @@ class Reader:
 
     def _parse(self, source: Source, code: bytes | bytearray) -> Node:
         text = bytes(code)
-        is_short = len(text) - text.count(b" ") < _ALWAYS_QUICK_BYTES
-        if thread_time() > self._deadline or not (is_short or parses_before(text, self._deadline)):
-            raise ReadError(
-                source.locate(0),
-                f"parsing takes longer than the limit of {MAX_PARSE_SECONDS} s",
-                "Look for syntax errors.",
-            )
-        return parse(text)
+        size = len(text) - text.count(b" ")
+        # Counting slows a parse tenfold, so a short text is charged the most that it can cost.
+        root = parse(text) if size < _ALWAYS_QUICK_BYTES else None
+        if root is None:
+            self._steps_left -= parse_steps(text, self._steps_left)
+        elif root.has_error:
+            self._steps_left -= size * size // 250
+        if self._steps_left < 0:
+            message = f"parsing takes more steps than the limit of {MAX_PARSE_STEPS}"
+            raise ReadError(source.locate(0), message, "Look for syntax errors.")
+        return root or parse(text)
 
     def _repair(
         self, source: Source, text: bytearray, start: int, end: int, bodies: list[tuple[int, int]]

@@ -9,7 +9,6 @@ from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
-from time import thread_time
 from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
@@ -26,6 +25,8 @@ LITERAL = (
 )
 """A pattern for strings and characters, so that a scan can step over them."""
 WORD = re.compile(rb"[A-Za-z_]\w*")
+# By how a line of the parser's log begins: an ordinary step, an error, and a token that recovery skips.
+_STEPS = {"process": 1, "detect_": 400, "skip_to": 40}
 
 
 class File(NamedTuple):
@@ -116,14 +117,19 @@ def parse(text: bytes) -> Node:
     return Parser(_language()).parse(text).root_node
 
 
-def parses_before(text: bytes, deadline: float) -> bool:
-    """Tries a parse that is cut short when the thread's CPU time reaches the deadline."""
+def parse_steps(text: bytes, limit: int) -> int:
+    """The work of a parse, which is cut short once that passes the limit."""
+    steps = 0
+
+    def count(kind: object, message: str) -> None:
+        nonlocal steps
+        steps += _STEPS.get(message[:7], 0)
 
     def read(offset: int, point: object) -> bytes:
-        return text[offset : offset + 64] if thread_time() < deadline else b""
+        return text[offset : offset + 64] if steps <= limit else b""
 
-    Parser(_language()).parse(read)
-    return thread_time() < deadline
+    Parser(_language(), logger=count).parse(read)
+    return steps
 
 
 def argument_list(statement: bytes) -> Node:

@@ -27,7 +27,7 @@ def computed_includes(include: Include, search: Search, paths: Iterable[str]) ->
         with suppress(Refusal):
             for definition in choice:
                 macros.define(definition)
-            expanded = macros.expand_all(operand).strip()
+            expanded = macros.header_name(operand)
             if HEADER_NAME.fullmatch(expanded):
                 includes[expanded] = include_of(expanded, include.offset)
     return list(includes.values())

@@ -1,6 +1,8 @@
 """Mistakes, unknown C++ and limits: each is an error at its place, never a guess or a traceback."""
 
+import itertools
 import re
+import time
 from contextlib import suppress
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from opkit.model.errors import ReadError
+from opkit.read.cpp import statements
 from tests.read.definitions.sources import PORTS, UNIT, read, source
 from tests.read.definitions.test_constructs import CASES, LIST
 
@@ -138,9 +141,32 @@ BEYOND_LIMITS = {
 }
 
 
-def test_code_that_would_not_compile(tmp_path):
-    with pytest.raises(ReadError, match="does not fit"):
-        read(tmp_path, source("Box box{{1}};", "struct Box { int items[Box]; };"))
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("struct Box { int items[Box]; }; Box box{{1}};", "is a type"),
+        ("std::array<int, std::string> a = {{1}};", "is a type"),
+        ("std::vector<std::vector> v = {{1}};", "needs template arguments"),
+    ],
+)
+def test_code_that_would_not_compile(tmp_path, body, message):
+    with pytest.raises(ReadError, match=message):
+        read(tmp_path, source(body))
+
+
+def test_a_fault_of_the_evaluator_is_not_blamed_on_the_user(tmp_path, monkeypatch):
+    monkeypatch.setitem(statements.HANDLERS, "if_statement", lambda machine, node, scope: len(5))
+    with pytest.raises(ReadError, match=r"(?s)demo_def.cpp:5:1: .*TypeError.*a fault in opkit"):
+        read(tmp_path, source("if (true) {}"))
+
+
+def test_the_parsers_limit_counts_work_and_not_time(tmp_path, monkeypatch):
+    clock = itertools.count(step=1000)
+    for name in ("thread_time", "process_time", "monotonic"):
+        monkeypatch.setattr(time, name, lambda: next(clock))
+    unused = "".join(f"int F{n}(int a) {{ return a < {n} ? a * 2 : F0(a); }}\n" for n in range(4000))
+    assert read(tmp_path, source(before=unused)).definitions
+    assert_refused(tmp_path, source(before="a = ;" * 40_000), "more steps than the limit")
 
 
 @pytest.mark.parametrize("name", BEYOND_LIMITS)
