@@ -9,7 +9,7 @@ from opkit.packaging.format.carried import TRAVELS, travels
 from tests.trees import REPOSITORY
 
 LAYERS = [
-    *("model", "read", "checks", "scaffold", "plan", "actions", "packaging", "cann"),
+    *("model", "edits", "read", "checks", "scaffold", "plan", "actions", "packaging", "cann"),
     *("call", "cpu", "npu", "direct", "api", "testing", "cli"),
 ]
 MODULES = sorted(path for layer in LAYERS for path in (REPOSITORY / "opkit" / layer).rglob("*.py"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import ReadError, did_you_mean
+from opkit.read.direct import direct_kernels
 from opkit.read.discovery import list_sources
 from opkit.read.project import Project
 
@@ -36,6 +37,7 @@ def check_settings(project: Project) -> None:
     unmatched = [name for name in project.config.operators if name not in project.folders_by_name]
     folders = project.folders if unmatched else ()
     names = [operator.name for folder in folders for operator in project.read(folder).operators]
+    names += (kernel.name for kernel in (direct_kernels(project.root, project.root) if unmatched else ()))
     for name in unmatched:
         if name not in names and not project.read_errors(folders):
             location = project.config.locate("operators", name)

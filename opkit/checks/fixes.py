@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from opkit.checks.changes import Change
 from opkit.checks.checker import Checker, FileReport, read_config_file
 from opkit.checks.editing import JsonDraft
 from opkit.checks.subjects import ConfigFile
+from opkit.edits.changes import Change
 
 _MAX_PASSES = 50
 

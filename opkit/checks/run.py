@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.checks.catalog import Choice
-from opkit.checks.changes import Change
 from opkit.checks.checker import Checker
 from opkit.checks.config_files import config_files_in, config_files_of, describe_file, is_config_file
 from opkit.checks.configuration import check_settings, unused_extensions
@@ -22,6 +21,8 @@ from opkit.checks.subjects import (
     OperatorUnits,
     Registration,
 )
+from opkit.edits.changes import Change
+from opkit.edits.lock import settle
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
@@ -61,6 +62,9 @@ def validate(paths: Sequence[Path], directory: Path | None, request: Request) ->
     """Checks absolute paths. `directory` is the project's root, where the user gave one."""
     by_root: dict[Path, list[Path]] = {}
     for path in dict.fromkeys(paths):
+        if not os.path.lexists(path):
+            # A rename that was cut short may have taken it away.
+            settle(path)
         if not os.path.lexists(path):
             raise UsageError(f"there is no file or folder {display_path(path)}")
         by_root.setdefault(root_of(path, directory), []).append(path)

@@ -7,12 +7,14 @@ from copy import deepcopy
 from typing import Any
 
 from opkit.checks.alignment import Entry, align_attributes, align_tensors, first_tensor
-from opkit.checks.changes import Change
 from opkit.checks.coverage import can_compile, match_rows, serves_format
 from opkit.checks.editing import JsonDraft
 from opkit.checks.rules.names import unused_name, with_op_type
 from opkit.checks.subjects import has_generated_api
+from opkit.edits.changes import Change
 from opkit.model.definition import Port, Signature
+from opkit.model.diagnostics import Location
+from opkit.model.errors import ReadError
 from opkit.model.kernels import Kernel, Tensor, derive_kernel, derive_kernels, json_text
 from opkit.model.keys import KeyScheme, key_bodies, key_scheme
 from opkit.model.project import Operator
@@ -28,23 +30,35 @@ def sync_unit(project: Project, operator: Operator, unit: str, *, prune: bool = 
     if not all(port.dtypes for port in signature.ports):
         return None
     path = operator.binary_json(unit)
-    key_mode = kernel_options(project, operator, unit).key_mode
     if not os.path.lexists(path):
-        entries = _derived_entries(signature, key_mode)
+        entries = _derived_entries(signature, kernel_options(project, operator, unit).key_mode)
         text = json_text({"op_type": signature.op_type, "op_list": entries}) + "\n"
         return Change(path, None, text.encode(), _count(len(entries))) if entries else None
     document = BinaryDocument(path, read_bytes(path))
-    update = _Update(document, signature, key_mode, has_generated_api(operator))
+    update = _updated(project, operator, unit, document, prune=prune)
+    content = update.draft.content()
+    if content == document.content:
+        return None
+    for other in operator.definition.units:
+        twin = operator.binary_json(other)
+        if other != unit and twin.exists() and twin.samefile(path):
+            needed = _updated(project, operator, other, BinaryDocument(twin, content), prune=False)
+            if needed.draft.content() != content:
+                message = f"{unit} and {other} share this file through a link, and need different entries"
+                raise ReadError(Location(path), message, "Replace the link with a copy.")
+    return Change(path, document.content, content, ", ".join(update.done))
+
+
+def _updated(
+    project: Project, operator: Operator, unit: str, document: BinaryDocument, *, prune: bool
+) -> _Update:
+    key_mode = kernel_options(project, operator, unit).key_mode
+    update = _Update(document, operator.definition.units[unit], key_mode, has_generated_api(operator))
     update.follow_definition()
     update.add_rows()
     if prune:
         update.prune()
-    content = update.draft.content()
-    return (
-        Change(path, document.content, content, ", ".join(update.done))
-        if content != document.content
-        else None
-    )
+    return update
 
 
 class _Update:

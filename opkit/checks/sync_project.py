@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from opkit.checks.changes import Change
 from opkit.checks.former_units import is_outdated
 from opkit.checks.sync import sync_unit
+from opkit.edits.changes import Change
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.project import Folder, Operator

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from opkit.cli.options import DryRunOption, ProjectOption, user_path
-from opkit.cli.scaffolding import OperatorArgument, carry_out
+from opkit.cli.scaffolding import OperatorArgument, carry_out, changing
 from opkit.model.units import resolve_unit
 
 
@@ -28,19 +28,18 @@ def add_unit(
 
     Example: opkit add-unit my_op ascend310p
     """
-    from opkit.read.project import open_project
     from opkit.scaffold.add_unit import plan_unit
     from opkit.scaffold.existing import find_definitions
 
     name = resolve_unit(unit).name
-    project = open_project(directory)
-    operators = find_definitions(project, target, user_path(Path(target), directory))
-    changes = plan_unit(project, operators, name, like and resolve_unit(like).name)
-    carry_out(
-        changes,
-        dry_run,
-        [
-            f"Added {name} to {operators[0].op_type}",
-            f"Next: opkit test {operators[0].name} --compute-unit {name}",
-        ],
-    )
+    with changing(directory) as project:
+        operators = find_definitions(project, target, user_path(Path(target), directory))
+        changes = plan_unit(project, operators, name, like and resolve_unit(like).name)
+        carry_out(
+            changes,
+            dry_run,
+            [
+                f"Added {name} to {operators[0].op_type}",
+                f"Next: opkit test {operators[0].name} --compute-unit {name}",
+            ],
+        )

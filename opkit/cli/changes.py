@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TextIO
 
-from opkit.checks.changes import Change
-from opkit.cli.output import print_error
+from opkit.edits.changes import Change, Changes
 from opkit.model.diagnostics import display_path
-from opkit.model.errors import OpkitError
 
 
 def print_diff(changes: Sequence[Change], stream: TextIO) -> None:
@@ -21,18 +20,8 @@ def describe_change(change: Change, verb: str) -> str:
     return f"{verb} {display_path(change.path)}" + f" ({change.summary})" * bool(change.summary)
 
 
-def write_changes(changes: Sequence[Change], verb: str, stream: TextIO) -> bool:
-    """Whether all were written. One file that cannot be written does not stop the others."""
-    written, errors = [], []
-    for change in changes:
-        try:
-            change.write()
-            written.append(change)
-        except OpkitError as error:
-            errors.append(error)
+def write_changes(root: Path, changes: Sequence[Change], verb: str, stream: TextIO) -> None:
+    Changes(root).add(changes).apply()
     # Only now, so that a closed pipe cannot end the work halfway.
-    for failure in errors:
-        print_error(failure)
-    for change in written:
+    for change in changes:
         print(describe_change(change, "created" if change.old is None else verb), file=stream)
-    return not errors

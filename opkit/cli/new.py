@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from opkit.cli.options import DryRunOption, ProjectOption, UnitsOption, split_commas, unit_names, user_path
-from opkit.cli.scaffolding import OpTypeOption, carry_out
+from opkit.cli.scaffolding import OpTypeOption, carry_out, changing
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import UsageError
 
@@ -80,7 +80,6 @@ def new(
 
     Example: opkit new swish --expr 'y = x * sigmoid(alpha * x)' --category activation
     """
-    from opkit.read.project import open_project
     from opkit.scaffold.create import plan_operators
     from opkit.scaffold.request import Request
 
@@ -108,8 +107,9 @@ def new(
     if source and not (source := user_path(source, directory)).exists():
         raise UsageError(f"there is no file {source}")
     blueprints = request.read(source) if source else [request.blueprint()]
-    created, changes = plan_operators(open_project(directory), blueprints, run_hooks=run_hooks)
-    report = [f"Created {operator.summary} in {display_path(operator.folder)}" for operator in created]
-    report += (f"Registered the category in {display_path(path)}" for path in changes.edited)
-    report.append(f"Next: opkit test {' '.join(operator.blueprint.name for operator in created)}")
-    carry_out(changes, dry_run, report)
+    with changing(directory) as project:
+        created, changes = plan_operators(project, blueprints, run_hooks=run_hooks)
+        report = [f"Created {operator.summary} in {display_path(operator.folder)}" for operator in created]
+        report += (f"Registered the category in {display_path(path)}" for path in changes.edited)
+        report.append(f"Next: opkit test {' '.join(operator.blueprint.name for operator in created)}")
+        carry_out(changes, dry_run, report)

@@ -7,9 +7,13 @@ from typing import Annotated
 
 import typer
 
+from opkit.checks.reports.text import printable
 from opkit.cli.options import DryRunOption, ProjectOption, user_path
 from opkit.cli.output import count
-from opkit.cli.scaffolding import OperatorArgument, OpTypeOption, carry_out
+from opkit.cli.scaffolding import OperatorArgument, OpTypeOption, carry_out, changing
+from opkit.model.diagnostics import display_path
+
+_SHOWN_CHARACTERS = 100
 
 
 def rename(
@@ -23,12 +27,15 @@ def rename(
 
     Example: opkit rename gelu gelu_custom --dry-run
     """
-    from opkit.read.project import open_project
     from opkit.scaffold.existing import find_definitions
     from opkit.scaffold.rename import plan_rename
 
-    project = open_project(directory)
-    operators = find_definitions(project, target, user_path(Path(target), directory))
-    changes = plan_rename(project, operators, name, op_type)
-    done = f"edited {count(len(changes.edited), 'file')} and moved {count(len(changes.moved), 'path')}"
-    carry_out(changes, dry_run, [f"Renamed {operators[0].name} to {name}: {done}"])
+    with changing(directory) as project:
+        operators = find_definitions(project, target, user_path(Path(target), directory))
+        changes, mentions = plan_rename(project, operators, name, op_type)
+        done = f"edited {count(len(changes.edited), 'file')} and moved {count(len(changes.moved), 'path')}"
+        carry_out(changes, dry_run, [f"Renamed {operators[0].name} to {name}: {done}"])
+    if mentions:
+        print(f"The old name stays in {count(len(mentions), 'line')} of prose, text or data:")
+    for (path, line, _), text in mentions:
+        print(printable(f"  {display_path(path)}:{line}: {text[:_SHOWN_CHARACTERS]}"))

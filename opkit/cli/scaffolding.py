@@ -1,20 +1,34 @@
-"""What `new`, `add-unit` and `rename` share."""
+"""What the commands that change a project share."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
-    from opkit.scaffold.changes import Changes
+    from opkit.edits.changes import Changes
+    from opkit.read.project import Project
 
 OperatorArgument = Annotated[str, typer.Argument(metavar="OP", help="An operator's name, op type or folder.")]
 OpTypeOption = Annotated[
     str, typer.Option("--op-type", metavar="TYPE", show_default=False, help="Default: NAME in Pascal case.")
 ]
+
+
+@contextmanager
+def changing(directory: Path | None) -> Iterator[Project]:
+    """The project, which no other command changes meanwhile."""
+    from opkit.edits.lock import locked
+    from opkit.read.project import open_project
+
+    project = open_project(directory)
+    with locked(project.root):
+        yield project
 
 
 def carry_out(changes: Changes, dry_run: bool, report: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from opkit.checks.sync_project import plan_sync
 from opkit.cli.changes import describe_change, print_diff, write_changes
 from opkit.cli.options import ProjectOption, split_commas, unit_names
 from opkit.cli.output import count, print_diagnostics
-from opkit.read.project import open_project
+from opkit.cli.scaffolding import changing
 
 
 def sync(
@@ -39,17 +39,17 @@ def sync(
 
     Example: opkit sync my_op
     """
-    plan = plan_sync(open_project(directory), split_commas(operators), unit_names(units), prune=prune)
-    print_diagnostics(plan.errors)
-    succeeded = not plan.errors
+    with changing(directory) as project:
+        plan = plan_sync(project, split_commas(operators), unit_names(units), prune=prune)
+        print_diagnostics(plan.errors)
+        if not (diff or check):
+            write_changes(project.root, plan.changes, "updated", sys.stdout)
     if diff:
         print_diff(plan.changes, sys.stdout)
     elif check:
         for change in plan.changes:
             print(describe_change(change, "would create" if change.old is None else "would update"))
-    else:
-        succeeded &= write_changes(plan.changes, "updated", sys.stdout)
     if plan.up_to_date or not plan.changes:
         summary = f"{count(plan.up_to_date, 'file')} already up to date."
         print(summary, file=sys.stderr if diff else sys.stdout)
-    raise typer.Exit(int(not succeeded or ((check or diff) and bool(plan.changes))))
+    raise typer.Exit(int(bool(plan.errors) or ((check or diff) and bool(plan.changes))))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +14,11 @@ from opkit.checks.reports.formats import REPORTS
 from opkit.checks.run import Outcome, Request, validate
 from opkit.cli.changes import print_diff, write_changes
 from opkit.cli.output import count
+from opkit.edits.changes import Change
+from opkit.edits.lock import locked
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
+from opkit.read.project import root_of
 
 _DEFAULT_RULES = Choice()
 
@@ -30,16 +34,24 @@ def check_and_report(
     diff: bool = False,
 ) -> int:
     """Returns the exit status."""
-    outcome = validate(targets, directory, Request(choice, fix or diff, cache(_installed_opp)))
+    as_text = report == "text"
+    roots = sorted({root_of(path, directory) for path in targets}) if fix and not diff else []
+    with ExitStack() as locks:
+        for root in roots:
+            locks.enter_context(locked(root))
+        outcome = validate(targets, directory, Request(choice, fix or diff, cache(_installed_opp)))
+        by_root: dict[Path, list[Change]] = {}
+        for change in outcome.changes if roots else ():
+            root = roots[0] if len(roots) == 1 else root_of(change.path, directory)
+            by_root.setdefault(root, []).append(change)
+        for root, changes in by_root.items():
+            write_changes(root, changes, "fixed", sys.stdout if as_text else sys.stderr)
     failing = {Severity.ERROR, Severity.WARNING} if strict else {Severity.ERROR}
     failed = any(found.severity in failing for found in outcome.diagnostics)
-    as_text = report == "text"
     if diff:
         print_diff(outcome.changes, sys.stdout if as_text else sys.stderr)
         print(f"--fix would change {count(len(outcome.changes), 'file')}.", file=sys.stderr)
         failed |= bool(outcome.changes)
-    else:
-        failed |= not write_changes(outcome.changes, "fixed", sys.stdout if as_text else sys.stderr)
     if not (diff and as_text):
         REPORTS[report](outcome.diagnostics)
     if as_text:

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opkit.edits.lock import settle
+from opkit.model import fs
 from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
@@ -38,6 +40,7 @@ class Project:
         self, root: Path, extensions: Sequence[Path] = (), toolkit: Path | None = None, unit: str = ""
     ) -> None:
         """`toolkit` is the one that will build it, if that is on this machine."""
+        settle(root)
         self._unit = unit
         self.root = root
         self.toolkit = toolkit
@@ -52,11 +55,11 @@ class Project:
             from opkit.read.presets import read_presets
 
             config = read_presets(self.root / PRESETS_NAME)
-        if os.path.lexists(self.root / CONFIG_NAME):
+        if fs.lexists(self.root / CONFIG_NAME):
             from opkit.read.config import read_config
 
             config = read_config(self.root / CONFIG_NAME, config)
-        elif os.path.lexists(misnamed := self.root / "opkit.yml"):
+        elif fs.lexists(misnamed := self.root / "opkit.yml"):
             raise ReadError(Location(misnamed), "this file would have no effect", f"Name it {CONFIG_NAME}.")
         extensions = tuple(dict.fromkeys(config.module_extensions + self._extensions))
         return replace(config, module_extensions=extensions)
@@ -112,14 +115,14 @@ class Project:
         enclosing = enclosing_folder(path, self.root)
         if enclosing is not None:
             return (describe_folder(self._extended(enclosing), self.root),)
-        return self._walk(path) if path.is_dir() else ()
+        return self._walk(path) if fs.isdir(path) else ()
 
     def folders_named(self, name: str) -> Sequence[Folder]:
         """By a folder's name, or by its path from the current folder or the root."""
         if not is_path(name):
             return self.folders_by_name.get(name, [])
         paths = (Path(os.path.abspath(name)), self.root / name)
-        path = next((path for path in paths if path.is_relative_to(self.root) and os.path.exists(path)), None)
+        path = next((path for path in paths if path.is_relative_to(self.root) and fs.exists(path)), None)
         if path is None or not (folders := self.folders_under(path)):
             raise UsageError(f"there is no operator in {name}")
         return folders
@@ -229,7 +232,7 @@ def root_of(path: Path, directory: Path | None = None) -> Path:
     path = Path(os.path.abspath(path))
     if directory is not None and path.is_relative_to(os.path.abspath(directory)):
         return Path(os.path.abspath(directory))
-    start = path if path.is_dir() else path.parent
+    start = path if fs.isdir(path) else path.parent
     if root := find_root(start):
         return root
     if path.is_relative_to(here := current_root()):

@@ -10,6 +10,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from opkit.checks.editing import JsonDraft
+from opkit.edits.changes import Change, Changes, NewFile
 from opkit.model.definition import Port, Signature
 from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import OpkitError, ReadError, UsageError
@@ -23,7 +24,6 @@ from opkit.read.kernel_settings import kernel_entry
 from opkit.read.project import Project
 from opkit.read.text import read_bytes
 from opkit.scaffold.abilities import missing_dtypes
-from opkit.scaffold.changes import Changes, NewFile
 from opkit.scaffold.existing import read_again
 from opkit.scaffold.views import DEFAULT_FLAGS, port_declaration
 
@@ -45,11 +45,10 @@ def plan_unit(project: Project, operators: Sequence[Operator], unit: str, like: 
         )
     signature = _with_rows(model, rows) if lacking else model
 
-    changes = Changes()
     path = model.location.path
-    changes.edited[path] = _with_add_config(
-        read_bytes(path), model.location, unit, signature if lacking else None
-    )
+    old = read_bytes(path)
+    new = _with_add_config(old, model.location, unit, signature if lacking else None)
+    changes = Changes(project.root).add([Change(path, old, new)])
     for target, content in _config_files(operator, like, unit, signature, lacking).items():
         if target.exists():
             changes.notes.append(f"{display_path(target)} exists, so it was left as it is.")

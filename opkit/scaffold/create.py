@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from opkit.edits.changes import Changes, NewFile
 from opkit.model.definition import Signature
 from opkit.model.errors import UsageError
 from opkit.model.kernels import binary_json_text
@@ -18,7 +19,6 @@ from opkit.model.project import Folder
 from opkit.read.project import Project
 from opkit.read.signature import Blueprint, align_rows, refusal
 from opkit.scaffold.abilities import check_signature_runs
-from opkit.scaffold.changes import Changes, NewFile
 from opkit.scaffold.destination import Destination, check_name_is_free
 from opkit.scaffold.naming import check_operator_names, check_parameter_names
 from opkit.scaffold.templates import Template, find_template, render
@@ -49,7 +49,7 @@ def plan_operators(
 ) -> tuple[list[Created], Changes]:
     """Render everything in memory. Nothing is written until the changes are applied."""
     destination = Destination(project)
-    changes = Changes()
+    changes = Changes(project.root)
     created: list[Created] = []
     for blueprint in blueprints:
         name, op_type, at = blueprint.name, blueprint.signature.op_type, blueprint.signature.location

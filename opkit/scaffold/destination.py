@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from opkit.edits.changes import Change, Changes, NewFile
 from opkit.model.config import CONFIG_VERSION
 from opkit.model.definition import NOWHERE
 from opkit.model.diagnostics import Location, display_path
@@ -23,7 +24,6 @@ from opkit.read.discovery import (
 )
 from opkit.read.project import Project
 from opkit.read.signature import refusal
-from opkit.scaffold.changes import Changes, NewFile
 from opkit.scaffold.cmake_files import CATEGORY_LIST, Dialect, optional_bytes
 from opkit.scaffold.templates import built_in, render
 
@@ -157,9 +157,9 @@ def check_name_is_free(
 
 
 def _edit(changes: Changes, path: Path, edit: Callable[[bytes, bytes], bytes], name: str) -> None:
-    before = changes.edited.get(path) or optional_bytes(path)
-    if (after := edit(before, name.encode())) != before:
-        changes.edited[path] = after
+    old = optional_bytes(path)
+    earlier = changes.edited.get(path, Change(path, old, old))
+    changes.add([earlier._replace(new=edit(earlier.new, name.encode()))])
 
 
 def _with_category(text: bytes, category: bytes) -> bytes:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from opkit.checks.editing import JsonDraft
+from opkit.edits.changes import Change, Changes
 from opkit.model.config import CONFIG_NAME
-from opkit.model.diagnostics import display_path
+from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.kernels import KernelOptions
 from opkit.model.limits import MAX_FILE_BYTES
@@ -22,17 +24,26 @@ from opkit.read.kernel_settings import kernel_entry, kernel_options
 from opkit.read.project import Project
 from opkit.read.signature import names_of
 from opkit.read.text import read_bytes
-from opkit.scaffold.changes import Changes
 from opkit.scaffold.destination import check_name_is_free
 from opkit.scaffold.existing import read_again
 from opkit.scaffold.naming import check_operator_names
-from opkit.scaffold.rewriting import CPP_SUFFIXES, Renaming, Rewriter
+from opkit.scaffold.renaming import Renaming
+from opkit.scaffold.rewriting import CPP_SUFFIXES, Rewriter
 
 _TEXT_SUFFIXES = (*CPP_SUFFIXES, ".txt", ".cmake", ".json", ".ini", ".md", ".py", ".csv", ".yaml", ".sh")
 _TABLES = "scripts/kernel/binary_config"
 
 
-def plan_rename(project: Project, operators: Sequence[Operator], new: str, op_type: str = "") -> Changes:
+class Mention(NamedTuple):
+    """A line that keeps the old name, as it does not bind there."""
+
+    location: Location
+    text: str
+
+
+def plan_rename(
+    project: Project, operators: Sequence[Operator], new: str, op_type: str = ""
+) -> tuple[Changes, list[Mention]]:
     operator = operators[0]
     name, op_type = names_of(new, op_type)
     check_operator_names(name, op_type)
@@ -45,24 +56,30 @@ def plan_rename(project: Project, operators: Sequence[Operator], new: str, op_ty
     builds = [build for each in operators for build in _builds(project, each)]
 
     tree = _Tree(project, operator, renaming)
-    own = {path: content for path in tree.own if (content := _text(path)) is not None}
-    others = {
+    own = {path: content for path in sorted(tree.own) if (content := tree.own_text(path)) is not None}
+    mentioning = {
         path: content
         for path in tree.other_files()
         if (content := _text(path)) is not None and renaming.is_mentioned(content)
     }
+    others = {path: content for path, content in mentioning.items() if _can_bind(path, project.root)}
     rewriter = Rewriter(renaming, own, others, tree.new_path, tree.own, shares_folder=not tree.has_own_folder)
-    changes = Changes()
-    for path, content in (own | others).items():
-        after = rewriter.rewrite(path, content)
-        if after != content:
-            changes.edited[path] = after
-    changes.edited |= _option_tables(project.root, renaming, keep_old=bool(tree.namesakes))
-    changes.moved = tree.moves()
+    changes = Changes(project.root, relinked=tree.links(), moved=tree.moves())
+    changes.add(Change(path, old, rewriter.rewrite(path, old)) for path, old in (own | others).items())
+    changes.add(_option_tables(project.root, renaming, keep_old=bool(tree.namesakes)))
     changes.check()
-
     changes.confirm = lambda: _confirm(project, builds, tree)
-    return changes
+    mentions = [
+        Mention(Location(tree.new_path(path), line), text)
+        for path, old in (own | mentioning).items()
+        for line, text in rewriter.mentions(path, changes.edited[path].new if path in changes.edited else old)
+    ]
+    return changes, mentions
+
+
+def _can_bind(path: Path, root: Path) -> bool:
+    """Of the files that are not the operator's own."""
+    return path.suffix in CPP_SUFFIXES or path.name == "CMakeLists.txt" or path == root / CONFIG_NAME
 
 
 class _Build(NamedTuple):
@@ -72,26 +89,27 @@ class _Build(NamedTuple):
     unit: str
     entry: Path | None
     options: KernelOptions
+    has_binary_json: bool
 
 
 def _builds(project: Project, operator: Operator) -> Iterator[_Build]:
     for unit in operator.definition.units:
         entry = kernel_entry(operator, unit)
-        yield _Build(
-            operator, unit, entry if entry.is_file() else None, kernel_options(project, operator, unit)
-        )
+        options, has_json = kernel_options(project, operator, unit), operator.binary_json(unit).exists()
+        yield _Build(operator, unit, entry if entry.is_file() else None, options, has_json)
 
 
 def _confirm(project: Project, builds: Sequence[_Build], tree: _Tree) -> None:
     fresh = Project(project.root)
-    for operator, unit, entry, options in builds:
+    for operator, unit, entry, options, has_binary_json in builds:
         after = read_again(fresh, tree.new_path(operator.definition.location.path), tree.renaming.op_type)
         kept = {
             "name": after.name == tree.renaming.name,
             "aclnn type": after.aclnn_type == operator.aclnn_type,
             "configuration": unit in after.definition.units,
             "kernel file": entry is None or kernel_entry(after, unit) == tree.new_path(entry),
-            "kernel options": kernel_options(fresh, after, unit) == options,
+            "kernel options": kernel_options(fresh, after, unit) == tree.with_new_paths(options),
+            "binary JSON": after.binary_json(unit).exists() == has_binary_json,
         }
         if lost := [what for what, is_kept in kept.items() if not is_kept]:
             message = f"nothing was changed, because the operator would get the wrong {lost[0]} on {unit}"
@@ -108,10 +126,9 @@ def _check_kernel_name(operator: Operator, renaming: Renaming) -> None:
         )
 
 
-def _option_tables(root: Path, renaming: Renaming, *, keep_old: bool) -> dict[Path, bytes]:
+def _option_tables(root: Path, renaming: Renaming, *, keep_old: bool) -> Iterator[Change]:
     """Upstream keeps kernel options by op type, so namesakes in two areas share them."""
     old, new = renaming.old_type, renaming.op_type
-    edited = {}
     if content := _text(path := root / _TABLES / "ascendc_config.json"):
         draft = JsonDraft(JsonDocument(path, content))
         for row in [row for row in draft.data if row.get("name") == old]:
@@ -119,11 +136,10 @@ def _option_tables(root: Path, renaming: Renaming, *, keep_old: bool) -> dict[Pa
                 draft.data.append({**row, "name": new})
             else:
                 row["name"] = new
-        edited[path] = draft.content()
+        yield Change(path, content, draft.content())
     if content := _text(path := root / _TABLES / "all_ops_impl_mode.ini"):
         line = (rb"\g<0>\n" if keep_old else b"") + new.encode() + rb"\1"
-        edited[path] = re.sub(rb"(?m)^%s([ \t]*=.*)" % old.encode(), line, content)
-    return {path: content for path, content in edited.items() if content != read_bytes(path)}
+        yield Change(path, content, re.sub(rb"(?m)^%s([ \t]*=.*)" % old.encode(), line, content))
 
 
 class _Tree:
@@ -206,7 +222,7 @@ class _Tree:
         return {old: new for old, new in moves.items() if old != new}
 
     def other_files(self) -> Iterator[Path]:
-        """Sources and build files that can refer to the operator, and not to a namesake in another area."""
+        """The files that can refer to the operator, and not to a namesake in another area."""
         root, folder = self.project.root, self.operator.folder
         skipped = tuple(
             f"{root / each.area if each.area else each.path}/"
@@ -214,13 +230,40 @@ class _Tree:
             if each.area != folder.area or not each.area
         )
         for path in _walk(root / folder.area, root):
-            if (
-                path not in self.own
-                and not str(path).startswith(skipped)
-                and (path.suffix in CPP_SUFFIXES or path.name == "CMakeLists.txt")
-            ):
+            if path not in self.own and not str(path).startswith(skipped) and path.suffix != ".json":
                 yield path
         yield root / CONFIG_NAME
+
+    def own_text(self, path: Path) -> bytes | None:
+        """A config file is for this operator alone, wherever a link leads."""
+        is_config = path.suffix in (".json", ".ini") and "config" in path.parts
+        return _text(path.resolve() if is_config else path)
+
+    def links(self) -> dict[Path, str]:
+        """The project's symbolic links that would break, each with its new target."""
+        found = {}
+        for parent, folders, names in os.walk(self.project.root):
+            links = [path for name in (*folders, *names) if (path := Path(parent, name)).is_symlink()]
+            folders[:] = [name for name in folders if name[0] != "." and not holds_no_sources(names)]
+            for link in links:
+                written, place = os.readlink(link), self.new_path(link).parent
+                target = Path(os.path.normpath(link.parent / written))
+                # It may lead through a link to a folder, such as that of another compute unit.
+                moved = (
+                    self.new_path(target.parent) / self.new_path(target.parent.resolve() / target.name).name
+                )
+                moved = self.new_path(target) if target in self._renamed else moved
+                if os.path.normpath(place / written) != str(moved):
+                    found[link] = str(moved) if os.path.isabs(written) else os.path.relpath(moved, place)
+        return found
+
+    def with_new_paths(self, options: KernelOptions) -> KernelOptions:
+        def moved(found: re.Match[str]) -> str:
+            return str(self.new_path(Path(found[0]))) if self.operator.name in found[0] else found[0]
+
+        return replace(
+            options, compile_options=tuple(re.sub("/.*", moved, word) for word in options.compile_options)
+        )
 
 
 def _walk(start: Path, root: Path) -> Iterator[Path]:

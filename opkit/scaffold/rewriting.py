@@ -1,4 +1,4 @@
-"""Finding an operator's name in text.
+"""Changing an operator's name where it binds, and finding where else it stands.
 
 A search and replace would not do: an operator called Abs also calls `AscendC::Abs`, and one called `log`
 includes `log/log.h`. What CANN binds by name is always changed. Any other symbol is changed only when the
@@ -9,18 +9,21 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME
 from opkit.model.names import snake_case
-from opkit.model.project import Operator
+from opkit.scaffold.renaming import Renaming
+from opkit.scaffold.rewriting_text import TextRewriter
 
 CPP_SUFFIXES = (".cpp", ".cc", ".c", ".h", ".hpp", ".inc", ".asc")
 
 _CPP_TOKEN = re.compile(
     r'(?P<include>#[ \t]*include[ \t]*["<])(?P<header>[^">\n]*)[">]'
-    r'|(?P<prose>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\(?s:.))*"?)'
+    r'|(?P<prose>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|R"(?P<mark>\w{0,16})\((?s:.*?)(?:\)(?P=mark)"|\Z)'
+    r'|"(?:[^"\\\n]|\\(?s:.))*"?)'
     r"|'(?:[^'\\\n]|\\.)'"
     r"|(?P<word>\w+)",
     re.ASCII,
@@ -32,40 +35,12 @@ _DECLARATION = re.compile(
 )
 _FOREIGN = re.compile(r"\b(?:AscendC|MicroAPI|Reg|Simt|Vec|Base|std|gert|fe)\s*::\s*(\w+)", re.ASCII)
 _FIRST_MACRO_ARGUMENT = re.compile(r"\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\s*\(\s*$")
-_PATH_OR_WORD = re.compile(r"\w+(?:\.\w+)?", re.ASCII)
+_TAKES_OP_TYPE = re.compile(
+    r"\b(?:REG\w*_[A-Z_]+|IMPL_OP\w*|GetOpImpl|(?:Set)?OpType|(?:Tiling|Infershape)ContextPara(?:\s+\w+)?)\s*\(\s*$"
+    r"|\b(?:op_?[Tt]ype_?|OP_TYPE)\s*(?:[=!]=|[=({])\s*$|GetNodeType\(\)\)?\s*(?:[=!]=|,)\s*$"
+)
+_CLOSING_COMMENT = re.compile(r"(?:\}\s*;?|#\s*endif)[ \t]*$")
 _CONTEXT = 80
-
-
-class Renaming:
-    """The old and the new spellings of the name."""
-
-    def __init__(self, operators: Sequence[Operator], name: str, op_type: str) -> None:
-        self.operator = operator = operators[0]
-        self.name, self.op_type = name, op_type
-        self.definitions = {each.definition.location.path: each.definition for each in operators}
-        self.old_name, self.old_type = operator.name, operator.op_type
-        self.snake = {snake_case(self.old_type): snake_case(op_type), self.old_name: name}
-        self._spellings = {old.upper(): new.upper() for old, new in self.snake.items()}
-        self._spellings |= {**self.snake, self.old_type: op_type}
-        snake = "|".join(map(re.escape, sorted(self.snake, key=len, reverse=True)))
-        self._part = re.compile(
-            rf"(?<![A-Za-z0-9])(?:{snake}|{snake.upper()})(?![A-Za-z0-9])|(?<![A-Z]){self.old_type}(?![a-z0-9])"
-        )
-
-    def is_mentioned(self, content: bytes) -> bool:
-        return any(spelling.encode() in content for spelling in self._spellings)
-
-    def within(self, word: str) -> str:
-        """The word with each part that is the name replaced, as in `NsMyOp` and `MY_OP_H`."""
-        return self._part.sub(lambda found: self._spellings[found[0]], word)
-
-    def file_name(self, name: str) -> str:
-        """Only the first part: in `tile_tile.h` and `test_tile.py` the rest is the layout's."""
-        if name.startswith(("op_", "arch", "ascend", "CMakeLists", "README")) and not name.startswith(
-            self.old_name
-        ):
-            return name
-        return self._part.sub(lambda found: self._spellings[found[0]], name, count=1)
 
 
 class Rewriter:
@@ -80,7 +55,7 @@ class Rewriter:
         shares_folder: bool,
     ) -> None:
         self.renaming, self._own, self._new_path, self._shares_folder = renaming, own, new_path, shares_folder
-        operator = renaming.operator
+        self._text = TextRewriter(renaming, self._new_path_text)
         self._files_by_name: dict[str, list[Path]] = {}
         for path in sorted(own_paths):
             self._files_by_name.setdefault(path.name, []).append(path)
@@ -88,7 +63,6 @@ class Rewriter:
         signatures = [signature for each in definitions for signature in (each.base, *each.units.values())]
         self._kernel_names = {name for each in signatures for name in (each.op_file, each.op_interface)}
         self._parameters = {item.name for each in signatures for item in each.parameters}
-        self._parameters |= {str(attribute.default) for attribute in operator.definition.base.attributes}
         self._registered = re.compile(rf"{renaming.old_type}(_\d+)?")
         self._api = re.compile(
             rf"aclnn(Inner)?{renaming.old_type}(V\d+)?((Tensor)?GetWorkspaceSize)?|{renaming.old_type}OpTypeId"
@@ -101,13 +75,19 @@ class Rewriter:
         is_own = path in self._own
         if path.suffix in CPP_SUFFIXES:
             text = _CPP_TOKEN.sub(lambda token: self._cpp_token(token, path, is_own), text)
-        elif path.name == "CMakeLists.txt" and not is_own:
-            text = self._foreign_cmake(text, path)
-        elif path.name == CONFIG_NAME:
-            text = re.sub(r"(?ms)^operators:.*?(?=^\w|\Z)", lambda block: self._names(block[0]), text)
         else:
-            text = self._own_text(text, path)
+            is_near = self._shares_folder and path.is_relative_to(self.renaming.operator.folder.path)
+            text = self._text.rewrite(text, path, is_own or is_near)
         return text.encode("latin-1")
+
+    def mentions(self, path: Path, content: bytes) -> Iterator[tuple[int, str]]:
+        """The lines that have the old name in what is not C++ code, by number."""
+        text = content.decode("latin-1")
+        if path.suffix in CPP_SUFFIXES:
+            text = _CPP_TOKEN.sub(lambda token: token["prose"] or "", text)
+        for number, (line, whole) in enumerate(zip(text.split("\n"), content.split(b"\n"), strict=False), 1):
+            if self.renaming.mention.search(line):
+                yield number, whole.decode(errors="replace").strip()
 
     def _private_symbols(self, others: Mapping[Path, bytes]) -> set[str]:
         sources = {path: _code(content) for path, content in self._own.items() if path.suffix in CPP_SUFFIXES}
@@ -117,6 +97,10 @@ class Rewriter:
         for path, content in others.items():
             if path.suffix in CPP_SUFFIXES and any(word.encode() in content for word in symbols):
                 symbols -= set(re.findall(r"\w+", _code(content), re.ASCII))
+        # A build file may set a macro.
+        for path, content in {**self._own, **others}.items():
+            if path.suffix == ".cmake" or path.name in ("CMakeLists.txt", CONFIG_NAME):
+                symbols = {word for word in symbols if word.encode() not in content}
         # The bare name may also be an API, a libc function or a tensor.
         return symbols - {self.renaming.old_type, *self.renaming.snake}
 
@@ -132,9 +116,7 @@ class Rewriter:
             return token[0]
         before = token.string[max(token.start() - _CONTEXT, 0) : token.start()]
         if token["prose"]:
-            if is_own and re.search(r'"op(File|Interface)\.value"\s*,\s*$', before):
-                return self.renaming.file_name(token[0])
-            return self._prose(token[0], names=not token[0].startswith('"')) if is_own else token[0]
+            return self._prose(token[0], before, token.string, is_own)
         after = token.string[token.end() : token.end() + _CONTEXT]
         return (
             self.renaming.within(token[0])
@@ -189,53 +171,36 @@ class Rewriter:
             )
         return header
 
-    def _own_text(self, text: str, path: Path) -> str:
-        old_type, new_type = self.renaming.old_type, self.renaming.op_type
-        if path.suffix == ".json":
-            text = re.sub(rf'("bin_filename"\s*:\s*"){old_type}(?=[_"])', rf"\g<1>{new_type}", text)
-            return re.sub(
-                rf'("op(?:_type)?"\s*:\s*"){old_type}"|"{old_type}"(?=\s*:)',
-                lambda found: found[0].replace(f'"{old_type}"', f'"{new_type}"'),
-                text,
+    def _prose(self, text: str, before: str, whole: str, is_own: bool) -> str:
+        """A comment or a string."""
+        if text == f'"{self.renaming.old_type}"':
+            constant = re.search(r"(\w+)(?:\[\])?\s*=\s*$", before)
+            is_registered = constant and re.search(rf"\bREG\w*_[A-Z_]+\s*\(\s*{constant[1]}\b", whole)
+            if is_registered or _TAKES_OP_TYPE.search(before):
+                return f'"{self.renaming.op_type}"'
+        if is_own and re.search(r'"op(File|Interface)\.value"\s*,\s*$', before):
+            return self.renaming.file_name(text)
+        if is_own and text[0] == "/" and _CLOSING_COMMENT.search(before):
+            return re.sub(r"\w+", lambda word: self._symbol(word[0]), text)
+        return self._text.paths(text) if is_own else text
+
+    def _symbol(self, word: str) -> str:
+        return self.renaming.within(word) if word in self._symbols else word
+
+    def _new_path_text(self, text: str) -> str:
+        """A path that ends in a file which moves, or that leads through the operator's folder."""
+        parts = text.split("/")
+        folder = self.renaming.operator.folder.path
+        for target in self._files_by_name.get(parts[-1], ()) if "." in parts[-1] else ():
+            tail = takewhile(
+                lambda pair: pair[0] == pair[1], zip(parts[::-1], target.parts[::-1], strict=False)
             )
-        if path.suffix == ".py":
-            # `torch.nn.Gelu` and `np.abs` are what a test compares with.
-            text = re.sub(r"""\bop\s*=\s*["']\w+["']""", lambda found: self._names(found[0]), text)
-            return re.sub(
-                r"""(["'])[\w./]+\1""",
-                lambda found: self._prose(found[0], names="_" in self.renaming.old_name),
-                text,
-            )
-        return self._prose(text, names=True)
-
-    def _foreign_cmake(self, text: str, path: Path) -> str:
-        if self._shares_folder and path.is_relative_to(self.renaming.operator.folder.path):
-            return self._prose(text, names=True)
-        return re.sub(
-            r"\w*DEPENDENC\w+\s[^)]*?(?=\s[A-Z_]{4,}\s|\))", lambda found: self._names(found[0]), text
-        )
-
-    def _names(self, text: str) -> str:
-        old = rf"(?<![\w/.])({re.escape(self.renaming.old_name)}|{self.renaming.old_type})\b"
-        return re.sub(old, lambda found: self.renaming.within(found[0]), text)
-
-    def _prose(self, text: str, *, names: bool) -> str:
-        """`names` says whether the name in snake case means the operator here."""
-
-        def replacement(found: re.Match[str]) -> str:
-            word, _, suffix = found[0].partition(".")
-            if found[0] in self._files_by_name:
-                return self.renaming.file_name(found[0])
-            is_call = text[found.end() : found.end() + 1] == "(" or text.endswith("::", 0, found.start())
-            is_name = word == self.renaming.old_type or (
-                names and word in {*self.renaming.snake, *self._kernel_names}
-            )
-            is_name = is_name and not is_call and (word not in self._parameters or "OPTYPE" in text)
-            if is_name or word in self._symbols or self._api.fullmatch(word):
-                return self.renaming.within(word) + "." * bool(suffix) + suffix
-            return found[0]
-
-        return _PATH_OR_WORD.sub(replacement, text)
+            if (length := len(list(tail))) == len(parts) or not parts[-length - 1].strip(".") or length > 1:
+                return "/".join([*parts[:-length], *self._new_path(target).parts[-length:]])
+        for place in range(1, len(parts)):
+            if parts[place - 1 : place + 1] == [folder.parent.name, folder.name]:
+                parts[place] = self._new_path(folder).name
+        return "/".join(parts)
 
 
 def _code(content: bytes) -> str:

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from opkit.edits.changes import NewFile
 from opkit.model.diagnostics import Location
 from opkit.model.errors import OpkitError, ReadError, UsageError, did_you_mean
 from opkit.model.resources import data_folder
 from opkit.read.text import read_text
-from opkit.scaffold.changes import NewFile
 
 _MANIFEST = "cookiecutter.json"
 # Blocks take no lines of their own. Optimising a template that is rendered once costs more than it saves.

@@ -141,7 +141,7 @@ def test_no_document_breaks_the_rules_or_sync(project, data):
         assert "schema" in found
         return
     if change:
-        change.write()
+        change.path.write_bytes(change.new)
     left = {item.rule for item in checker.check_file(file).diagnostics}
     assert not left & {
         "tensor-count",

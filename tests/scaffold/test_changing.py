@@ -75,9 +75,52 @@ def test_rename_gives_what_new_would_have(opkit, tmp_path, old, arguments):
     renamed, fresh = contents(tmp_path / "renamed"), contents(tmp_path / "fresh")
     assert renamed.keys() == fresh.keys()
     for name, content in fresh.items():
-        # Lines wrap at other places, a kernel's name ends in a hash, and a comment may use the word.
-        words = [re.sub(rb"_[0-9a-f]{32}|//.*", b"", text).split() for text in (content, renamed[name])]
+        # Lines wrap at other places, a kernel's name ends in a hash, and prose keeps the old name.
+        words = [
+            re.sub(rb'_[0-9a-f]{32}|//.*|"[^"\n]* [^"\n]*"', b"", text).split()
+            for text in (content, renamed[name])
+        ]
         assert words[0] == words[1] or name.endswith(".md"), name
+
+
+PROSE = {
+    "run.sh": 'echo "scale=2; 1/3" | bc  # Scale\n',
+    "cases.csv": "name,mode\nscale,Scale\n",
+    "README.md": "Scale the input by a scale.\n",
+    "tests/test_more.py": 'MODE = "scale"  # Scale\n',
+    "op_host/text.h": 'auto a = "Scale", b = "scale", c = R"x(\nScale(scale))x"; // Scale\n',
+    "op_host/plugin.h": 'X.OriginOpType("Scale");\n',
+    "more.cmake": "set(MODE scale)  # scale\nmessage(STATUS scale)\n",
+    "table.json": '{"Scale": 2, "mode": "scale"}\n',
+}
+BINDING = {
+    "op_host/bound.h": (
+        'REGISTER_TILING_TEMPLATE("Scale", T, 1); auto kN = "Scale"; REGISTER_CPU_KERNEL(kN, K);',
+        'REGISTER_TILING_TEMPLATE("Mul2", T, 1); auto kN = "Mul2"; REGISTER_CPU_KERNEL(kN, K);',
+    ),
+    "build.sh": (
+        "g++ op_host/scale_tiling.cpp; opkit test scale",
+        "g++ op_host/mul2_tiling.cpp; opkit test mul2",
+    ),
+    "tests/test_it.py": ('load("math/scale", op="scale")', 'load("math/mul2", op="mul2")'),
+}
+
+
+def test_rename_changes_a_name_only_where_it_binds_and_lists_the_rest(opkit, tmp_path):
+    settings = "# scale 缩放\r\ngroups: {{all: [{0}]}}\r\nunit_operators: {{ascend910b: ['{0}']}}\r\n"
+    settings += "operators:\r\n  {0}: {{compile_options: [-DMODE=scale]}}\r\n"
+    own = PROSE | {name: before for name, (before, _) in BINDING.items()}
+    files = operator_files("math/scale") | {f"math/scale/{name}": text for name, text in own.items()}
+    write_tree(
+        tmp_path, files | {"opkit.yaml": settings.format("scale").encode("utf-8-sig"), "ci.sh": "make scale"}
+    )
+    listed = set(re.findall(r"^  (\S+):\d+: ", opkit("rename", "scale", "mul2").out, re.MULTILINE))
+    after = contents(tmp_path)
+    for name, text in (PROSE | {name: text for name, (_, text) in BINDING.items()}).items():
+        assert after[f"math/mul2/{name}"].decode() == text
+    assert after["opkit.yaml"] == settings.format("mul2").encode("utf-8-sig")
+    assert listed >= {"ci.sh", "opkit.yaml", *(f"math/mul2/{name}" for name in PROSE)}
+    assert listed.isdisjoint(f"math/mul2/{name}" for name in BINDING)
 
 
 def test_rename_follows_references_and_spares_namesakes(opkit, tmp_path):

@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from opkit.model.units import UNITS
-from opkit.scaffold import changes
 from tests.trees import definition, operator_files, write_tree
 
 KERNEL_UNITS = [unit.name for unit in UNITS.values() if unit.ub_bytes]
@@ -108,19 +107,6 @@ def test_an_existing_operator_is_never_overwritten_or_doubled(opkit, tmp_path, a
     before = snapshot(tmp_path)
     assert "already" in opkit("new", *arguments.split(), status=1).err
     assert snapshot(tmp_path) == before
-
-
-def test_a_failed_write_leaves_nothing(opkit, tmp_path, monkeypatch):
-    create = changes._create
-
-    def fail_late(path, file, undo):
-        if path.name == "opkit.yaml":
-            raise OSError(28, "No space left on device", str(path))
-        create(path, file, undo)
-
-    monkeypatch.setattr(changes, "_create", fail_late)
-    assert "No space left" in opkit("new", "my_op", status=1).err
-    assert not snapshot(tmp_path)
 
 
 def test_a_dry_run_lists_the_files(opkit, tmp_path):

@@ -40,7 +40,7 @@ def report_json(diagnostics: Sequence[Diagnostic]) -> None:
 
 def report_github(diagnostics: Sequence[Diagnostic]) -> None:
     """Workflow commands. GitHub shows only ten of each kind, so the log gets the text report too."""
-    from opkit.checks.reports.text import write_text
+    from opkit.checks.reports.text import printable, write_text
 
     def escape(text: str, special: str = "%\r\n") -> str:
         return text.translate({ord(character): f"%{ord(character):02X}" for character in special})
@@ -48,10 +48,12 @@ def report_github(diagnostics: Sequence[Diagnostic]) -> None:
     for found in diagnostics:
         path, line, column = found.location
         fields = {"title": f"opkit ({found.rule})", "file": display_path(path), "line": line, "col": column}
-        properties = ",".join(name + "=" + escape(str(value), "%\r\n:,") for name, value in fields.items())
+        properties = ",".join(
+            name + "=" + escape(printable(str(value)), "%\r\n:,") for name, value in fields.items()
+        )
         lines = [found.message, *(f"{location}: {label}" for location, label in found.related), found.hint]
         level = "notice" if found.severity is Severity.NOTE else found.severity.value
-        print(f"::{level} {properties}::" + escape("\n".join(filter(None, lines))))
+        print(f"::{level} {properties}::" + escape("\n".join(map(printable, filter(None, lines)))))
     sys.stdout.flush()
     write_text(diagnostics, sys.stderr)
 

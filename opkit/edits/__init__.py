@@ -1,0 +1,1 @@
+"""The one way in which opkit changes a project's files: whole, or not at all."""
