@@ -10,22 +10,26 @@ import fcntl
 import hashlib
 import json
 import os
+import re
 import shutil
 import threading
-import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from opkit.actions.stamps import Stamp, is_settled, stamp_of
 from opkit.model.errors import OpkitError
 
 _LAYOUT = "v1"
 _PARTS = ("files", "results", "notes", "locks", "work")
 _LARGE_BYTES = 1024 * 1024
-# A file that changed this recently can change again without its timestamps showing it.
-SETTLED_NANOSECONDS = 2 * 10**9
+_TAG = "CACHEDIR.TAG"
+_TAG_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# The build cache of opkit.\n"
+OWN_NAME = re.compile(r"[0-9a-f]{64}|[0-9a-f]{32}|lease-[0-9a-f]{12}")
+"""Of a file or a work folder that opkit made. Nothing else is ever removed."""
+_known_digests: dict[str, tuple[Stamp, str]] = {}
 
 
 class Blob(NamedTuple):
@@ -39,6 +43,8 @@ class Entry(NamedTuple):
     outputs: dict[str, Blob]
     seconds: float
     log: str
+    reads: Mapping[str, str]
+    """What its tools found outside its folder. It may be used only while that holds."""
 
 
 class LostFileError(OpkitError):
@@ -68,6 +74,19 @@ def hash_file(path: str | Path) -> Blob:
     return Blob(digest.hexdigest(), size)
 
 
+def file_digest(path: str | Path, cache: Cache | None = None) -> str:
+    """The hash of a file outside the cache. That of a large one is kept on disk until the file changes."""
+    path, stamp = str(path), stamp_of(path)
+    known, digest = _known_digests.get(path, (None, ""))
+    if known != stamp:
+        settled = is_settled(stamp)
+        is_large = os.path.getsize(path) >= _LARGE_BYTES
+        digest = (cache or Cache()).noted_digest([path]) if is_large else hash_file(path).digest
+        if settled:
+            _known_digests[path] = stamp, digest
+    return digest
+
+
 def files_below(folder: str) -> list[str]:
     """Links to folders are followed, and each folder is listed once."""
     paths: list[str] = []
@@ -92,6 +111,7 @@ class Cache:
             if os.stat(self.root).st_uid != os.geteuid():
                 # What is cached gets loaded and run.
                 raise PermissionError(0, "it belongs to another user")
+            self._claim()
             for part in _PARTS:
                 os.makedirs(self.place(part), exist_ok=True)
         except OSError as error:
@@ -99,6 +119,18 @@ class Cache:
                 f"cannot use the cache {self.folder}: {error.strerror}",
                 "Set OPKIT_CACHE_DIR to a folder of your own.",
             ) from error
+
+    def _claim(self) -> None:
+        """Marks the folder as a cache, unless it holds what opkit did not write."""
+        tag = Path(self.root, _TAG)
+        if tag.exists():
+            return
+        for name in os.listdir(self.root):
+            inside = os.listdir(self.place(name)) if name in _PARTS else []
+            foreign = [item for item in inside if item != "prune" and not OWN_NAME.fullmatch(item)]
+            if foreign or name not in (*_PARTS, "size", _TAG):
+                raise PermissionError(0, f"opkit did not make {os.path.join(self.root, name, *foreign[:1])}")
+        tag.write_text(_TAG_TEXT, encoding="ascii")
 
     def place(self, part: str, name: str = "") -> str:
         return f"{self.root}/{part}/{name}"
@@ -149,8 +181,8 @@ class Cache:
     def lookup(self, key: str) -> Entry | None:
         """The result of an action, when all its files are there. `serve` checks their content."""
         try:
-            outputs, seconds, log = self.read_record("results", key)
-            entry = Entry({name: Blob(*blob) for name, blob in outputs.items()}, seconds, log)
+            outputs, *rest = self.read_record("results", key)
+            entry = Entry({name: Blob(*blob) for name, blob in outputs.items()}, *rest)
             if any(
                 os.stat(self.place("files", blob.digest)).st_size != blob.size
                 for blob in entry.outputs.values()
@@ -177,22 +209,17 @@ class Cache:
             os.replace(path, self.place(part, name))
         self.count(size)
 
-    def file_digest(self, path: str | Path) -> str:
-        """The hash of a file outside the cache. That of a large one is kept until the file changes."""
-        status = os.stat(path)
-        return hash_file(path).digest if status.st_size < _LARGE_BYTES else self._noted_digest([str(path)])
-
     def folder_digest(self, folder: str) -> str:
         """A hash of the names and contents of all files below a folder outside the cache."""
         paths = [path for path in files_below(folder) if "__pycache__" not in path and os.path.isfile(path)]
-        return digest_of(json.dumps([paths, self._noted_digest(paths)]).encode())
+        return digest_of(json.dumps([paths, self.noted_digest(paths)]).encode())
 
-    def _noted_digest(self, paths: list[str]) -> str:
-        stamps = [(s.st_ctime_ns, s.st_mtime_ns, s.st_size, s.st_ino) for s in map(os.stat, paths)]
+    def noted_digest(self, paths: list[str]) -> str:
+        stamps = list(map(stamp_of, paths))
         name = digest_of(json.dumps([paths, stamps]).encode())
         digest: str | None = self.read_record("notes", name)
         if digest is None:
-            settled = all(time.time_ns() - stamp[0] > SETTLED_NANOSECONDS for stamp in stamps)
+            settled = all(map(is_settled, stamps))
             digests = [hash_file(path).digest for path in paths]
             digest = digests[0] if len(digests) == 1 else digest_of("".join(digests).encode())
             if settled:

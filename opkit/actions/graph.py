@@ -1,13 +1,14 @@
 """Actions: commands with declared inputs and outputs.
 
 A command runs in an empty folder that holds its inputs under their logical names, and sees only the
-environment that it declares. What it did not declare it cannot find, so its key covers all that it uses.
+environment that it declares. Its key covers those. What a compiler reads elsewhere on the machine is traced.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Flag
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple, Union
@@ -25,11 +26,29 @@ THREADS_OR_ZERO = "\0several\0"
 """The same, but 0 in place of 1."""
 
 
+class Trace(Flag):
+    """How to learn what a command reads outside its folder."""
+
+    NOTHING = 0
+    HEADERS = 1
+    """It is a compiler that takes `-MD`."""
+    LIBRARIES = 2
+    """It is a compiler that links."""
+    DEVICE = 4
+    """It runs CANN's compiler several times, so that no one report has all that was read."""
+
+
 class Output(NamedTuple):
     """A file that another action writes, or all files below a folder when the name ends in `/`."""
 
     action: Action
     name: str
+
+
+class Edited(bytes):
+    """A user's file with changes that move no line."""
+
+    origin: Path
 
 
 Input = Union[Path, bytes, Output]
@@ -60,6 +79,9 @@ class Action:
     """Symbolic links to parts of its tools, by relative path."""
     nothing_to_do: str = ""
     """A command that fails with this text in its log counts as done, with no outputs."""
+    trace: Trace = Trace.NOTHING
+    inner_options: Sequence[str] = ()
+    """Those that it passes on to a compiler, and that its own command line does not show."""
 
     def __repr__(self) -> str:
         return f"<Action {self.name}>"
@@ -67,6 +89,14 @@ class Action:
     def output(self, name: str = "") -> Output:
         """One of its outputs, by default the first, as an input of another action."""
         return Output(self, name or self.outputs[0])
+
+    @property
+    def sources(self) -> dict[str, Path]:
+        """Where the inputs are that users know as files."""
+        files = {
+            name: item.origin if isinstance(item, Edited) else item for name, item in self.inputs.items()
+        }
+        return {name: file for name, file in files.items() if isinstance(file, Path)}
 
     @property
     def needs(self) -> list[Action]:

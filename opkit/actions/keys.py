@@ -6,9 +6,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from opkit.actions.cache import Cache, digest_of
+from opkit.actions.cache import Cache, digest_of, file_digest
 from opkit.actions.graph import Action, Output
 from opkit.actions.results import Results
+from opkit.model import fs
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import OpkitError
 
@@ -45,7 +46,9 @@ class Contents:
                 raise OpkitError(f"{item!s} changed during the build", "Build again.")
 
     def _read(self, item: Path | bytes) -> str:
-        digest = digest_of(item) if isinstance(item, bytes) else self._cache.file_digest(item)
+        if isinstance(item, Path):
+            fs.note(fs.Question.CONTENT, item)
+        digest = digest_of(item) if isinstance(item, bytes) else file_digest(item, self._cache)
         self._digests[item] = digest
         return digest
 
@@ -61,6 +64,8 @@ def recipe_of(action: Action, inputs: dict[str, str]) -> dict[str, Any]:
     }
     if action.links or action.nothing_to_do:
         recipe.update(links=dict(action.links), nothing_to_do=action.nothing_to_do)
+    if action.trace:
+        recipe.update(trace=action.trace.value)
     return recipe
 
 
@@ -88,12 +93,14 @@ def reason_to_run(cache: Cache, action: Action, recipe: dict[str, Any]) -> str:
     if (last["command"], last["outputs"]) != (recipe["command"], recipe["outputs"]):
         reasons.append("the command changed")
     reasons += [f"${name} {change}" for name, change in _changes(last["environment"], recipe["environment"])]
+    sources = action.sources
     for name, change in _changes(last["inputs"], recipe["inputs"]):
-        item = action.inputs.get(name)
-        reasons.append(f"{display_path(item) if isinstance(item, Path) else name} {change}")
-    if len(reasons) > 4:
-        reasons[3:] = [f"{len(reasons) - 3} more changes"]
-    return ", ".join(reasons) or "its result is no longer in the cache"
+        reasons.append(f"{display_path(sources[name]) if name in sources else name} {change}")
+    return summary(reasons) or "its result is no longer in the cache"
+
+
+def summary(changes: list[str]) -> str:
+    return ", ".join([*changes[:3], f"{len(changes) - 3} more changes"] if len(changes) > 4 else changes)
 
 
 def _changes(old: dict[str, str], new: dict[str, str]) -> list[tuple[str, str]]:

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from opkit.actions.cache import Cache, release_lock, try_lock
+from opkit.actions.cache import OWN_NAME, Cache, release_lock, try_lock
 from opkit.model.errors import UsageError
 
 DEFAULT_LIMIT = "10G"
@@ -75,7 +75,7 @@ def prune(cache: Cache, limit: int) -> None:
 def clear_leftovers(cache: Cache) -> float:
     """Remove what killed builds left, and return the time at which the oldest running build began."""
     oldest = float("inf")
-    for name in os.listdir(cache.place("work")):
+    for name in filter(OWN_NAME.fullmatch, os.listdir(cache.place("work"))):
         if not name.startswith("lease-"):
             _remove(cache.place("work", name), "st_ctime", time.time() - _ABANDONED_SECONDS)
             continue
@@ -107,7 +107,7 @@ def _remove(path: str, clock: str, spare_from: float) -> int:
 
 def _scan(cache: Cache, part: str) -> dict[str, os.stat_result]:
     found = {}
-    for name in os.listdir(cache.place(part)):
+    for name in filter(OWN_NAME.fullmatch, os.listdir(cache.place(part))):
         with suppress(FileNotFoundError):
             found[name] = os.stat(cache.place(part, name))
     return found

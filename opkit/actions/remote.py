@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import asyncio
 import concurrent.futures
-import ipaddress
+import os
 import re
+import stat
 import threading
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from opkit.actions import worker
 from opkit.actions.cache import Cache, CancelledError, LostFileError
-from opkit.actions.sandbox import Job, Outcome
+from opkit.actions.reads import Present
+from opkit.actions.sandbox import Job, Outcome, ThisMachine
 from opkit.actions.tools import Tools
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.version import VERSION
@@ -24,6 +27,9 @@ from opkit.model.version import VERSION
 _CONNECT_SECONDS = 15
 _POLL_SECONDS = 0.5
 _ATTEMPTS = 5
+_SILENT_SECONDS = 30
+"""Workers send a heartbeat at least every five seconds, whatever they run."""
+_INTERRUPT_SECONDS = 5
 _INSTALL = "Install it with: pip install 'ascend-opkit[distributed]'"
 
 
@@ -47,27 +53,34 @@ class Connection(NamedTuple):
             if any(files) or self.no_tls:
                 raise UsageError("the TLS options need --scheduler")
             return
-        scheme, host = _scheme_and_host(self.url)
+        scheme = _scheme(self.url)
         if scheme == "tls" and (not self.ca_file or not self.certificate or self.no_tls):
             raise UsageError("a tls:// scheduler needs --tls-ca-file and --tls-cert, and excludes --no-tls")
         if scheme == "tcp" and any(files):
             raise UsageError(
                 f"{self.url} would not use the certificates", "Write the address as tls://HOST:PORT."
             )
-        if scheme == "tcp" and not self.no_tls and not _is_loopback(host):
+        if scheme == "tcp" and not self.no_tls:
             raise UsageError(
-                f"{self.url} is not on this machine, and would be reached without TLS",
-                "Use tls:// with --tls-ca-file and --tls-cert, or --no-tls on a network that you trust.",
+                f"without TLS, anyone who can reach {self.url} can change the build, even on this machine",
+                "Use tls:// with --tls-ca-file and --tls-cert, or --no-tls where you trust them all.",
+            )
+        key = self.key or self.certificate
+        if (
+            key
+            and key.stat().st_mode & stat.S_IROTH
+            and all(os.stat(up).st_mode & stat.S_IXOTH for up in key.resolve().parents)
+        ):
+            raise UsageError(
+                f"every user can read the key in {key}, and so join the cluster", f"Run: chmod o-r {key}"
             )
 
     def allows(self, worker_address: str) -> bool:
-        """A scheduler on this machine, such as the end of a tunnel, may still have workers elsewhere."""
-        parts = urlsplit(worker_address)
-        return self.no_tls or parts.scheme == "tls" or _is_loopback(parts.hostname or "")
+        return self.no_tls or urlsplit(worker_address).scheme == "tls"
 
 
 @contextmanager
-def cluster(connection: Connection, jobs: int = 0) -> Iterator[Cluster]:
+def cluster(connection: Connection, jobs: int, warn: Callable[[str], None]) -> Iterator[Cluster]:
     connection.check()
     try:
         import dask.config
@@ -93,13 +106,17 @@ def cluster(connection: Connection, jobs: int = 0) -> Iterator[Cluster]:
         raise OpkitError(f"cannot reach the scheduler {connection.url}: {error}") from None
     # Files travel as the arguments of tasks.
     with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        yield Cluster(client, connection, jobs)
+        yield Cluster(client, connection, jobs, warn)
 
 
 class Cluster:
     """Chooses each job's worker itself, so that it can send just the files which that worker lacks."""
 
-    def __init__(self, client: Any, connection: Connection, jobs: int = 0) -> None:
+    def __init__(self, client: Any, connection: Connection, jobs: int, warn: Callable[[str], None]) -> None:
+        self._warn = cache(warn)
+        self._here = ThisMachine()
+        self._room_here = threading.Semaphore(self._here.slots)
+        self._silent: set[str] = set()
         self._client = client
         self._connection = connection
         self._build = uuid.uuid4().hex
@@ -117,13 +134,24 @@ class Cluster:
     def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> Outcome:
         for _ in range(_ATTEMPTS):
             with self._slot(job.tools, stop) as address, suppress(_WorkerLostError):
-                return self._execute_on(address, job, cache, stop)
-        return Outcome({}, 0, "", f"{_ATTEMPTS} workers were lost while running it")
+                outcome = self._execute_on(address, job, cache, stop)
+                if not (changes := Present(cache).changes(outcome.reads)):
+                    return outcome
+                self._warn(
+                    f"compared with the worker {address}, {changes[0]} here, so what reads it is built here"
+                )
+                with self._room_here:
+                    return self._here.execute(job, cache, work, stop)
+        return Outcome({}, 0, "", {}, f"{_ATTEMPTS} workers were lost while running it")
 
     def interrupt(self) -> None:
         # Cancelling a task would leave its compiler running.
-        with suppress(OSError, AttributeError):
-            self._client.run(worker.interrupt, self._build, workers=list(self._free), on_error="ignore")
+        self._here.interrupt()
+        addresses = list(self._free.keys() - self._silent)
+        asked = _in_background(
+            lambda: self._client.run(worker.interrupt, self._build, workers=addresses, on_error="ignore")
+        )
+        concurrent.futures.wait([asked], _INTERRUPT_SECONDS)
 
     def _execute_on(self, address: str, job: Job, cache: Cache, stop: threading.Event) -> Outcome:
         files: dict[str, bytes] = {}
@@ -146,14 +174,7 @@ class Cluster:
         call = worker.Call(function, arguments)
         future = self._client.submit(call, workers=[address], key=f"opkit-{uuid.uuid4().hex}")
         try:
-            while not stop.is_set():
-                try:
-                    return future.result(_POLL_SECONDS)
-                except asyncio.TimeoutError:
-                    # A task that is bound to a lost worker would wait for ever.
-                    if address not in self._workers():
-                        raise _WorkerLostError from None
-            raise CancelledError
+            return self._result(future, address, stop)
         except KilledWorker:
             raise _WorkerLostError from None
         except (concurrent.futures.CancelledError, asyncio.CancelledError):
@@ -162,6 +183,16 @@ class Cluster:
             raise OpkitError(f"the worker {address} failed: {error}") from None
         finally:
             future.release()
+
+    def _result(self, future: Any, address: str, stop: threading.Event) -> Any:
+        while not stop.is_set():
+            try:
+                return future.result(_POLL_SECONDS)
+            except (asyncio.TimeoutError, concurrent.futures.TimeoutError):
+                # What is bound to a lost worker would wait for ever.
+                if address not in self._workers():
+                    raise _WorkerLostError from None
+        raise CancelledError
 
     @contextmanager
     def _slot(self, tools: Tools, stop: threading.Event) -> Iterator[str]:
@@ -185,11 +216,15 @@ class Cluster:
                 self._changed.notify_all()
 
     def _workers(self) -> dict[str, int]:
-        """The threads of each worker that is there now."""
+        """The threads of each worker that is there now, and answers."""
         try:
-            threads: dict[str, int] = self._client.nthreads()
+            present: dict[str, tuple[int, float]] = self._client.run_on_scheduler(worker.roll_call)
         except (OSError, AttributeError) as error:
             raise self._lost() from error
+        self._silent = {address for address, (_, seconds) in present.items() if seconds > _SILENT_SECONDS}
+        for address in sorted(self._silent):
+            self._warn(f"the worker {address} has stopped answering, so other workers get its jobs")
+        threads = {address: count for address, (count, _) in present.items() if address not in self._silent}
         with self._changed:
             self._free = {**threads, **self._free}
         return threads
@@ -202,6 +237,7 @@ class Cluster:
             verdicts = {address: self._verdict(address, tools) for address in self._workers()}
         matching = [address for address, objection in verdicts.items() if not objection]
         if not matching:
+            verdicts |= dict.fromkeys(self._silent, "it has stopped answering")
             found = "".join(f"\n  {address}: {objection}" for address, objection in verdicts.items())
             raise OpkitError(
                 f"no worker can run {tools.label or 'the build'}{found or ': the scheduler has none'}",
@@ -212,11 +248,16 @@ class Cluster:
     def _verdict(self, address: str, tools: Tools) -> str:
         """What speaks against a worker. Empty when nothing does."""
         if not self._connection.allows(address):
-            return "it is on another machine, without TLS"
+            return "it does not use TLS"
         if (address, tools.identity) not in self._objections:
             call = worker.Call(worker.objection, (VERSION, tools, tools.identity))
             try:
-                verdict = self._client.run(worker.off_the_event_loop, call, workers=[address])[address]
+                asked = _in_background(
+                    lambda: self._client.run(worker.off_the_event_loop, call, workers=[address])
+                )
+                verdict = self._result(asked, address, threading.Event())[address]
+            except _WorkerLostError:
+                return "it has stopped answering"
             except Exception as error:
                 verdict = f"{type(error).__name__}: {error}"
             self._objections[address, tools.identity] = verdict
@@ -227,20 +268,25 @@ class _WorkerLostError(Exception):
     pass
 
 
-def _scheme_and_host(url: str) -> tuple[str, str]:
+def _in_background(function: Callable[[], Any]) -> concurrent.futures.Future[Any]:
+    """Dask's calls to a worker have no time limit, and must not keep the process alive."""
+    future: concurrent.futures.Future[Any] = concurrent.futures.Future()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def _scheme(url: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(url)
-        # Dask's parser and this one must see the same host.
         if re.fullmatch(r"(tcp|tls)://[\w.:\[\]-]+", url) and parts.hostname and parts.port:
-            return parts.scheme, parts.hostname
+            return parts.scheme
     raise UsageError(
         f"{url!r} is not a scheduler's address", "Write it as tls://HOST:PORT or tcp://HOST:PORT."
     )
-
-
-def _is_loopback(host: str) -> bool:
-    """By the text alone: a name could resolve differently when the connection is made."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

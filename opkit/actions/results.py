@@ -22,6 +22,7 @@ class Result:
     seconds: float
     """How long the command took when it ran, which may have been in an earlier build."""
     raw_log: str
+    reads: Mapping[str, str]
     reason: str = ""
     """Why the command ran. Empty when the result came from the cache."""
     problem: str = ""
@@ -69,8 +70,8 @@ class BuildError(OpkitError):
 
 def with_real_paths(log: str, action: Action) -> str:
     """Put the paths of the user's files in place of their names in the action's folder."""
-    sources = {name: item for name, item in action.inputs.items() if isinstance(item, Path)}
-    if not log or not sources:
+    sources = action.sources if log else {}
+    if not sources:
         return log
     roots = "|".join(sorted({re.escape(name.split("/")[0]) for name in action.inputs}))
     # A name may hold spaces, so each place where it could end is tried.

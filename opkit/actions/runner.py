@@ -19,10 +19,12 @@ from typing import Any, NamedTuple
 
 from opkit.actions.cache import Cache, Entry, LostFileError
 from opkit.actions.graph import Action, expand_threads, graph_of
-from opkit.actions.keys import Contents, expected_seconds, key_of, note_run, reason_to_run, recipe_of
+from opkit.actions.keys import Contents, expected_seconds, key_of, note_run, reason_to_run, recipe_of, summary
 from opkit.actions.pruning import clear_leftovers, prune, size_limit
+from opkit.actions.reads import Present
 from opkit.actions.results import BuildError, Result, Results
 from opkit.actions.sandbox import Job, Machines, ThisMachine
+from opkit.model import fs
 from opkit.model.errors import OpkitError
 
 # Pruning to below the limit leaves room for some builds before the next scan.
@@ -129,6 +131,7 @@ class _Run:
         self.graph = graph
         self.ran = ran
         self.contents = Contents(self.cache)
+        self.present = Present(self.cache)
         self.sorter = TopologicalSorter(graph)
         self.results: dict[Action, Result] = {}
         self.failures: list[Result] = []
@@ -176,7 +179,8 @@ class _Run:
             for action in ready:
                 recipe = recipe_of(action, self.contents.of(action, self.results))
                 entry = self.cache.lookup(key_of(recipe))
-                if entry:
+                # What ran in an earlier pass may have seen a file change, and would run for ever.
+                if entry and (action in self.ran or not self.present.changes(entry.reads)):
                     self._record(Result(action, self.cache, *entry))
                 else:
                     heapq.heappush(self.waiting, (-self._paths[action], next(self.arrivals), action, recipe))
@@ -193,6 +197,9 @@ class _Run:
 
     def _record(self, result: Result) -> None:
         action = result.action
+        if (recording := fs.recording.get()) is not None:
+            recording.merge(result.reads)
+            recording.merge(action.tools.reads)
         if result.problem:
             self.failures.append(result)
         else:
@@ -211,9 +218,10 @@ class _Run:
         key = key_of(recipe)
         with self.cache.lock(key, self.stop):
             entry = self.cache.lookup(key)
-            if entry:
+            changes = Present(self.cache).changes(entry.reads) if entry else []
+            if entry and not changes:
                 return Result(action, self.cache, *entry)
-            reason = reason_to_run(self.cache, action, recipe)
+            reason = summary(changes) or reason_to_run(self.cache, action, recipe)
             self.contents.store_sources(action)
             tuning = {name: expand_threads(value, threads) for name, value in action.tuning.items()}
             environment = {**tuning, **action.environment}
@@ -226,11 +234,13 @@ class _Run:
                 action.launcher,
                 tuple(action.links.items()),
                 action.nothing_to_do,
+                action.trace,
+                action.inner_options,
             )
-            outputs, seconds, log, problem = self.builder.machines.execute(
+            outputs, seconds, log, reads, problem = self.builder.machines.execute(
                 job, self.cache, self.builder.work, self.stop
             )
-            result = Result(action, self.cache, outputs, seconds, log, reason, problem)
+            result = Result(action, self.cache, outputs, seconds, log, reads, reason, problem)
             if not problem and action.check:
                 files = result.files()
                 try:
@@ -238,6 +248,6 @@ class _Run:
                 except OpkitError as error:
                     result = replace(result, problem=str(error))
             if not result.problem:
-                self.cache.write_record("results", key, Entry(outputs, seconds, log))
+                self.cache.write_record("results", key, Entry(outputs, seconds, log, reads))
                 note_run(self.cache, action, recipe, seconds)
             return result

@@ -17,8 +17,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from opkit.actions.cache import Blob, Cache, CancelledError, files_below
-from opkit.actions.graph import expand
+from opkit.actions.graph import Trace, expand
 from opkit.actions.tools import Tools
+from opkit.actions.tracing import Tracer
 
 _LOG_BYTES = 128 * 1024
 _LEAST_FREE_BYTES = 1024 * 1024
@@ -39,12 +40,15 @@ class Job(NamedTuple):
     launcher: Sequence[str] = ()
     links: Sequence[tuple[str, str]] = ()
     nothing_to_do: str = ""
+    trace: Trace = Trace.NOTHING
+    inner_options: Sequence[str] = ()
 
 
 class Outcome(NamedTuple):
     outputs: dict[str, Blob]
     seconds: float
     log: str
+    reads: Mapping[str, str]
     problem: str = ""
 
 
@@ -83,6 +87,11 @@ class ThisMachine:
         folder = f"{outer}/root"
         try:
             _lay_out(job, cache, folder)
+            tracer = Tracer(job.trace, (*job.command, *job.inner_options), job.tools, cache, outer)
+            job = job._replace(
+                command=(*job.command, *tracer.arguments()),
+                environment={**job.environment, **tracer.environment()},
+            )
             started = time.monotonic()
             problem = self._call(job, outer, folder, stop)
             seconds = time.monotonic() - started
@@ -97,9 +106,10 @@ class ThisMachine:
             ]
             if missing and not problem:
                 problem = f"it did not write {', '.join(missing)}"
+            reads = tracer.answers(job.inputs, failed=bool(problem))
             if problem and job.nothing_to_do and job.nothing_to_do in log:
-                return Outcome({}, seconds, log)
-            return Outcome({} if problem else _collect(job, cache, folder), seconds, log, problem)
+                return Outcome({}, seconds, log, reads)
+            return Outcome({} if problem else _collect(job, cache, folder), seconds, log, reads, problem)
         finally:
             shutil.rmtree(outer, ignore_errors=True)
 

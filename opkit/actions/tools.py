@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from opkit.actions.cache import Cache, digest_of
+from opkit.actions.reads import Answers, ask, question_of
+from opkit.model import fs
 from opkit.model.errors import OpkitError
 
 _MACHINE_VARIABLES = (
@@ -56,22 +57,22 @@ class Tools:
             environment[name] = os.pathsep.join(filter(None, (entries, environment.get(name))))
         return environment
 
-    def measure(self) -> str:
-        """The identity of the programs as they are now, on this machine."""
-        cache = Cache()
+    @cached_property
+    def reads(self) -> Answers:
+        questions = (question_of(fs.Question.CONTENT, path) for path in self.files)
+        return {question: ask(question) for question in questions}
+
+    @cached_property
+    def identity(self) -> str:
+        """Measured once for each record: make a new record to notice an upgrade."""
         facts = [
-            {path: cache.file_digest(path) if os.path.isfile(path) else None for path in self.files},
-            {path: cache.folder_digest(path) for path in self.folders},
+            self.reads,
+            {path: Cache().folder_digest(path) for path in self.folders},
             [self._probe(command) for command in self.probes],
             dict(self.environment),
             dict(self.search_paths),
         ]
         return digest_of(json.dumps(facts, sort_keys=True).encode())
-
-    @cached_property
-    def identity(self) -> str:
-        """Measured once for each record: make a new record to notice an upgrade."""
-        return self.measure()
 
     def _probe(self, command: tuple[str, ...]) -> str:
         try:
@@ -98,28 +99,33 @@ NO_TOOLS = Tools()
 
 def find_program(*names: str, hint: str = "") -> str:
     """The absolute path of the first of these names or paths that can be run."""
-    for name in names:
-        found = shutil.which(name)
-        if found:
-            return os.path.abspath(found)
+    if found := next(filter(None, map(which, names)), ""):
+        return found
     raise OpkitError(f"cannot find {' or '.join(names)}", hint)
+
+
+def which(name: str, folders: str | None = None) -> str:
+    """The absolute path of a program in a list of folders, by default `PATH`. Empty when there is none."""
+    for folder in [""] if "/" in name else (folders or fs.variable("PATH") or os.defpath).split(os.pathsep):
+        path = os.path.join(folder, name)
+        if fs.isfile(path) and os.access(path, os.X_OK):
+            return os.path.abspath(path)
+    return ""
 
 
 def find_compiler(chosen: str = "") -> str:
     """The C++ compiler for this machine: the one chosen, else `CXX` less any ccache, else the usual names."""
-    chosen = chosen or re.sub(r"^\S*ccache\s+", "", os.environ.get("CXX", ""))
+    chosen = chosen or re.sub(r"^\S*ccache\s+", "", fs.variable("CXX"))
     names = [chosen] if chosen else ["g++", "c++", "clang++"]
     return find_program(*names, hint="Install a C++17 compiler, or set CXX to the path of one.")
 
 
 def compiler_tools(compiler: str) -> Tools:
     """The identity of a compiler like GCC or Clang, given by its absolute path."""
-    environment = {name: os.environ[name] for name in _COMPILER_VARIABLES if name in os.environ}
-    header_folders = os.pathsep.join(environment.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH"))
+    environment = {name: value for name in _COMPILER_VARIABLES if (value := fs.variable(name))}
     return Tools(
         os.path.basename(compiler),
-        files=(compiler, *filter(None, map(shutil.which, ("as", "ld")))),
-        folders=tuple(filter(os.path.isabs, header_folders.split(os.pathsep))),
+        files=(compiler, *filter(None, map(which, ("as", "ld")))),
         # The file may be only a wrapper.
         probes=((compiler, "--version"),),
         environment=environment,
@@ -128,5 +134,5 @@ def compiler_tools(compiler: str) -> Tools:
 
 def eigen_folders() -> tuple[str, ...]:
     """Where Eigen is, if anywhere. Most AI CPU kernels use it, and CANN does not supply it."""
-    places = (os.environ.get("EIGEN3_INCLUDE_DIR", ""), "/usr/local/include/eigen3", "/usr/include/eigen3")
-    return tuple(map(os.path.abspath, filter(os.path.isdir, places)))[:1]
+    places = (fs.variable("EIGEN3_INCLUDE_DIR"), "/usr/local/include/eigen3", "/usr/include/eigen3")
+    return tuple(map(os.path.abspath, filter(fs.isdir, places)))[:1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,10 +40,18 @@ async def off_the_event_loop(call: Call) -> Any:
     return await asyncio.to_thread(call)
 
 
+def roll_call(dask_scheduler: Any) -> dict[str, tuple[int, float]]:
+    """On the scheduler: each worker's threads, and the seconds since it was last heard from."""
+    from distributed.metrics import time
+
+    workers = dask_scheduler.workers.items()
+    return {address: (state.nthreads, time() - state.last_seen) for address, state in workers}
+
+
 def objection(version: str, tools: Tools, identity: str) -> str:
     if version != VERSION:
         return f"it has opkit {VERSION}, not {version}"
-    return "" if tools.measure() == identity else "its tools differ"
+    return "" if replace(tools).identity == identity else "its tools differ"
 
 
 def execute(build: str, job: Job, files: Mapping[str, bytes]) -> Reply:
@@ -59,7 +67,7 @@ def execute(build: str, job: Job, files: Mapping[str, bytes]) -> Reply:
         try:
             outcome = machine.execute(job, cache, builder.work, stop)
         except CancelledError:
-            return Reply(Outcome({}, 0, "", "interrupted"))
+            return Reply(Outcome({}, 0, "", {}, "interrupted"))
         finally:
             del _running[stop]
         return Reply(

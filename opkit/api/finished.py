@@ -1,7 +1,8 @@
 """Finished package files, cached as the result of the whole build.
 
 The `cpu` toolchain learns its actions from the results of earlier ones, so finding that none has to run
-means reading every preprocessed kernel again. All of that follows from what the key here covers.
+means reading every preprocessed kernel again. All of that follows from what the key here covers, and
+from what those actions read.
 """
 
 from __future__ import annotations
@@ -14,7 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.actions.cache import Cache, Entry, LostFileError, digest_of
+from opkit.actions.cache import Cache, Entry, LostFileError, digest_of, file_digest
+from opkit.actions.reads import Present, Reads
+from opkit.actions.results import Results
 from opkit.model.resources import PACKAGE
 from opkit.packaging.format.files import atomic_write
 from opkit.packaging.format.manifest import Manifest, parse_manifest
@@ -40,7 +43,7 @@ class FinishedPackages:
     def recall(self, folder: Path) -> list[Finished]:
         """Write the packages of an equal build into a folder. Empty when there has been none."""
         entry = Cache().lookup(self._key) if self._key else None
-        if entry is None:
+        if entry is None or Present().changes(entry.reads):
             return []
         try:
             for name, blob in entry.outputs.items():
@@ -57,18 +60,20 @@ class FinishedPackages:
             for manifest, names, actions in json.loads(entry.log)
         ]
 
-    def remember(self, packages: Sequence[Finished]) -> None:
+    def remember(self, packages: Sequence[Finished], results: Sequence[Results]) -> None:
         # A file that changed during the build may be in the packages in either state.
         if not self._key or self._measure() != self._key:
             return
         log = [
             (item.manifest.document(), [path.name for path in item.paths], item.actions) for item in packages
         ]
-        cache = Cache()
+        cache, reads = Cache(), Reads()
+        for result in (result for found in results for result in found.values()):
+            reads.merge(result.reads)
         # The packages are written, so a full cache is no failure.
         with suppress(OSError):
             outputs = {path.name: cache.add(path) for item in packages for path in item.paths}
-            cache.write_record("results", self._key, Entry(outputs, 0, json.dumps(log)))
+            cache.write_record("results", self._key, Entry(outputs, 0, json.dumps(log), reads.answers))
 
     def _measure(self) -> str:
         cache = Cache()
@@ -81,4 +86,4 @@ class FinishedPackages:
 
 
 def _digest(cache: Cache, file: Path | bytes) -> str:
-    return digest_of(file) if isinstance(file, bytes) else cache.file_digest(file)
+    return digest_of(file) if isinstance(file, bytes) else file_digest(file, cache)

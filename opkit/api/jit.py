@@ -9,35 +9,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from opkit.call.findings import CallError, Finding, raise_or_warn
+from opkit.actions.reads import Reads
+from opkit.call.findings import CallError
+from opkit.call.observing import Observation, Observed, allowing
 from opkit.call.settings import Settings
-from opkit.cann.toolkit import VARIABLES
 from opkit.direct.arguments import bind, usage
 from opkit.direct.building import Built, Request, build_library
 from opkit.direct.launchers import Launcher, read_launchers
 from opkit.direct.on_cpu import call_on_cpu
 from opkit.direct.on_npu import call_on_npu
-from opkit.direct.settings import OVERRIDES, SANITIZE_SWITCH, VERSION_VARIABLE
 from opkit.model.errors import did_you_mean
 
 StrPath = str | os.PathLike[str]
 
-_ENVIRONMENT = (
-    *("PATH", "CXX", "CPATH", "CPLUS_INCLUDE_PATH", "OPKIT_CACHE_DIR", *VARIABLES),
-    *(SANITIZE_SWITCH, VERSION_VARIABLE, *(variable for variable, _ in OVERRIDES.values())),
-)
-_kernels: dict[object, JitKernel] = {}
+_kernels: dict[object, tuple[JitKernel, Reads]] = {}
 
 
-class JitKernel:
+class JitKernel(Observed):
     """A built library. Call it when it has one launcher; each launcher is also an attribute."""
 
     def __init__(self, built: Built, settings: Settings) -> None:
         self.path = built.path
         self.device = built.device
         self.launchers = read_launchers(built.path.read_bytes())
-        self.findings: tuple[Finding, ...] = ()
-        """All that the last call on the CPU found, notes included."""
         self._built = built
         self._settings = settings
 
@@ -73,9 +67,18 @@ class JitKernel:
         if self._built.cpu is None:
             return call_on_npu(self._built, call)
         result, findings = call_on_cpu(self._built, call, self._settings)
-        self.findings = tuple(findings)
-        raise_or_warn(launcher.name, findings)
+        self._report(
+            Observation(launcher.name, allowing(self._allowed_rules() if findings else (), findings))
+        )
         return result
+
+    def _allowed_rules(self) -> tuple[str, ...]:
+        """In `opkit.yaml`, a direct-launch kernel has the name of its file."""
+        from opkit.read.project import project_of
+
+        sources, root = self._built.sources, self._settings.project
+        path = sources.paths.get(sources.entry)
+        return project_of(path, Path(root) if root else None).config.allowed_rules(path.stem) if path else ()
 
 
 def jit(
@@ -115,12 +118,13 @@ def jit(
         os.path.abspath(toolkit) if toolkit else "",
         settings.coverage_dir,
     )
-    key = (request, settings, timeout, *map(os.environ.get, _ENVIRONMENT))
-    kernel = _kernels.get(key)
-    if kernel is None or not kernel._built.watch.is_current():
-        settings = settings if timeout is None else replace(settings, timeout=timeout)
-        kernel = _kernels[key] = JitKernel(build_library(request), settings)
-    return kernel
+    settings = settings if timeout is None else replace(settings, timeout=timeout)
+    key = (request, settings, os.environ.get("OPKIT_CACHE_DIR"))
+    if key not in _kernels or not _kernels[key][1].hold():
+        reads = Reads()
+        with reads.recording():
+            _kernels[key] = JitKernel(build_library(request), settings), reads
+    return _kernels[key][0]
 
 
 def _macro_value(value: object) -> str:

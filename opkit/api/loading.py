@@ -4,31 +4,29 @@ from __future__ import annotations
 
 import os
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from opkit.actions.tools import find_compiler
 from opkit.call.backend import Backend, Outcome
 from opkit.call.binding import Call, bind, usage
-from opkit.call.findings import Finding, raise_or_warn
+from opkit.call.findings import OperatorError
+from opkit.call.observing import Observation, Observed, allowing, observers
 from opkit.call.settings import Settings
-from opkit.cpu.compile.compiler import Compiler
+from opkit.cpu.run.aicpu import AicpuBackend
 from opkit.cpu.run.backend import CpuBackend
 from opkit.cpu.run.programs import PackageProgram, Program, SourceProgram
 from opkit.model.definition import Signature
 from opkit.model.units import AICPU_UNIT, DEFAULT_UNIT, unit_name
 from opkit.npu.names import device_index
 from opkit.packaging.format.layout import MANIFEST
+from opkit.plan.single import Origin
 
 
-class Operator:
+class Operator(Observed):
     """Takes NumPy inputs in the definition's order, and attributes by keyword."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self.findings: tuple[Finding, ...] = ()
-        """All that the last call found, notes included."""
 
     @property
     def signature(self) -> Signature:
@@ -39,12 +37,35 @@ class Operator:
 
     def __call__(self, /, *inputs: Any, **attributes: Any) -> Any:
         __tracebackhide__ = True
-        call = bind(self.signature, inputs, attributes)
-        outcome = self.backend.run(call)
-        self.findings = tuple(outcome.findings)
-        raise_or_warn(call.signature.op_type, outcome.findings)
+        return self.run(bind(self.signature, inputs, attributes))
+
+    def run(self, call: Call) -> Any:
+        __tracebackhide__ = True
+        signature = call.signature
+        name = signature.op_type
+        rows = [self.row_name(signature, row) for row in range(signature.row_count)] if observers else []
+        declared, allowed = list(dict.fromkeys(rows)), self.backend.allowed_rules()
+        self.last_call = Observation(name)
+        try:
+            outcome = self.backend.run(call)
+        except OperatorError as error:
+            self.last_call.findings = error.findings
+            raise
+        row = rows[outcome.row] if rows and outcome.row is not None else ""
+        self._report(Observation(name, allowing(allowed, outcome.findings), declared, row))
         outputs = _returned(call, outcome)
         return outputs[0] if len(outputs) == 1 else outputs
+
+    def row_name(self, signature: Signature, row: int) -> str:
+        """Rows of one name need one test. An AI CPU operator does not pair outputs with inputs."""
+        inputs = ", ".join(port.dtypes[row] for port in signature.inputs)
+        if inputs and self.is_aicpu:
+            return inputs
+        return f"{inputs} -> {', '.join(port.dtypes[row] for port in signature.outputs)}".strip()
+
+    @property
+    def is_aicpu(self) -> bool:
+        return isinstance(self.backend, AicpuBackend)
 
 
 def load(
@@ -75,8 +96,6 @@ def load(
         return Operator(npu_backend(Path(path), op, index, settings, open_program))
     program = open_program(Path(path), op, settings)
     if isinstance(program, SourceProgram) and program.operator.unit == AICPU_UNIT:
-        from opkit.cpu.run.aicpu import AicpuBackend
-
         return Operator(AicpuBackend(program, settings))
     return Operator(CpuBackend(program, settings))
 
@@ -84,13 +103,10 @@ def load(
 def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False) -> Program:
     path = Path(os.path.abspath(path))
     unit = settings.compute_unit and unit_name(settings.compute_unit, aicpu=True)
-    compiler = _compiler(find_compiler(), settings.sanitize, bool(settings.coverage_dir), debug)
     if path.suffix in (".run", ".whl") or (path / MANIFEST).exists():
-        return PackageProgram(path, op, unit, compiler)
-    return SourceProgram(path, op, unit or DEFAULT_UNIT, compiler, settings)
-
-
-_compiler = cache(Compiler)
+        return PackageProgram(path, op, unit)
+    root = Path(settings.project) if settings.project else None
+    return SourceProgram(Origin(path, unit or DEFAULT_UNIT, op, root), settings, debug=debug)
 
 
 def _returned(call: Call, outcome: Outcome) -> tuple[Any, ...]:

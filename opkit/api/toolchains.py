@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import subprocess
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -71,15 +70,3 @@ def run_toolchain(toolchain: Toolchain, builder: Builder) -> Results:
         results = {**builder.run(targets), **results}
         targets = getattr(toolchain, "more_targets", lambda results: ())(results)
     return results
-
-
-def source_commit(root: Path) -> str:
-    """Empty outside a git repository. Whether files were edited is not asked: `git status` can run hooks."""
-    command = ["git", "-C", str(root), "rev-parse", "--verify", "--quiet", "HEAD"]
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
-        )
-    except FileNotFoundError:
-        return ""
-    return "" if done.returncode else done.stdout.strip()

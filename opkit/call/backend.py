@@ -16,11 +16,15 @@ class Outcome:
     tensors: Sequence[Sequence[Array]]
     """Those of each output: none when it is absent, any number when it is dynamic."""
     findings: Sequence[Finding] = ()
+    row: int | None = None
+    """The row of the signature whose kernel ran."""
 
 
 class Backend(Protocol):
     def signature(self) -> Signature:
         """Asked before each call, so that an edited operator is read again."""
+
+    def allowed_rules(self) -> Sequence[str]: ...
 
     def run(self, call: Call) -> Outcome:
         """Errors of a kernel that has run are among the findings. Earlier ones are raised."""

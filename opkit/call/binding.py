@@ -52,6 +52,8 @@ class Call:
     """For each output, what `out=` gave. None leaves it to inference."""
     rows: tuple[int, ...]
     """The rows of the signature that fit the dtypes, those with ND formats first."""
+    is_for_its_row: bool = False
+    """Whether a test has chosen the outputs' dtypes, as the caller of an aclnn function does."""
 
 
 def bind(signature: Signature, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Call:

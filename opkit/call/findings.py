@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from opkit.model.diagnostics import Severity, display_path
@@ -33,8 +32,9 @@ class OperatorError(OpkitError):
     """The operator failed, crashed, or broke a rule of the hardware."""
 
     def __init__(self, message: str, findings: Sequence[Finding], hint: str = "") -> None:
-        shown = [str(finding) for finding in findings if finding.severity is not Severity.NOTE]
-        super().__init__("\n".join([message, *shown]), hint)
+        # Notes come last: one often explains the failure.
+        shown = sorted(findings, key=lambda finding: finding.severity is Severity.NOTE)
+        super().__init__("\n".join([message, *map(str, shown)]), hint)
         self.findings = tuple(findings)
 
 
@@ -44,20 +44,3 @@ class OperatorWarning(UserWarning):
 
 class CallError(UsageError, TypeError, ValueError):
     """Arguments that do not fit the operator's definition."""
-
-
-def raise_or_warn(name: str, findings: Sequence[Finding]) -> None:
-    __tracebackhide__ = True
-    if any(finding.severity is Severity.ERROR for finding in findings):
-        raise OperatorError(f"{name} failed", findings)
-    for finding in findings:
-        if finding.severity is Severity.WARNING:
-            _warn(finding)
-
-
-def _warn(finding: Finding) -> None:
-    text = str(replace(finding, path=None)).removeprefix("warning")
-    if finding.path:
-        warnings.warn_explicit(text, OperatorWarning, str(finding.path), finding.line)
-    else:
-        warnings.warn(text, OperatorWarning, stacklevel=4)

@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, fields
 
+from opkit.model import fs
 from opkit.model.errors import UsageError
+
+_ON, _OFF = ("1", "true", "on", "yes"), ("", "0", "false", "off", "no")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Settings:
             raise UsageError(f"OPKIT_TIMEOUT is {timeout!r}, which is no number of seconds") from None
         return Settings(
             os.environ.get("OPKIT_COMPUTE_UNIT", ""),
-            os.environ.get("OPKIT_SANITIZE", "") not in ("", "0"),
+            switch("OPKIT_SANITIZE"),
             os.environ.get("OPKIT_COVERAGE_DIR", ""),
             seconds,
             os.environ.get("OPKIT_DEVICE", ""),
@@ -40,3 +43,10 @@ class Settings:
     def to_environment(self) -> dict[str, str]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {f"OPKIT_{name.upper()}": str(value) for name, value in values.items() if value}
+
+
+def switch(variable: str) -> bool:
+    value = fs.variable(variable)
+    if value.strip().lower() not in _ON + _OFF:
+        raise UsageError(f"{variable} is {value!r}", "Set it to 1 or 0.")
+    return value.strip().lower() in _ON

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from opkit.actions.graph import Action, Input
-from opkit.actions.tools import Tools, compiler_tools, eigen_folders
+from opkit.actions.graph import Action, Input, Trace
+from opkit.actions.tools import compiler_tools, eigen_folders
 from opkit.cann.compiler import build_type_flags, source_inputs
 from opkit.cann.linker import HARDENING, numbered_objects
 from opkit.cann.toolkit import Toolkit, find_library
@@ -73,7 +73,7 @@ class _Compiler:
             *toolkit.header_folders(AICPU_FOLDERS),
             *eigen_folders(),
         ]
-        self._tools = compiler_tools(self._path) + toolkit.tools + Tools(folders=eigen_folders())
+        self._tools = compiler_tools(self._path) + toolkit.tools
 
     def link(self, library: AicpuLibrary) -> Action:
         inputs = numbered_objects(self._compile(library, name) for name in library.sources)
@@ -102,9 +102,8 @@ class _Compiler:
         ]
         if wished:
             command += ["-Wl,--as-needed", *(f"-l{name}" for name in wished)]
-        linked = (find_library(name, folders) for name in (*library.options.libraries, *wished))
-        tools = self._tools + Tools(files=(*archives, *(str(path) for path in linked if path)))
-        return Action(f"link {library.name} (AI CPU)", command, inputs, [library.name], tools)
+        label = f"link {library.name} (AI CPU)"
+        return Action(label, command, inputs, [library.name], self._tools, trace=Trace.LIBRARIES)
 
     def _compile(self, library: AicpuLibrary, name: str) -> Action:
         folders: Sequence[str] = self._plan.include_folders.get(name, ())
@@ -128,6 +127,7 @@ class _Compiler:
             self._tools,
             launcher=self._options.launcher,
             cost=20,
+            trace=Trace.HEADERS,
         )
 
     def _archives(self) -> list[str]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from opkit.actions.graph import WORK, Action, Input
+from opkit.actions.graph import WORK, Action, Input, Trace
 from opkit.actions.tools import compiler_tools, find_compiler
 from opkit.cann.toolkit import Toolkit
 from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import OpkitError
-from opkit.model.targets import SourceRole
+from opkit.model.targets import LIBRARY_MACROS, SourceRole
 from opkit.packaging.toolchain import BuildOptions
 from opkit.plan.records import HOST_ROOT, Plan
 
@@ -30,15 +30,16 @@ _NO_REGISTRATION = re.compile(r"(-D ?)?DISABLE_COMPILE_V1(=.*)?")
 _CCACHE = {
     "CCACHE_BASEDIR": WORK,
     "CCACHE_NOHASHDIR": "1",
+    # Its direct mode does not notice a new header that hides an old one.
+    "CCACHE_NODIRECT": "1",
     "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime",
 }
-# `OP_ADD` expands differently for each library.
-_ROLES = {
-    SourceRole.DEFINITION: ("definition", ()),
-    SourceRole.TILING: ("tiling", ("-DOP_TILING_LIB", "-fno-strict-aliasing")),
-    SourceRole.INFERENCE: ("inference", ("-DOP_PROTO_LIB",)),
-    SourceRole.GRAPH: ("prototypes", ("-DOP_PROTO_LIB",)),
-    SourceRole.API: ("API", ()),
+_LABELS = {
+    SourceRole.DEFINITION: "definition",
+    SourceRole.TILING: "tiling",
+    SourceRole.INFERENCE: "inference",
+    SourceRole.GRAPH: "prototypes",
+    SourceRole.API: "API",
 }
 
 
@@ -74,7 +75,6 @@ class HostCompiler:
     def _compile(
         self, name: str, role: SourceRole, inputs: Mapping[str, Input], folders: Sequence[str]
     ) -> Action:
-        label, role_options = _ROLES[role]
         host = self._plan.host
         # A definition runs once, in op_build.
         quick = role is SourceRole.DEFINITION and not self._options.debug
@@ -87,7 +87,8 @@ class HostCompiler:
         # A helper library's source goes into the API's library, but is no API source.
         api_defines = tuple(define for define in api_defines if f"-U{define.partition('=')[0]}" not in own)
         arguments = [
-            *role_options,
+            *([f"-D{LIBRARY_MACROS[role]}"] if role in LIBRARY_MACROS else []),
+            *(["-fno-strict-aliasing"] if role is SourceRole.TILING else []),
             *(_PROTOTYPE_PRELUDE if name.endswith(".h") else ()),
             *(f"-I{folder}" for folder in (*folders, *self._toolkit.include_folders)),
             *own,
@@ -99,7 +100,7 @@ class HostCompiler:
             arguments = _keeping_registrations(arguments)
         command = [self.path, "-c", "-x", "c++", name, "-o", "object.o", *_COMMON]
         return Action(
-            f"compile {name.removeprefix(f'{HOST_ROOT}/')} for {label}{self.suffix}",
+            f"compile {name.removeprefix(f'{HOST_ROOT}/')} for {_LABELS[role]}{self.suffix}",
             command + self._toolkit.expand(arguments),
             inputs,
             ["object.o"],
@@ -107,6 +108,7 @@ class HostCompiler:
             tuning=_CCACHE,
             launcher=self._options.launcher,
             cost=3,
+            trace=Trace.HEADERS,
         )
 
 

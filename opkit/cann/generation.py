@@ -51,7 +51,8 @@ def generate(variants: Sequence[PlannedOperator], linker: HostLinker, toolkit: T
         # What the check compares with is an input, so that a cached result has passed the same check.
         {_LIBRARY: library, "expected.json": json.dumps(expected).encode()},
         ["out/", *(f"out/{name}" for name in api + proto)],
-        toolkit.tools,
+        # It loads the libraries that the definition is linked with.
+        linker.tools,
         environment={
             "OPS_PROJECT_NAME": prefix or "aclnnExc",
             "OPS_ACLNN_GEN": "1" if prefix else "0",

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from opkit.actions.graph import THREADS, THREADS_OR_ZERO, WORK, Action, Input, Output
+from opkit.actions.graph import THREADS, THREADS_OR_ZERO, WORK, Action, Input, Output, Trace
 from opkit.cann.compiler import folder_markers
 from opkit.cann.kernel_options import RELOCATABLE, TEMPLATE_INPUT, SortedOptions, sort_options
 from opkit.cann.toolkit import Toolkit
@@ -100,6 +100,8 @@ def kernel_actions(
                 cost=30,
                 links=links,
                 nothing_to_do=_NO_SUCH_KEYS if asked.tiling_keys else "",
+                trace=Trace.DEVICE,
+                inner_options=toolkit.expand(asked.compiler),
             )
         )
     return actions

@@ -10,7 +10,7 @@ from dataclasses import replace
 from enum import Enum
 from functools import cache
 
-from opkit.actions.graph import PYTHON, Action, Input, Output
+from opkit.actions.graph import PYTHON, Action, Input, Output, Trace
 from opkit.actions.tools import Tools, find_program
 from opkit.cann import symbols
 from opkit.cann.compiler import HostCompiler
@@ -53,7 +53,7 @@ class HostLinker:
         names += (name for given in (*plan.by_role.values(), plan.host) for name in given.libraries)
         found = {name: toolkit.library(name, architecture) for name in names}
         self._present = {name: str(path) for name, path in found.items() if path}
-        self._tools: Tools = replace(compiler.tools, files=(*compiler.tools.files, *self._present.values()))
+        self.tools: Tools = replace(compiler.tools, files=(*compiler.tools.files, *self._present.values()))
         self._loaded_from = [str(path) for path in (*self._folders, *toolkit.loaded_folders)]
         self._archives: dict[tuple[Action, ...], Action] = {}
 
@@ -70,7 +70,9 @@ class HostLinker:
         if library in (Library.TILING, Library.API):
             command.append("-Wl,-Bsymbolic")
         command += [*inputs, *(f"-L{folder}" for folder in self._folders), *self._libraries(library)]
-        linked = Action(f"link {label}{self.compiler.suffix}", command, inputs, [file], self._tools)
+        linked = Action(
+            f"link {label}{self.compiler.suffix}", command, inputs, [file], self.tools, trace=Trace.LIBRARIES
+        )
         return self._check(label, linked.output(), [*objects, *spare]).output()
 
     def _archive(self, label: str, objects: Sequence[Action]) -> Action:
@@ -107,7 +109,7 @@ class HostLinker:
                 **numbered,
             },
             [symbols.CHECKED],
-            self._tools,
+            self.tools,
             cost=0.1,
         )
 

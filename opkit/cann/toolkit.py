@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opkit.model import fs
 from opkit.model.cann_folders import HOST_FOLDERS, host_architecture
 from opkit.model.errors import OpkitError
 from opkit.model.targets import TOOLKIT
@@ -62,7 +61,7 @@ _READ_FOLDERS = """
     python/site-packages/opc_tool python/site-packages/tbe/tikcpp
 """
 _VERSION_FILES = "compiler/version.info {arch}-linux/ascend_toolkit_install.info"
-_SETTINGS = re.compile(r"(ASCENDC_|BISHENG_|CCEC_)(?!PAR_COMPILE_JOB).*|ACLNN_OPTIONAL_PARAM_CHECK|HI_PYTHON")
+_SETTINGS = r"(ASCENDC_|BISHENG_|CCEC_)(?!PAR_COMPILE_JOB).*|ACLNN_OPTIONAL_PARAM_CHECK|HI_PYTHON"
 
 
 @dataclass(frozen=True)
@@ -133,9 +132,11 @@ class Toolkit:
 
     def program(self, *names: str) -> Path | None:
         """Any of the names in the toolkit wins over `PATH`, which may hold another toolkit."""
+        from opkit.actions.tools import which
+
         places = (_path_list(self._places(_PROGRAMS)), None)
-        found = (shutil.which(name, path=place) for place in places for name in names)
-        return _first(Path(os.path.abspath(path)) for path in found if path)
+        found = (which(name, place) for place in places for name in names)
+        return _first(Path(path) for path in found if path)
 
     @cached_property
     def include_folders(self) -> tuple[Path, ...]:
@@ -175,7 +176,7 @@ class Toolkit:
             files=tuple(map(str, (*self._places(_VERSION_FILES), *programs))),
             folders=tuple(map(str, _distinct(folders))),
             environment={
-                **{name: value for name, value in os.environ.items() if _SETTINGS.fullmatch(name)},
+                **fs.variables(_SETTINGS),
                 **dict.fromkeys((*VARIABLES, "ASCEND_AICPU_PATH"), root),
                 "ASCEND_OPP_PATH": str(self.opp),
                 "TOOLCHAIN_HOME": f"{root}/toolkit",
@@ -203,7 +204,7 @@ class Toolkit:
         return [self.root / name for name in names.split()]
 
     def _existing(self, table: str, architecture: str = "") -> list[Path]:
-        return [path for path in self._places(table, architecture) if os.path.exists(path)]
+        return [path for path in self._places(table, architecture) if fs.exists(path)]
 
     def _fact(self, key: str) -> str:
         from opkit.packaging.format.files import read_settings
@@ -214,7 +215,7 @@ class Toolkit:
 
 def find_toolkit(chosen: Path | None = None) -> Toolkit | None:
     """The toolkit that an option names, else the environment, else a default place."""
-    named = {"--toolkit": str(chosen or ""), **{name: os.environ.get(name, "") for name in VARIABLES}}
+    named = {"--toolkit": str(chosen or ""), **{name: fs.variable(name) for name in VARIABLES}}
     for reason, place in named.items():
         if place:
             toolkit = _toolkit_in(place, ROOTS, reason)
@@ -232,7 +233,7 @@ def find_toolkit(chosen: Path | None = None) -> Toolkit | None:
 def find_library(name: str, folders: Iterable[Path]) -> Path | None:
     """The file that `-l<name>` finds."""
     files = (folder / f"lib{name}{suffix}" for folder in folders for suffix in (".so", ".a"))
-    return _first(file for file in files if os.path.isfile(file))
+    return _first(file for file in files if fs.isfile(file))
 
 
 def default_roots() -> list[str]:
@@ -251,7 +252,7 @@ def require_toolkit(chosen: Path | None = None) -> Toolkit:
 
 def _toolkit_in(base: str, roots: Iterable[str], reason: str) -> Toolkit | None:
     for root in roots:
-        toolkit = Toolkit(Path(os.path.realpath(os.path.join(os.path.expanduser(base), root))), reason)
+        toolkit = Toolkit(Path(fs.realpath(os.path.join(os.path.expanduser(base), root))), reason)
         if toolkit._existing(f"{_VERSION_FILES} {_OP_BUILD} bin/bisheng bin/ccec compiler/bin/ccec"):
             return toolkit
     return None
@@ -265,7 +266,7 @@ def _distinct(paths: Iterable[Path]) -> list[Path]:
     """A toolkit reaches most folders through several links."""
     by_target: dict[str, Path] = {}
     for path in paths:
-        by_target.setdefault(os.path.realpath(path), path)
+        by_target.setdefault(fs.realpath(path), path)
     return list(by_target.values())
 
 

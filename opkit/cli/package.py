@@ -17,13 +17,13 @@ from opkit.actions.report import command_line
 from opkit.actions.results import Results
 from opkit.actions.runner import Builder
 from opkit.actions.tools import find_program
+from opkit.api.commit import source_commit
 from opkit.api.finished import Finished, FinishedPackages
 from opkit.api.toolchains import (
     create_toolchain,
     default_kind,
     purpose_of,
     run_toolchains,
-    source_commit,
     toolkit_of,
 )
 from opkit.cann.source import FINISHER
@@ -93,7 +93,7 @@ def package(
     wheel_version: Annotated[str, Option(metavar="VERSION", help="The version of a wheel.")] = "0.1.0",
     debug: Annotated[bool, Option("--debug", help="Keep symbols, and do not optimise.")] = False,
     sanitize: Annotated[bool, Option("--sanitize", help="Instrument the kernels for the sanitizer.")] = False,
-    binary_only: Annotated[bool, Option("--binary-only", help="Ship no kernel sources.")] = False,
+    binary_only: Annotated[bool, Option("--binary-only", help="Ship no sources.")] = False,
     host_arch: Annotated[
         Architecture | None, Option(help="The host that the package is for. Default: this one.")
     ] = None,
@@ -117,7 +117,11 @@ def package(
     tls_cert: Annotated[Path | None, _pem_file("--tls-cert", "This machine's certificate.")] = None,
     tls_key: Annotated[Path | None, _pem_file("--tls-key", "Its key, unless that file holds it.")] = None,
     no_tls: Annotated[
-        bool, Option("--no-tls", help="Allow a cluster without TLS on a network that you trust.")
+        bool,
+        Option(
+            "--no-tls",
+            help="Allow a cluster without TLS where you trust every user and machine that can reach it.",
+        ),
     ] = False,
     directory: shared.ProjectOption = None,
 ) -> None:
@@ -141,12 +145,17 @@ def package(
         ccache=find_program("ccache", hint="Install it, or leave out --ccache.") if ccache else "",
     )
     kind = kind or default_kind(options)
+    if kind is Kind.SOURCE and binary_only:
+        raise UsageError(
+            "a source package holds all of the sources, so it cannot be --binary-only",
+            "Build where CANN is, or pass --toolkit. To install no sources from a source package, "
+            "give --binary-only when you install it.",
+        )
     chosen_units = unit_names(units, aicpu=True)
     extension_folders = [user_path(path, directory) for path in extensions or ()]
     project = open_project(
         directory, extensions=extension_folders, toolkit=toolkit_of(kind, options), units=chosen_units
     )
-    options = replace(options, source_commit=source_commit(project.root))
     if kind is Kind.SOURCE and PackageFormat.WHEEL in formats:
         raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
     selection = Selection(
@@ -161,6 +170,8 @@ def package(
     plans, warnings, unused = make_plans(project, selection, purpose, split_by_category=bool(split_by))
     print_diagnostics(warnings)
     print_unused(unused)
+    sources = (path for plan in plans for path in plan.paths.values())
+    options = replace(options, source_commit=source_commit(project.root, sources))
     toolchains = [create_toolchain(kind, plan, options) for plan in plans]
     print(f"Toolchain {kind.value}: {toolchains[0].description}", file=sys.stderr)
     if dry_run:
@@ -176,7 +187,7 @@ def package(
     if not finished:
         with ExitStack() as stack:
             if any(toolchain.targets for toolchain in toolchains):
-                machines = stack.enter_context(cluster(connection, jobs or 0)) if scheduler else None
+                machines = stack.enter_context(cluster(connection, jobs or 0, _warn)) if scheduler else None
                 builder = stack.enter_context(
                     Builder(jobs=jobs or 0, keep_going=keep_going, machines=machines)
                 )
@@ -190,7 +201,7 @@ def package(
                 Finished(built.manifest, _write(built, folder, formats, wheel_version), len(found))
                 for built, found in zip(packages, results, strict=True)
             ]
-            earlier.remember(finished)
+            earlier.remember(finished, results)
     written = [
         Written(plan, *item, list(found.values()))
         for plan, item, found in zip(plans, finished, results, strict=True)
@@ -200,6 +211,10 @@ def package(
         print_json([summary_document(item, slowest) | not_built for item in written])
     else:
         print_summary(written, slowest)
+
+
+def _warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def _write(built: Package, folder: Path, formats: Sequence[PackageFormat], wheel_version: str) -> list[Path]:

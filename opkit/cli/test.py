@@ -44,7 +44,9 @@ def test(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the line counts for lcov.")
     ] = None,
     sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with ASan and UBSan.")] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Fail on the runtime's warnings too.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail for an operator that the CPU cannot run.")
+    ] = False,
     timeout: Annotated[
         float,
         typer.Option(min=0, metavar="SECONDS", show_default=False, help="The most CPU time for one call."),
@@ -72,7 +74,7 @@ def test(
     paths = {target: user_path(Path(target), directory) for target in targets or ()}
     suites = select_suites(open_project(directory), paths, unit_names(units, aicpu=True), directory, _note)
     options = [*[f"-k={keyword}"] * bool(keyword), *["-x"] * exit_first]
-    options += ["-Werror::opkit.call.findings.OperatorWarning"] * strict
+    options += ["--opkit-strict"] * strict
     passed = True
     with tempfile.TemporaryDirectory(prefix="opkit-") as scratch:
         for chosen in suites:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from opkit.actions.graph import Action, Input
+from opkit.actions.graph import Action, Input, Trace
 from opkit.actions.results import BuildError
-from opkit.actions.tools import Tools, compiler_tools
+from opkit.actions.tools import Tools, compiler_tools, which
 from opkit.cann.toolkit import Toolkit, find_toolkit
 from opkit.direct.rewrite import source_arguments, staged_inputs
 from opkit.direct.settings import QUALIFIERS, Settings
@@ -80,13 +79,22 @@ class Bisheng:
         ]
         check = _require_no_ascendcl if settings.lazy_runtime else _require_whole
         return Action(
-            f"compile {name}", command, inputs, ["kernel.so"], self.tools, check=check, kind="kernel"
+            f"compile {name}",
+            command,
+            inputs,
+            ["kernel.so"],
+            self.tools,
+            check=check,
+            kind="kernel",
+            trace=Trace.HEADERS | Trace.DEVICE,
         )
 
     def _stub(self) -> Action:
         command = [str(self.path), "-std=c++17", "-O2", "-fPIC", "-c", "stub.cpp", "-o", "stub.o"]
         inputs = {"stub.cpp": stub_source().encode()}
-        return Action("compile the ascendcl stub", command, inputs, ["stub.o"], self.tools)
+        return Action(
+            "compile the ascendcl stub", command, inputs, ["stub.o"], self.tools, trace=Trace.HEADERS
+        )
 
 
 def find_bisheng(chosen: Path | None = None) -> Bisheng | None:
@@ -94,12 +102,12 @@ def find_bisheng(chosen: Path | None = None) -> Bisheng | None:
     toolkit = find_toolkit(chosen)
     if toolkit:
         return Bisheng(toolkit.require("bisheng"), toolkit)
-    found = shutil.which("bisheng") or shutil.which("ccec")
+    found = which("bisheng") or which("ccec")
     if not found:
         return None
     # Its toolkit's headers and version belong in the cache key.
     around = (Toolkit(folder, "PATH") for folder in Path(os.path.realpath(found)).parents)
-    return Bisheng(Path(os.path.abspath(found)), next((item for item in around if item.release), None))
+    return Bisheng(Path(found), next((item for item in around if item.release), None))
 
 
 def cann_libraries(library: Path) -> list[str]:

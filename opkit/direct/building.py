@@ -13,7 +13,7 @@ from typing import NamedTuple
 from opkit.actions.graph import WORK, Action
 from opkit.actions.results import BuildError, Results
 from opkit.actions.runner import Progress, build
-from opkit.cann.toolkit import ROOTS, VARIABLES, default_roots
+from opkit.call.settings import switch
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.run.coverage import keep_notes
@@ -24,9 +24,8 @@ from opkit.direct.settings import (
     VERSION_VARIABLE,
     Settings,
     kernel_type_of,
-    switch,
 )
-from opkit.direct.watch import Watch
+from opkit.model import fs
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.units import DEFAULT_UNIT, ComputeUnit, resolve_unit
 from opkit.npu.names import device_index
@@ -72,7 +71,6 @@ class Built:
     """False when everything came from the cache."""
     sources: DirectSources
     cpu: CpuParts | None
-    watch: Watch
 
     def copy_to(self, destination: Path) -> Path:
         """By a rename, so that a program which has loaded the old file keeps running."""
@@ -89,20 +87,20 @@ def build_library(request: Request, log_level: str = "") -> Built:
     log = _Log(log_level or os.environ.get(LOG_VARIABLE, ""))
     settings = _settings(request)
     bisheng = _choose_bisheng(request)
-    name, sources, watch = _read_sources(request)
+    sources = _read_sources(request)
+    name = os.path.basename(sources.entry)
     compiler = None if bisheng else Compiler(sanitize=settings.sanitize, coverage=bool(request.coverage_dir))
     if compiler:
         targets = [cpu.library(name, sources, settings, compiler), cpu.worker(compiler)]
     else:
         assert bisheng
         targets = [bisheng.library(name, sources, settings)]
-    watch.add_stamps(targets[0].tools.files)
-    watch.add_links(_toolkit_links(request))
     results = _run(targets, log)
     if compiler and compiler.coverage:
         keep_notes(Path(request.coverage_dir), results[targets[0].needs[0]], sources.paths)
     paths = [results[target].path() for target in targets]
-    watch.add_stamps(map(str, paths))
+    for path in paths:
+        fs.note(fs.Question.CONTENT, path)
     compiled = any(result.ran for result in results.values())
     if not compiled:
         log.write(logging.INFO, f"{name} is in the cache")
@@ -110,7 +108,7 @@ def build_library(request: Request, log_level: str = "") -> Built:
         log.write(logging.WARNING, f"{name} does not load without CANN: it also needs {', '.join(needed)}")
     parts = CpuParts(paths[1], compiler) if compiler else None
     device = "cpu" if compiler else request.device or "npu"
-    return Built(paths[0], settings.unit, device, targets[0].command[0], compiled, sources, parts, watch)
+    return Built(paths[0], settings.unit, device, targets[0].command[0], compiled, sources, parts)
 
 
 def _settings(request: Request) -> Settings:
@@ -118,7 +116,7 @@ def _settings(request: Request) -> Settings:
         resolve_unit(request.compute_unit or DEFAULT_UNIT),
         kernel_type_of(request.kernel_type),
         dict(request.defines),
-        request.version or os.environ.get(VERSION_VARIABLE, ""),
+        request.version or fs.variable(VERSION_VARIABLE),
         switch(SANITIZE_SWITCH) if request.sanitize is None else request.sanitize,
         request.lazy_runtime,
         request.options,
@@ -139,26 +137,12 @@ def _choose_bisheng(request: Request) -> Bisheng | None:
     return bisheng
 
 
-def _read_sources(request: Request) -> tuple[str, DirectSources, Watch]:
+def _read_sources(request: Request) -> DirectSources:
     for folder in request.include_folders:
-        if not os.path.isdir(folder):
+        if not fs.isdir(folder):
             raise UsageError(f"the include folder {folder} does not exist")
     source = request.source if isinstance(request.source, bytes) else Path(request.source)
-    watch = Watch()
-    found = gather(source, list(map(Path, request.include_folders)), dict(request.defines))
-    watch.add_contents({str(path): found.contents[name] for name, path in found.paths.items()})
-    watch.add_absent(found.absent)
-    # A link on the way to one of these may come to point elsewhere.
-    watch.add_stamps([str(source)] * isinstance(source, Path))
-    watch.add_links(request.include_folders)
-    return os.path.basename(found.entry), found, watch
-
-
-def _toolkit_links(request: Request) -> list[str]:
-    """An upgrade points a link such as `latest` at another toolkit."""
-    bases = filter(None, (request.toolkit, *map(os.environ.get, VARIABLES)))
-    roots = [*(f"{base}/{root}" for base in bases for root in ROOTS), *default_roots()]
-    return list(filter(os.path.isdir, map(os.path.expanduser, roots)))
+    return gather(source, list(map(Path, request.include_folders)), dict(request.defines))
 
 
 def _run(targets: list[Action], log: _Log) -> Results:

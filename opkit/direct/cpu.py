@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from opkit.actions.graph import Action, Input
+from opkit.actions.graph import Action, Input, Trace
 from opkit.cpu.compile import headers
 from opkit.cpu.compile.compiler import RUNTIME_ROOT, STAND_INS, Compiler, include_flags, runtime_files
 from opkit.cpu.compile.protocol import vector_blocks
 from opkit.direct.rewrite import source_arguments, staged_inputs
 from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, Settings
-from opkit.model.errors import OpkitError
+from opkit.model.errors import BeyondCpuError
 from opkit.plan.records import DirectSources
 
 # The prelude holds what launchers take from these.
@@ -21,7 +21,7 @@ _USES_EXCEPTIONS = re.compile(r"\b(?:try|throw)\b")
 def library(name: str, sources: DirectSources, settings: Settings, compiler: Compiler) -> Action:
     if settings.kernel_type not in VECTOR_TYPES:
         message = f"a kernel of type {settings.kernel_type} uses the cube core, which the CPU runtime lacks"
-        raise OpkitError(message, "Build it with CANN's bisheng. A vector kernel has the type aiv.")
+        raise BeyondCpuError(message, "Build it with CANN's bisheng. A vector kernel has the type aiv.")
     texts = [content.decode("utf-8", "replace") for content in sources.contents.values()]
     inputs: dict[str, Input] = {
         **staged_inputs(sources, rewrite_launches=True),
@@ -43,7 +43,9 @@ def library(name: str, sources: DirectSources, settings: Settings, compiler: Com
     flags = ["-shared", "-pthread", "-ldl", *["-fsanitize=address,undefined"] * compiler.sanitize]
     flags += ["--coverage"] * compiler.coverage
     command = [compiler.path, *parts, *flags, "-o", "kernel.so"]
-    return Action(f"link {name}", command, parts, ["kernel.so"], compiler.tools, cost=0.2)
+    return Action(
+        f"link {name}", command, parts, ["kernel.so"], compiler.tools, cost=0.2, trace=Trace.LIBRARIES
+    )
 
 
 def worker(compiler: Compiler) -> Action:
@@ -75,4 +77,5 @@ def _own_object(compiler: Compiler, name: str) -> Action:
         runtime_files(*patterns),
         ["object.o"],
         compiler.tools,
+        trace=Trace.HEADERS,
     )

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from opkit.call.settings import switch
 from opkit.model.errors import UsageError, did_you_mean
 from opkit.model.units import ComputeUnit
 
@@ -29,12 +30,13 @@ OVERRIDES = {
 }
 """For a kernel type, the switch that replaces it and the type that it becomes."""
 
-_ON, _OFF = ("1", "true", "on", "yes"), ("", "0", "false", "off", "no")
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w, .]*\))?", re.ASCII)
-# These would bring in files or macros that the cache key and the CPU build know nothing of.
+# These would bring in files or macros that the CPU build knows nothing of.
 _BYPASSING_OPTIONS = (
     "-I",
     "-D",
+    "-U",
+    "-Wp,",
     "-include",
     "-imacros",
     "-isystem",
@@ -87,13 +89,6 @@ def kernel_type_of(text: str) -> str:
         raise UsageError(f"unknown kernel type {text!r}", hint.strip())
     variable, replacement = OVERRIDES.get(name, ("", ""))
     return replacement if variable and switch(variable) else name
-
-
-def switch(variable: str) -> bool:
-    value = os.environ.get(variable, "").strip().lower()
-    if value not in _ON + _OFF:
-        raise UsageError(f"{variable} is {os.environ[variable]!r}", "Set it to 1 or 0.")
-    return value in _ON
 
 
 def c_string(text: str) -> str:

@@ -72,3 +72,6 @@ class Config:
     @property
     def compute_units(self) -> tuple[str, ...]:
         return self.read_units()
+
+    def allowed_rules(self, operator: str) -> tuple[str, ...]:
+        return tuple(self.operators.get(operator, {}).get("allow", ()))

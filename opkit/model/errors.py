@@ -39,6 +39,14 @@ class ReadError(OpkitError):
         self.diagnostic = Diagnostic(rule, Severity.ERROR, location, message, hint)
 
 
+class BeyondCpuError(OpkitError):
+    """Code that may be right for a device, and that the CPU runtime cannot run."""
+
+
+class UntestedRowError(OpkitError):
+    """A test's call cannot reach the dtype row that it is for."""
+
+
 class FindingsError(OpkitError):
     """Work that stops because of errors in the user's files."""
 

@@ -25,6 +25,12 @@ class SourceRole(str, Enum):
     AICPU = "aicpu"
 
 
+LIBRARY_MACROS = {
+    SourceRole.TILING: "OP_TILING_LIB",
+    SourceRole.INFERENCE: "OP_PROTO_LIB",
+    SourceRole.GRAPH: "OP_PROTO_LIB",
+}
+"""`OP_ADD` expands differently for each library."""
 HOST_ROLES = (
     SourceRole.TILING,
     SourceRole.INFERENCE,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from opkit.actions.reads import Reads
 from opkit.call.backend import Outcome
 from opkit.call.binding import Call
 from opkit.call.findings import CallError, Finding
@@ -23,6 +24,7 @@ from opkit.npu import aclnn
 from opkit.npu.acl import open_device
 from opkit.npu.installed import choose_function, find_provider, load_functions
 from opkit.npu.ops_info import signature_of
+from opkit.npu.provenance import check_sources, require_as_loaded
 from opkit.packaging.format.contents import is_vendor, read_ops_info
 from opkit.packaging.format.loader import SEARCH_PATH, activate
 from opkit.read.cpp.comments import blank_comments
@@ -43,6 +45,11 @@ class Description(Protocol):
 
     def vendor(self) -> Path: ...
 
+    def check(self, vendor: Path) -> Sequence[Finding]:
+        """Raises when the vendor's operator is not this one."""
+
+    def allowed_rules(self) -> Sequence[str]: ...
+
     def may_read_values(self) -> bool:
         """Whether its tiling may read the data of an input."""
 
@@ -52,13 +59,22 @@ class NpuBackend:
         self.description = description
         self.index = index
         self._functions: dict[bool, tuple[Signature, aclnn.AclnnFunctions]] = {}
+        self._vendor: Path | None = None
 
     def signature(self) -> Signature:
         return self.description.signatures()[0]
 
+    def allowed_rules(self) -> Sequence[str]:
+        return self.description.allowed_rules()
+
     def run(self, call: Call) -> Outcome:
         _, base, aclnn_type = self.description.signatures()
-        functions = self._load(base, aclnn_type, as_tensors=False)
+        # Once its library is loaded, the process stays with that vendor.
+        vendor = self._vendor or self.description.vendor()
+        doubts = self.description.check(vendor)
+        functions = self._load(vendor, base, aclnn_type, as_tensors=False)
+        self._vendor = vendor
+        require_as_loaded(vendor)
         row, shapes, findings = self.description.infer(call)
         if port := aclnn.widened_input(call, row, base):
             # The variant that keeps the dtype gives tiling an address on the device.
@@ -67,13 +83,14 @@ class NpuBackend:
                     f"aclnn gives tiling the values of {port.name} only as int64, not {port.dtypes[row]}",
                     f"Pass {port.name} as int64. Only a graph reaches the other kernel with those values.",
                 )
-            functions = self._load(base, aclnn_type, as_tensors=True)
+            functions = self._load(vendor, base, aclnn_type, as_tensors=True)
         with open_device(self.index).session() as session:
-            return Outcome(aclnn.run(functions, session, call, row, shapes), findings)
+            return Outcome(aclnn.run(functions, session, call, row, shapes), [*doubts, *findings], row)
 
-    def _load(self, base: Signature, aclnn_type: str, *, as_tensors: bool) -> aclnn.AclnnFunctions:
+    def _load(
+        self, vendor: Path, base: Signature, aclnn_type: str, *, as_tensors: bool
+    ) -> aclnn.AclnnFunctions:
         if as_tensors not in self._functions or self._functions[as_tensors][0] != base:
-            vendor = self.description.vendor()
             name, parameters = choose_function(vendor, base, aclnn_type, as_tensors)
             # The operator's library finds CANN's by name once they are loaded.
             open_device(self.index).runtime.load_nnopbase()
@@ -84,9 +101,10 @@ class NpuBackend:
 class SourceFolder:
     """aclnn's callers allocate the outputs, so the operator's own inference runs on the CPU first."""
 
-    def __init__(self, program: Program, settings: Settings) -> None:
+    def __init__(self, program: SourceProgram, settings: Settings) -> None:
         self.program = program
         self.settings = settings
+        self._checked: tuple[Path, Reads, Sequence[Finding]] | None = None
 
     def signatures(self) -> tuple[Signature, Signature, str]:
         self.program = self.program.refreshed()
@@ -96,9 +114,18 @@ class SourceFolder:
     def vendor(self) -> Path:
         return find_provider(self.program.operator.op_type)
 
+    def check(self, vendor: Path) -> Sequence[Finding]:
+        if not (self._checked and self._checked[0] == vendor and self._checked[1].hold()):
+            reads = Reads()
+            with reads.recording():
+                doubts = check_sources(vendor, self.program.operator.op_type, self.program.origin)
+            self._checked = vendor, reads, doubts
+        return self._checked[2]
+
+    def allowed_rules(self) -> Sequence[str]:
+        return self.program.operator.allowed_rules
+
     def may_read_values(self) -> bool:
-        if not isinstance(self.program, SourceProgram):
-            return True
         plan, operator = self.program.plan, self.program.operator
         names = plan.closure([*operator.sources.tiling, *operator.support.tiling])
         return any(_READS_VALUES.search(blank_comments(Path(name), plan.read(name))[1]) for name in names)
@@ -142,6 +169,12 @@ class VendorFolder:
             raise OpkitError(message, f"Put the latter first in {SEARCH_PATH}.")
         return provider
 
+    def check(self, vendor: Path) -> Sequence[Finding]:
+        return ()
+
+    def allowed_rules(self) -> Sequence[str]:
+        return ()
+
     def may_read_values(self) -> bool:
         return True
 
@@ -168,6 +201,8 @@ def npu_backend(
         unit = settings.compute_unit and resolve_unit(settings.compute_unit).name
         return NpuBackend(VendorFolder(Path(os.path.realpath(path)), op, unit), index)
     program = open_program(path, op, settings)
+    if not isinstance(program, SourceProgram):
+        raise UsageError(f"{path} holds no sources", "Load the operator's folder or the installed vendor's.")
     if program.operator.unit == AICPU_UNIT:
         message = f"{program.operator.op_type} is an AI CPU operator, which has no aclnn functions"
         raise UsageError(message, "On a device, only a graph can run it.")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.project import Folder
 from opkit.model.units import AICPU_UNIT, UNITS
@@ -132,7 +132,7 @@ def _is_kernel(path: str) -> bool:
 
 
 def _source_files(folder: Folder, root: Path) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder.path):
+    for parent, folders, names in fs.walk(folder.path):
         if parent == str(root):
             # The rest of a flat project's root is not its operators'.
             folders[:] = [name for name in folders if name in OPERATOR_PARTS or name == _PLUGINS]

@@ -28,7 +28,7 @@ def assemble(gathering: Gathering, config: Config, vendor: str) -> Plan:
         return host[path].name
 
     operators = [
-        _operator(entry, needs, name_of, stage.settle(needs.kernel))
+        _operator(entry, needs, config, name_of, stage.settle(needs.kernel))
         for entry, needs in members
         if needs.kernel
     ]
@@ -77,7 +77,11 @@ def _role_flags(
 
 
 def _operator(
-    entry: Entry, needs: Needs, name_of: Callable[[str], str], kernel_folders: tuple[str, ...] = ()
+    entry: Entry,
+    needs: Needs,
+    config: Config,
+    name_of: Callable[[str], str],
+    kernel_folders: tuple[str, ...] = (),
 ) -> PlannedOperator:
     operator = entry.operator
     return PlannedOperator(
@@ -95,6 +99,8 @@ def _operator(
         kernels=entry.kernels,
         options=needs.kernel_options,
         kernel_include_folders=kernel_folders,
+        fingerprint=needs.fingerprint,
+        allowed_rules=config.allowed_rules(operator.name),
     )
 
 
@@ -123,7 +129,7 @@ def _aicpu(
     )
     descriptions = {op_type: operator.definition.aicpu for op_type, operator in by_type.items()}
     return AicpuPlan(
-        tuple(_operator(entry, needs, name_of) for entry, needs in members),
+        tuple(_operator(entry, needs, config, name_of) for entry, needs in members),
         tuple(libraries),
         json.dumps(descriptions, sort_keys=True, indent=4) if descriptions else "",
     )

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.project import Folder, Operator
 from opkit.read.discovery import describe_folder
 from opkit.read.project import Project
@@ -39,7 +40,7 @@ def dependency_folders(
 def _category_common(dependent: Folder) -> Iterator[Folder]:
     """Each category may have one, which its operators use without saying so."""
     shared = f"{os.path.dirname(dependent.path)}/{_COMMON}"
-    if dependent.category and os.path.isdir(f"{shared}/op_host"):
+    if dependent.category and fs.isdir(f"{shared}/op_host"):
         yield Folder(Path(shared), *dependent[1:])
 
 
@@ -61,6 +62,6 @@ def _at_path(project: Project, name: str, dependent: Folder) -> list[Folder] | N
     """From the top of the CMake project. It may hold several operators, or shared code alone."""
     for top in dependent.path.parents:
         path = top / os.path.normpath(name)
-        if top.is_relative_to(project.root) and path.is_dir() and ".." not in path.parts:
+        if top.is_relative_to(project.root) and fs.isdir(path) and ".." not in path.parts:
             return list(project.folders_under(path)) or [describe_folder(path, project.root)]
     return None

@@ -18,12 +18,11 @@ _TEXT_PATH = f"\0/{_TEXT_NAME}"
 
 
 class _Snapshot(SourceFiles):
-    """Remembers what it read and what it missed, so that a build holds exactly what was followed."""
+    """Remembers what it read, so that a build holds exactly what was followed."""
 
     def __init__(self) -> None:
         super().__init__()
         self.contents: dict[str, bytes] = {}
-        self.absent: set[str] = set()
 
     def read(self, path: str) -> bytes:
         if path not in self.contents:
@@ -31,12 +30,7 @@ class _Snapshot(SourceFiles):
         return self.contents[path]
 
     def find(self, folder: str, name: str) -> str:
-        if folder == os.path.dirname(_TEXT_PATH):
-            return ""
-        path = self.file(f"{folder}/{name}")
-        if not path:
-            self.absent.add(f"{folder}/{name}")
-        return path
+        return "" if folder == os.path.dirname(_TEXT_PATH) else self.file(f"{folder}/{name}")
 
 
 class _DirectSearch(Search):
@@ -72,5 +66,4 @@ def gather(
         {name: files.read(item) if isinstance(item, str) else item for name, item in stage.files.items()},
         {name_of(path): Path(path) for path in on_disk},
         list(dict.fromkeys([*named, *further])),
-        sorted(files.absent),
     )

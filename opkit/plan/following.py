@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from opkit.model.aclnn import generated_headers
@@ -17,6 +18,7 @@ from opkit.model.targets import HOST_ROLES, SourceRole, Target
 from opkit.model.units import AICPU_UNIT
 from opkit.plan import host_sources
 from opkit.plan.dependencies import dependency_folders
+from opkit.plan.fingerprints import Fingerprints
 from opkit.plan.flags import Flags, flags_of, portable_options
 from opkit.plan.host_sources import merge, roles_of, without
 from opkit.plan.layouts import Layouts
@@ -49,6 +51,7 @@ class Needs:
     cmake_project: Path | None = None
     kernel: Source | None = None
     kernel_options: KernelOptions = field(default_factory=KernelOptions)
+    fingerprint: str = ""
 
     @property
     def sources(self) -> list[str]:
@@ -83,6 +86,7 @@ class Follower:
         self._includes = includes
         self._project = includes.project
         self._layouts = Layouts(includes)
+        self._fingerprints = Fingerprints(includes)
         self._reaches: dict[str, Reach] = {}
         self._findings: dict[str, list[Diagnostic]] = {}
         self._flags: dict[int, tuple[Target, Flags]] = {}
@@ -94,7 +98,7 @@ class Follower:
         """`unit` is the one that the tree's CMake is configured for."""
         try:
             needs = self._host_needs(entry, unit)
-            return needs if entry.unit == AICPU_UNIT else self._with_kernel(needs, entry.operator, unit)
+            return needs if entry.unit == AICPU_UNIT else self._with_kernel(needs, entry, unit)
         except ReadError as error:
             return Needs([error.diagnostic])
 
@@ -137,8 +141,8 @@ class Follower:
             top.path,
         )
 
-    def _with_kernel(self, needs: Needs, operator: Operator, unit: str) -> Needs:
-        includes = self._includes
+    def _with_kernel(self, needs: Needs, entry: Entry, unit: str) -> Needs:
+        includes, operator = self._includes, entry.operator
         reach = includes.kernel(operator, unit)
         found = includes.diagnostics(reach)
         needs = replace(needs, diagnostics=[*needs.diagnostics, *found])
@@ -156,7 +160,26 @@ class Follower:
 
         options = kernel_options(self._project, operator, unit)
         words = portable_options(options.compile_options, includes, name_of)
-        return replace(needs, kernel=source, kernel_options=replace(options, compile_options=words))
+        needs = replace(needs, kernel=source, kernel_options=replace(options, compile_options=words))
+        if includes.purpose.is_simulation:
+            return needs
+        return replace(needs, fingerprint=self._fingerprint(needs, entry, reach))
+
+    def _fingerprint(self, needs: Needs, entry: Entry, kernel: Reach) -> str:
+        # Whether a neighbour's API can be compiled depends on what else is selected.
+        others = {path for path in needs.own.api if self._is_a_neighbours(path, entry.operator)}
+        host = (self._reaches[path] for path in {*needs.sources} - others if path in self._reaches)
+        flags = [item for parts in needs.flags.values() for item in parts]
+        words = {word for item in flags for word in (*item.defines, *chain(*item.options), *item.libraries)}
+        words |= {word for item in flags for own in item.by_source.values() for word in own}
+        settings = (
+            sorted(word for word in words if not word.startswith("-I")),
+            self._project.config.host,
+            needs.kernel_options,
+            [item.entry for item in entry.kernels],
+            entry.operator.aclnn_type,
+        )
+        return self._fingerprints.of(kernel, host, settings)
 
     def _forced(self, folder: Folder, unit: str, needed: Sequence[Folder]) -> Iterator[str]:
         """The headers that `-include` puts before any source of a role, even one that `op_build` writes."""
@@ -225,7 +248,10 @@ class Follower:
 
     def _is_a_neighbours_fault(self, path: str, operator: Operator) -> bool:
         """A folder's operators share its sources. A faulty one stops only those that it is for."""
-        if path not in self._reaches or not errors_among(self._findings[path]):
+        return bool(errors_among(self._findings[path])) and self._is_a_neighbours(path, operator)
+
+    def _is_a_neighbours(self, path: str, operator: Operator) -> bool:
+        if path not in self._reaches:
             return False
         from opkit.read.registrations import read_registrations
 

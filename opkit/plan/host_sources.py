@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.project import Folder, FolderContents, Operator
 from opkit.model.targets import SourceRole, Targets
 from opkit.model.units import UNITS
@@ -185,5 +186,5 @@ def _by_name(paths: Iterable[str]) -> HostSources:
 
 
 def _headers(folder: Path, pattern: str) -> list[str]:
-    names = os.listdir(folder) if os.path.isdir(folder) else []
+    names = fs.listdir(folder) if fs.isdir(folder) else []
     return [f"{folder}/{name}" for name in sorted(names) if re.fullmatch(pattern, name)]

@@ -119,4 +119,6 @@ def _checked_survey(project: Project, selection: Selection) -> Survey:
             ]
             hint = "; ".join(reasons) if len(reasons) <= 3 else "`opkit list` gives the reason for each."
             raise OpkitError(f"no operator can be built for {unit}", hint or no_operators(project.root))
-    return surveyed
+    # Other findings are for `validate`. These mean that the kernels are not built as the file seems to say.
+    misread = (item for item in found if item.severity is Severity.WARNING and item.rule.startswith("ini-"))
+    return replace(surveyed, warnings=(*surveyed.warnings, *dict.fromkeys(misread)))

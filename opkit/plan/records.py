@@ -68,6 +68,10 @@ class PlannedOperator:
     options: KernelOptions
     kernel_include_folders: tuple[str, ...] = ()
     """Folders of the plan that the kernel compiler searches, in order, after `ascendc/common`."""
+    fingerprint: str = ""
+    """Of the project's files and settings that it is built from. Empty in a plan for the CPU."""
+    allowed_rules: tuple[str, ...] = ()
+    """Those of the CPU runtime whose warnings are notes for it."""
 
     @property
     def op_type(self) -> str:
@@ -119,8 +123,6 @@ class DirectSources:
     paths: Mapping[str, Path]
     """Without the entry when that was given as text."""
     include_folders: list[str]
-    absent: list[str]
-    """Where a header was looked for in vain. A file that appears there would be included."""
 
 
 @dataclass(frozen=True)

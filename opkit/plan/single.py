@@ -2,38 +2,60 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
+from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.model.errors import FindingsError, OpkitError, UsageError, did_you_mean
 from opkit.model.project import Operator
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.assembly import assemble
-from opkit.plan.gathering import gather
+from opkit.plan.gathering import Gathering, gather
 from opkit.plan.records import Plan
 from opkit.plan.survey import Entry, serves, survey_operator
 from opkit.read.includes.project import ANY_BUILD, BuildPurpose
-from opkit.read.project import Project, project_of
+from opkit.read.project import Project, root_of
 
 
-def plan_folder(
-    path: Path, unit: str, op: str = "", purpose: BuildPurpose = ANY_BUILD, root: Path | None = None
-) -> Plan:
-    """By the operator's folder, or by its name and a folder above it. `root` is the project's, if given."""
-    if not os.path.exists(path):
+class Origin(NamedTuple):
+    """An operator's folder, or its name and a folder above it."""
+
+    path: Path
+    unit: str
+    op: str = ""
+    root: Path | None = None
+    """The project's, if given."""
+
+
+def plan_folder(origin: Origin, purpose: BuildPurpose = ANY_BUILD) -> Plan:
+    project, gathering = _gather(origin, purpose)
+    ((entry, needs),) = gathering.members
+    if not needs.is_read:
+        raise FindingsError(f"{entry.operator.name} cannot be built", needs.errors)
+    return assemble(gathering, project.config, project.config.vendor)
+
+
+def fingerprint_of(origin: Origin, unit: str, toolkit: Path | None = None) -> str:
+    """What a package of the operator would record for a unit. Empty when there can be none."""
+    try:
+        _, gathering = _gather(origin._replace(unit=unit), ANY_BUILD, toolkit)
+    except OpkitError:
+        return ""
+    return gathering.members[0][1].fingerprint
+
+
+def _gather(origin: Origin, purpose: BuildPurpose, toolkit: Path | None = None) -> tuple[Project, Gathering]:
+    path, unit, op, root = origin
+    project = Project(root_of(path, root), toolkit=toolkit, unit=unit)
+    if not fs.exists(path):
         raise UsageError(f"there is no folder {path}")
-    project = project_of(path, root, unit)
     operator = _only_operator(project, path, unit, op)
     entry = Entry(operator, AICPU_UNIT) if operator.definition.aicpu else survey_operator(operator, unit)
     if entry.error:
         raise FindingsError(f"{operator.name} cannot be built", [entry.error])
     if entry.skipped:
         raise OpkitError(f"{operator.name} cannot be built: {entry.skipped}")
-    gathering = gather(project, [entry], purpose)
-    ((_, needs),) = gathering.members
-    if not needs.is_read:
-        raise FindingsError(f"{operator.name} cannot be built", needs.errors)
-    return assemble(gathering, project.config, project.config.vendor)
+    return project, gather(project, [entry], purpose)
 
 
 def _only_operator(project: Project, path: Path, unit: str, op: str) -> Operator:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from opkit.checks.configuration import check_settings, unused_extensions
+from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import ReadError, UsageError
@@ -48,7 +49,7 @@ class Survey:
 
 def survey(project: Project, selection: Selection) -> Survey:
     for folder in project.config.module_extensions:
-        if not folder.is_dir():
+        if not fs.isdir(folder):
             raise UsageError(f"the module extension {folder} is not a folder")
     check_settings(project)
     units = tuple(unit for unit in selection.units or project.config.compute_units if unit != AICPU_UNIT)
@@ -96,7 +97,7 @@ def survey_operator(operator: Operator, unit: str, *, named: bool = False) -> En
         declared = ", ".join(operator.definition.units) or "no unit"
         return Entry(operator, unit, skipped=f"not declared for {unit}, only for {declared}", named=named)
     entry_file = kernel_entry(operator, unit)
-    if not entry_file.is_file():
+    if not fs.isfile(entry_file):
         reason = f"no kernel entry file {os.path.relpath(entry_file, operator.folder.path)}"
         # Upstream has operators that are host code alone, for kernels that CANN supplies.
         has_kernels = list_sources(operator.folder.path / "op_kernel", recursive=True)
@@ -106,7 +107,7 @@ def survey_operator(operator: Operator, unit: str, *, named: bool = False) -> En
         return Entry(operator, unit, skipped=reason, named=named, error=error if has_kernels else None)
     path = operator.binary_json(unit)
     try:
-        kernels = read_kernels(path) if os.path.lexists(path) else derive_kernels(signature)
+        kernels = read_kernels(path) if fs.lexists(path) else derive_kernels(signature)
     except ReadError as unreadable:
         reason = f"{path.name} cannot be read: {unreadable.diagnostic.message}"
         return Entry(operator, unit, skipped=reason, named=named, error=unreadable.diagnostic)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER, DEFAULT_OP_INFO, FRAMEWORK_ENTRY, Description
 from opkit.model.definition import Attribute, Definition, Port, Signature
 from opkit.model.diagnostics import Diagnostic, Location, Severity
@@ -70,7 +70,7 @@ def read_aicpu_definitions(
 ) -> list[Definition]:
     """Those of every description in the folder, or of one."""
     place = folder.path / AICPU_FOLDER
-    names = sorted(next(os.walk(place), ("", [], []))[2])
+    names = sorted(next(fs.walk(place), ("", [], []))[2])
     paths = [only] if only else [place / name for name in names if _is_description(name) and name[0] != "."]
     definitions: list[Definition] = []
     build = DefinitionBuild(project, folder, SourceRole.AICPU)
@@ -204,7 +204,9 @@ def _unreachable(place: Path, definitions: list[Definition], sources: list[str])
         yield warning(
             Location(Path(sources[0])), "this kernel has no description, so no package holds it", hint
         )
-    texts = [read_bytes(Path(path)) for path in (*sources, *map(str, place.glob("*.h")))] if sources else []
+    texts = (
+        [read_bytes(Path(path)) for path in (*sources, *map(str, fs.glob(place, "*.h")))] if sources else []
+    )
     for definition in definitions if sources else ():
         op_info = definition.aicpu["opInfo"]
         entry = op_info["functionName"]

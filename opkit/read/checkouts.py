@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.config import CONFIG_NAME
 from opkit.model.errors import UsageError
 from opkit.model.targets import Checkout
@@ -55,7 +56,7 @@ class Checkouts:
     def submodules(self) -> tuple[Checkout, ...]:
         """`commit` is empty unless `.gitmodules` states it."""
         top = self.repository
-        if top is None or not (path := top / ".gitmodules").is_file():
+        if top is None or not fs.isfile(path := top / ".gitmodules"):
             return ()
         content = read_bytes(path)
         found = []
@@ -71,17 +72,17 @@ class Checkouts:
 
     @cached_property
     def _folder(self) -> Path | None:
-        text = os.environ.get(VARIABLE)
-        if text and not os.path.isdir(text):
+        text = fs.variable(VARIABLE)
+        if text and not fs.isdir(text):
             hint = f"Name the folder that holds the checkouts, or use checkouts in {CONFIG_NAME}."
             raise UsageError(f"{VARIABLE} names {text}, which is not a folder", hint)
         return Path(os.path.abspath(text)) if text else None
 
 
 def _is_repository(folder: Path) -> bool:
-    return os.path.exists(folder / ".gitmodules") or os.path.exists(folder / ".git")
+    return fs.exists(folder / ".gitmodules") or fs.exists(folder / ".git")
 
 
 def _has_files(folder: Path) -> bool:
     """A submodule that was never initialised is an empty folder."""
-    return os.path.isdir(folder) and any(name != ".git" for name in os.listdir(folder))
+    return fs.isdir(folder) and any(name != ".git" for name in fs.listdir(folder))

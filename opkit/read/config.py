@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.config import CONFIG_VERSION, AicpuOptions, Config, HostOptions, RuleSelection
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.units import AICPU_UNIT, resolve_unit
@@ -85,7 +85,7 @@ def _folders(document: YamlDocument, key: str) -> tuple[Path, ...]:
 
 def _folder(document: YamlDocument, text: str, *keys: str | int) -> Path:
     folder = os.path.normpath(document.path.parent / text)
-    if not os.path.isdir(folder):
+    if not fs.isdir(folder):
         raise ReadError(document.locate(*keys), f"there is no folder {text}", "Paths start at this file.")
     return Path(folder)
 
@@ -94,8 +94,8 @@ def _shared_sources(document: YamlDocument) -> tuple[Path, ...]:
     root = document.path.parent
     sources: list[Path] = []
     for index, pattern in enumerate(document.data.get("shared_sources", ())):
-        matches = sorted(glob.glob(os.path.join(glob.escape(str(root)), pattern), recursive=True))
+        matches = fs.glob(root, pattern)
         if not matches:
             raise ReadError(document.locate("shared_sources", index), f"no file matches {pattern}")
-        sources += (Path(os.path.normpath(match)) for match in matches if os.path.isfile(match))
+        sources += (Path(os.path.normpath(match)) for match in matches if fs.isfile(match))
     return tuple(sources)

@@ -44,17 +44,18 @@ def read_definitions(
     extensions: Sequence[Path] = (),
     find_header: FindHeader = find_beside,
     defines: Sequence[str] = (),
+    forced: Sequence[Path] = (),
 ) -> DefinitionFile:
     """One definition for each `OP_ADD` in the file, with the units that the extension files add.
 
-    `defines` are the build's macros, each `NAME` or `NAME=VALUE`.
+    `defines` are the build's macros, each `NAME` or `NAME=VALUE`. `forced` are its `-include` headers.
     """
-    program = Program(path, CANN, find_header, defines)
+    program = Program(path, CANN, find_header, defines, forced)
     operators = list(constructed_operators(program))
     registrations = list(_registrations(program))
     diagnostics = []
     for extension in extensions:
-        added = list(_registrations(Program(extension, CANN, find_header, defines)))
+        added = list(_registrations(Program(extension, CANN, find_header, defines, forced)))
         if not added:
             hint = "An extension adds a unit with REGISTER_OP_AICORE_CONFIG(Type, unit, function)."
             diagnostics.append(_ignored(Location(extension), "this extension registers no config", hint))

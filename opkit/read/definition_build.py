@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opkit.model import fs
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.project import Folder
 from opkit.model.targets import SourceRole
 from opkit.read.cpp.preprocess import find_beside
+from opkit.read.includes.options import defines_of, parse_options
 from opkit.read.text import read_bytes
 
 if TYPE_CHECKING:
@@ -33,7 +36,19 @@ class DefinitionBuild:
         self._role = role
 
     def defines(self, path: Path) -> list[str]:
-        return [*self._declared(path, self._project.unit), *self._project.config.host.defines]
+        host = self._project.config.host
+        defines = [*self._declared(path, self._project.unit), *host.defines]
+        return defines_of([*(f"-D{define}" for define in defines), *self._options])
+
+    def forced_headers(self, path: Path) -> list[Path]:
+        """Those that `host.options` puts before it, apart from CANN's."""
+        names = (option.forced for option in parse_options(self._options) if option.forced)
+        found = (Path(name) if os.path.isabs(name) else self.find_header(path, name, False) for name in names)
+        return list(filter(None, found))
+
+    @property
+    def _options(self) -> tuple[str, ...]:
+        return () if self._role is SourceRole.AICPU else self._project.config.host.options
 
     def require_same_for(self, definition: Location, unit: str) -> None:
         """A definition is read once, so it must not depend on a macro that differs among the units."""
@@ -50,7 +65,8 @@ class DefinitionBuild:
             # Planning reports CMake that cannot be evaluated.
             with suppress(ReadError):
                 targets = self._project.includes.targets(self._folder, unit, self._role)
-                defines = (define for target in targets for define in target.defines)
+                words = [(*(f"-D{define}" for define in item.defines), *item.options) for item in targets]
+                defines = defines_of(chain(*words))
                 return [
                     item
                     for item in defines
@@ -69,9 +85,11 @@ class DefinitionBuild:
         project = self._project
         if is_surely_outside(name):
             usual = usual_folders(self._folder, project.root, project.config, self._role)
-            if not any(os.path.isfile(f"{folder}/{name}") for folder in usual):
+            if not any(fs.isfile(f"{folder}/{name}") for folder in usual):
                 return None
         path = project.includes.header(str(includer), name, self._folder, self._role)
+        by_hand = (f"{item.folder}/{name}" for item in parse_options(self._options) if item.folder[:1] == "/")
+        path = path or next(filter(fs.isfile, by_hand), "")
         return Path(path) if path else None
 
     def _contents(self, path: Path) -> list[bytes]:
@@ -84,6 +102,6 @@ class DefinitionBuild:
 
                 for include in includes_in(source, contents[-1]):
                     header = self.find_header(Path(source), include.name, include.quoted)
-                    if header and os.path.realpath(header) not in paths:
-                        paths.append(os.path.realpath(header))
+                    if header and fs.realpath(header) not in paths:
+                        paths.append(fs.realpath(header))
         return contents

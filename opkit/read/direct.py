@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.read.discovery import walk_tree
 
 
@@ -16,7 +16,7 @@ class DirectKernel(NamedTuple):
 
 def direct_kernels(start: Path, root: Path) -> list[DirectKernel]:
     """Those at or below a folder, or the one that a source is."""
-    if start.is_dir():
+    if fs.isdir(start):
         sources = [
             Path(path, name)
             for path, names in walk_tree(start, root)
@@ -28,4 +28,4 @@ def direct_kernels(start: Path, root: Path) -> list[DirectKernel]:
     kernels = (
         DirectKernel(path.stem, path.parent / "tests" / f"test_{path.stem}.py") for path in sorted(sources)
     )
-    return [kernel for kernel in kernels if os.path.isfile(kernel.test_file)]
+    return [kernel for kernel in kernels if fs.isfile(kernel.test_file)]

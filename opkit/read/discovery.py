@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.config import CONFIG_NAME, PRESETS_NAME
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
@@ -30,15 +31,15 @@ _NOT_CATEGORIES_AT_ROOT = frozenset({"build", "cmake", "dist", "docs", "tests"})
 def find_root(start: Path) -> Path | None:
     """The nearest folder at or above `start` that is marked as a project, within one git repository."""
     for folder in (start, *start.parents):
-        if os.path.exists(f"{folder}/{CONFIG_NAME}") or has_presets(folder) or _has_upstreams_build(folder):
+        if fs.exists(f"{folder}/{CONFIG_NAME}") or has_presets(folder) or _has_upstreams_build(folder):
             return folder
-        if os.path.exists(f"{folder}/.git"):
+        if fs.exists(f"{folder}/.git"):
             break
     return None
 
 
 def _has_upstreams_build(folder: Path) -> bool:
-    return os.path.exists(f"{folder}/build.sh") and os.path.exists(f"{folder}/cmake/func.cmake")
+    return fs.exists(f"{folder}/build.sh") and fs.exists(f"{folder}/cmake/func.cmake")
 
 
 def current_root() -> Path:
@@ -52,13 +53,13 @@ def has_presets(folder: Path) -> bool:
     """Any CMake project may have the file. One that does not speak of Ascend is not ours to read."""
     path = folder / PRESETS_NAME
     try:
-        return os.path.isfile(path) and b"ASCEND_" in read_bytes(path).replace(b"\0", b"")
+        return fs.isfile(path) and b"ASCEND_" in read_bytes(path).replace(b"\0", b"")
     except ReadError:
         return True
 
 
 def is_operator_folder(path: Path | str) -> bool:
-    return any(os.path.isdir(f"{path}/{part}") for part in OPERATOR_PARTS)
+    return any(fs.isdir(f"{path}/{part}") for part in OPERATOR_PARTS)
 
 
 def enclosing_folder(path: Path, root: Path | None = None) -> Path | None:
@@ -107,8 +108,7 @@ def walk_tree(
         path, depth = (pending or links).pop()
         try:
             status = os.stat(path)
-            with os.scandir(path) as scan:
-                entries = {entry.name: entry for entry in scan}
+            entries = {entry.name: entry for entry in fs.entries(path)}
         except OSError as error:
             raise _unreadable(error) from None
         if (status.st_dev, status.st_ino) in seen or (depth and holds_no_sources(entries)):
@@ -127,9 +127,7 @@ def walk_tree(
                 continue
             if not entry.is_symlink():
                 pending += [(entry.path, depth + 1)] * entry.is_dir()
-            elif os.path.isdir(entry.path) and not root.resolve().is_relative_to(
-                os.path.realpath(entry.path)
-            ):
+            elif fs.isdir(entry.path) and not Path(fs.realpath(root)).is_relative_to(fs.realpath(entry.path)):
                 links.append((entry.path, depth + 1))
 
 
@@ -145,7 +143,7 @@ def holds_no_sources(entries: Collection[str]) -> bool:
 
 def host_folder(folder: Path) -> Path:
     """cann-ops-adv and its forks call it `ophost`, and keep the kernel in the operator's folder itself."""
-    return folder / ("ophost" if os.path.isdir(f"{folder}/ophost") else "op_host")
+    return folder / ("ophost" if fs.isdir(f"{folder}/ophost") else "op_host")
 
 
 def definition_stem(path: Path) -> str:
@@ -167,7 +165,7 @@ def _unreadable(error: OSError) -> ReadError:
 def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
     """The C++ sources of a folder, which need not exist, in name order."""
     found: list[str] = []
-    for parent, _, names in os.walk(folder, onerror=_refuse_locked):
+    for parent, _, names in fs.walk(folder, onerror=_refuse_locked):
         found += (f"{parent}/{name}" for name in filter(_is_source, names))
         if not recursive:
             break
@@ -176,8 +174,8 @@ def list_sources(folder: Path | str, *, recursive: bool = False) -> list[str]:
 
 def subfolders(folder: Path | str) -> list[str]:
     """The names of those that are neither hidden nor links, in order."""
-    _, names, _ = next(os.walk(folder, onerror=_refuse_locked), ("", [], []))
-    return sorted(name for name in names if name[0] != "." and not os.path.islink(f"{folder}/{name}"))
+    _, names, _ = next(fs.walk(folder, onerror=_refuse_locked), ("", [], []))
+    return sorted(name for name in names if name[0] != "." and not fs.islink(f"{folder}/{name}"))
 
 
 def _is_source(name: str) -> bool:
@@ -191,7 +189,7 @@ def host_sources(folder: Path) -> list[Path]:
     """
     found: list[Path] = []
     host = host_folder(folder)
-    for parent, folders, names in os.walk(host, onerror=_refuse_locked):
+    for parent, folders, names in fs.walk(host, onerror=_refuse_locked):
         found += (Path(parent, name) for name in sorted(filter(_is_source, names)))
         nested = parent == str(host) and f"{folder.name}_def.cpp" not in names
         folders[:] = sorted(

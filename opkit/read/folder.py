@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic, Location, Severity
@@ -66,7 +67,7 @@ def read_folder(project: Project, folder: Folder) -> FolderContents:
         own = replace(declaration, dependencies=dependencies, kernels=(*entry, *declaration.kernels))
         operators.append(Operator(name, folder, definition, own, aclnn_type, extensions))
     aicpu_operators: tuple[Operator, ...] = ()
-    if (folder.path / AICPU_FOLDER).is_dir():
+    if fs.isdir(folder.path / AICPU_FOLDER):
         from opkit.read.aicpu import read_aicpu_operators
 
         aicpu_operators = read_aicpu_operators(project, folder, diagnostics)
@@ -91,7 +92,9 @@ def read_folder_definitions(
         ]
         extensions = tuple(file for file in candidates if _owner(file, stems) == stem)
         try:
-            read = read_definitions(path, extensions, build.find_header, build.defines(path))
+            read = read_definitions(
+                path, extensions, build.find_header, build.defines(path), build.forced_headers(path)
+            )
             if not read.definitions and (only or definition_stem(path)):
                 raise ReadError(
                     Location(path), "this file registers no operator", "End it with OP_ADD(<OpType>)."

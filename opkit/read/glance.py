@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import re
 
+from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.definition import Definition, Signature
 from opkit.model.errors import ReadError
@@ -18,7 +18,7 @@ _MAY_CHANGE_IT = re.compile(rb"\#\s*(?:if|define)")
 
 def glance(folder: Folder) -> Operator | None:
     """Of the result, only the name, the op type and the place count. None unless those are plain to see."""
-    if os.path.isdir(f"{folder.path}/{AICPU_FOLDER}"):
+    if fs.isdir(f"{folder.path}/{AICPU_FOLDER}"):
         return None
     try:
         contents = {path: read_bytes(path) for path in host_sources(folder.path)}

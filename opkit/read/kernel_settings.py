@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from opkit.model import fs
 from opkit.model.kernels import KernelOptions
 from opkit.model.project import KernelDeclaration, Operator
 from opkit.model.units import UNITS
@@ -29,7 +30,7 @@ def kernel_entry(operator: Operator, unit: str) -> Path:
     paired = operator.definition.location.path.parent.name == architecture
     places = (architecture, "") if paired else ("", architecture, op_file)
     candidates = (folder / place / name for folder in kernel_folders(operator) for place in places)
-    return next(filter(os.path.isfile, candidates), kernels / name)
+    return next(filter(fs.isfile, candidates), kernels / name)
 
 
 def kernel_folders(operator: Operator) -> Iterator[Path]:
@@ -38,11 +39,11 @@ def kernel_folders(operator: Operator) -> Iterator[Path]:
     is_old_layout = "ophost" in operator.definition.location.path.parts[len(folder.path.parts) :]
     yield (
         folder.path
-        if is_old_layout and not os.path.isdir(f"{folder.path}/op_kernel")
+        if is_old_layout and not fs.isdir(f"{folder.path}/op_kernel")
         else folder.path / "op_kernel"
     )
     if folder.category and not definition_stem(operator.definition.location.path):
-        yield from sorted(folder.path.parent.glob("*/op_kernel"))
+        yield from fs.glob(folder.path.parent, "*/op_kernel")
 
 
 def kernel_options(project: Project, operator: Operator, unit: str) -> KernelOptions:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_DECLARATION_BYTES
@@ -98,6 +98,6 @@ def key_mode_of(ini: KeyIni, op_type: str) -> int | None:
 
 
 def read_key_mode(path: Path, op_type: str) -> int | None:
-    if not os.path.lexists(path):
+    if not fs.lexists(path):
         return 0
     return key_mode_of(parse_key_ini(path, read_bytes(path, MAX_DECLARATION_BYTES)), op_type)

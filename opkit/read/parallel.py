@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
 
+from opkit.model import fs
 from opkit.model.errors import OpkitError
 
 Job = TypeVar("Job")
@@ -44,8 +45,8 @@ def map_shares(function: Callable[[Iterable[int]], Result], count: int, least: i
     """
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
     processes = min(cores, _MAX_PROCESSES, count // least)
-    # A fork would copy the locks that other threads hold.
-    if processes < 2 or threading.active_count() > 1:
+    # A fork would copy the locks that other threads hold, and a recording would not hear it.
+    if processes < 2 or threading.active_count() > 1 or fs.recording.get() is not None:
         return [function(range(count))]
     chunk = max(_CHUNK, count // 200)
     # Each process takes the next chunk when it is free. A byte is read from a pipe whole and once.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic
@@ -24,7 +25,7 @@ def definitions_at(paths: Sequence[Path], directory: Path | None, extensions: Se
     for path in paths:
         root = root_of(path, directory)
         project = projects.setdefault(root, Project(root, extensions))
-        only = None if path.is_dir() else path
+        only = None if fs.isdir(path) else path
         if folders := project.folders_under(path):
             jobs += ((project, folder, only) for folder in folders)
         else:
@@ -39,7 +40,7 @@ def definitions_at(paths: Sequence[Path], directory: Path | None, extensions: Se
 def _read(project: Project, folder: Folder, only: Path | None) -> Found:
     diagnostics: list[Diagnostic] = []
     definitions: list[Definition] = []
-    if only.parent.name == AICPU_FOLDER if only else (folder.path / AICPU_FOLDER).is_dir():
+    if only.parent.name == AICPU_FOLDER if only else fs.isdir(folder.path / AICPU_FOLDER):
         from opkit.read.aicpu import read_aicpu_definitions
 
         definitions = read_aicpu_definitions(project, folder, diagnostics, only)

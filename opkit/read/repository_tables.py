@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from opkit.model import fs
 from opkit.model.errors import ReadError
 from opkit.read.json_document import JsonDocument
 from opkit.read.text import read_bytes, read_text
@@ -39,7 +40,7 @@ class RepositoryTables:
     def _rows(self) -> dict[str, list[dict[str, Any]]]:
         path = self._folder / "ascendc_config.json"
         rows: dict[str, list[dict[str, Any]]] = {}
-        if not path.is_file():
+        if not fs.isfile(path):
             return rows
         document = JsonDocument(path, read_bytes(path))
         for index, row in enumerate(document.data if isinstance(document.data, list) else [None]):
@@ -55,5 +56,5 @@ class RepositoryTables:
     @cached_property
     def _impl_modes(self) -> dict[str, list[str]]:
         path = self._folder / "all_ops_impl_mode.ini"
-        pairs = (line.partition("=") for line in read_text(path).splitlines()) if path.is_file() else ()
+        pairs = (line.partition("=") for line in read_text(path).splitlines()) if fs.isfile(path) else ()
         return {name.strip(): modes.strip().split(",") for name, _, modes in pairs if modes.strip()}

@@ -6,12 +6,14 @@ import os
 import stat
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_FILE_BYTES
 
 
 def read_bytes(path: Path | str, limit: int = MAX_FILE_BYTES) -> bytes:
+    fs.note(fs.Question.CONTENT, path)
     try:
         # Without blocking, as the path may be a named pipe.
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -13,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from opkit.api.loading import Operator, load
-from opkit.call.binding import Array, Shape, numpy_dtype
+from opkit.call.binding import Array, Shape, bind, numpy_dtype
+from opkit.call.observing import observers, require_no_warnings
 from opkit.call.settings import Settings
 from opkit.model.definition import Port, Signature
 from opkit.model.dtypes import DTYPE_ALIASES, DTYPES
@@ -27,6 +29,8 @@ AWKWARD_SHAPES: tuple[Shape, ...] = ((0,), (1,), (8, 256), (1003,), (37, 129), (
 """Empty; one element; aligned; ragged twice; and so much more than UB holds that each of 48 cores loops."""
 
 CaseShape = Shape | Mapping[str, Shape]
+
+_NAMES_A_DTYPE = re.compile(r"(?i)(d|dst_?|out\w*|^[yz]_?)type|^to$")
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,19 @@ class Case:
     """The optional inputs that are left out."""
     makers: Mapping[str, Maker] = field(repr=False)
     seed: int
+    has_twins: bool = False
+    """Whether other rows have the same input dtypes, so that the call has to choose its outputs' dtypes."""
 
     def __str__(self) -> str:
         shapes = self.shape.values() if isinstance(self.shape, Mapping) else [self.shape]
         parts = [
             "+".join(
                 dict.fromkeys(port.dtypes[self.row] for port in self.signature.inputs or self.signature.ports)
+            ),
+            *(
+                ["to", "+".join(port.dtypes[self.row] for port in self.signature.outputs)]
+                if self.has_twins
+                else []
             ),
             "+".join("x".join(map(str, shape)) or "scalar" for shape in shapes),
             *(f"{name}={value}" for name, value in self.attrs.items()),
@@ -101,13 +112,19 @@ class Case:
 
     def run(self, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        return self.operator(*self.inputs, **self.attrs, **keywords)
+        call = bind(self.operator.signature, self.inputs, {**self.attrs, **keywords})
+        if self.has_twins and self.row in call.rows:
+            call = replace(call, rows=(self.row,), is_for_its_row=True)
+        return self.operator.run(call)
 
     def check(self, reference: Reference, *, rtol: float | None = None, atol: float | None = None) -> None:
         """Compares every output with the reference: a function, or an expression such as `np.abs(x)`."""
         __tracebackhide__ = True
         try:
             self.compare(self.run(), evaluate(reference, self.signature, self.inputs, self.attrs), rtol, atol)
+            if not observers:
+                # Under pytest, the plugin does this for every call of the test.
+                require_no_warnings([self.operator.last_call])
         finally:
             # pytest keeps every case until the session ends.
             self.__dict__.pop("inputs", None)
@@ -226,8 +243,9 @@ def cases(
         # Late shapes are the ragged ones, and the very last is the slow one.
         settings += [(shapes[max(len(shapes) - 2, 0)], attribute_sets[0], optional)]
     found = [
-        Case(loaded, signature, row, shape, values, absent, inputs or {}, seed)
-        for row in _rows(signature, dtypes)
+        Case(loaded, signature, row, shape, values, absent, inputs or {}, seed, len(twins) > 1)
+        for twins in _rows(loaded, signature, dtypes)
+        for row in twins
         for shape, values, absent in settings
     ]
     if not found:
@@ -238,14 +256,17 @@ def cases(
     return found
 
 
-def _rows(signature: Signature, dtypes: Sequence[str] | None) -> list[int]:
-    """One row for each combination of input dtypes that NumPy can hold."""
+def _rows(loaded: Operator, signature: Signature, dtypes: Sequence[str] | None) -> list[list[int]]:
+    """For each combination of input dtypes that NumPy can hold, a row for each one of its outputs."""
     wanted = dtypes and [DTYPE_ALIASES.get(name, name) for name in dtypes]
-    rows: dict[tuple[str, ...], int] = {}
+    # A call that chose other outputs than such an attribute says would be a wrong one.
+    is_chosen = any(_NAMES_A_DTYPE.search(item.name) for item in signature.attributes)
+    rows: dict[tuple[str, ...], dict[str, int]] = {}
     for row in range(signature.row_count):
         in_numpy = all(
             port.dtypes[row] in DTYPES and DTYPES[port.dtypes[row]].numpy for port in signature.ports
         )
         if in_numpy and (not wanted or signature.ports[0].dtypes[row] in wanted):
-            rows.setdefault(tuple(port.dtypes[row] for port in signature.inputs), row)
-    return list(rows.values())
+            twins = rows.setdefault(tuple(port.dtypes[row] for port in signature.inputs), {})
+            twins.setdefault("" if is_chosen else loaded.row_name(signature, row), row)
+    return [list(twins.values()) for twins in rows.values()]

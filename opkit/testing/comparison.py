@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,17 +10,18 @@ import numpy as np
 
 from opkit.call.binding import Array
 
-# Some units in the last place, as a kernel rounds after every step.
+# Those of the 16-bit floats are PyTorch's. In float32, kernels approximate functions more coarsely.
 _TOLERANCES = {
     "float64": 1e-9,
     "complex128": 1e-9,
     "float32": 1e-4,
     "complex64": 1e-4,
-    "float16": 5e-3,
-    "bfloat16": 2e-2,
+    "float16": 1e-3,
+    "bfloat16": 1.6e-2,
 }
 _COARSEST = 0.25
 _FEW_ELEMENTS = 32
+_PYTORCH_ATOL = 1e-5
 _SAMPLE = 10_007
 _SHOWN = 5
 
@@ -47,7 +49,8 @@ def assert_close(
 ) -> None:
     """`expected` is rounded to the dtype of `actual`. NaN equals NaN.
 
-    The default `atol` is `rtol` times a typical expected value, which keeps it strict for small results.
+    The default `atol` is a share of a typical expected value, which keeps it strict for small results.
+    `inputs` are shown beside a difference, and tell how long a sum may have been.
     """
     __tracebackhide__ = True
     with np.errstate(all="ignore"):
@@ -56,9 +59,13 @@ def assert_close(
         if got.shape != wanted.shape and not got.size == wanted.size == 1:
             raise AssertionError(f"{name} has the shape {got.shape}, and the reference has {wanted.shape}")
         wanted = wanted.reshape(got.shape)
+        share = rtol
         if rtol is None:
             rtol = 0 if is_exact(actual.dtype) else _TOLERANCES.get(actual.dtype.name, _COARSEST)
-        atol = rtol * _typical_size(wanted) if atol is None else atol
+        if atol is None:
+            terms = max([1, *(array.size // max(got.size, 1) for array in (inputs or {}).values())])
+            share = _rounding(actual.dtype.name, rtol, terms) if share is None else share
+            atol = share and share * _typical_size(wanted, _small_result(inputs, terms, share))
         wrong = (
             ~np.isclose(got, wanted, rtol, atol, equal_nan=True) if rtol or atol else _differs(got, wanted)
         )
@@ -74,12 +81,25 @@ def _differs(got: Array, wanted: Array) -> Array:
     return np.asarray((got != wanted) & ((got == got) | (wanted == wanted)))
 
 
-def _typical_size(values: Array) -> float:
+def _rounding(dtype: str, rtol: float, terms: int) -> float:
+    """The error that a kernel may have, as a share of a typical result that each takes in so many terms."""
+    # The vector unit adds float16 in float16, level by level. It has no arithmetic in bfloat16.
+    return {"float16": rtol * (1 + math.log2(terms) / 5), "bfloat16": rtol / 2}.get(dtype, rtol)
+
+
+def _small_result(inputs: Mapping[str, Array] | None, terms: int, share: float) -> float:
+    """The size of a mean of random terms. With no inputs to tell, that which gives PyTorch's `atol`."""
+    if not inputs:
+        return min(1.0, _PYTORCH_ATOL / share)
+    return min(1.0, max(_typical_size(array, 0) for array in inputs.values())) / math.sqrt(terms)
+
+
+def _typical_size(values: Array, least_of_few: float) -> float:
     sample = values.ravel()[:: values.size // _SAMPLE + 1]
     sizes = np.abs(sample[np.isfinite(sample) & (sample != 0)].astype(np.complex128))
     typical = float(np.median(sizes)) if sizes.size else 0.0
     # A few values may all be small by cancellation.
-    return typical if sizes.size >= _FEW_ELEMENTS else max(typical, 1.0)
+    return typical if sizes.size >= _FEW_ELEMENTS else max(typical, least_of_few)
 
 
 def _where(got: Array, wanted: Array, wrong: Array, inputs: Mapping[str, Array]) -> list[str]:

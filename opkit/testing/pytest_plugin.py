@@ -1,23 +1,117 @@
-"""What `opkit test` adds to pytest: an operator's failure is shown as its message, and once."""
+"""What opkit adds to every run of pytest, so that an operator passes only where it is right.
+
+A warning of the runtime fails its test, an operator that the CPU cannot run is skipped, and the summary
+names the dtype rows that no test called.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import pytest
 
-from opkit.model.errors import OpkitError
+from opkit.call.observing import Observation, observers, require_no_warnings
+from opkit.model.errors import BeyondCpuError, OpkitError, UntestedRowError
 
-_first_test_with: dict[str, str] = {}
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("opkit")
+    group.addoption(
+        "--opkit-strict", action="store_true", help="fail for an operator that the CPU cannot run"
+    )
+    group.addoption(
+        "--opkit-brief", action="store_true", help="show an operator's failure as its message, once"
+    )
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item, call: pytest.CallInfo[None]
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
-    if report.failed and call.excinfo and isinstance(call.excinfo.value, OpkitError):
-        message = str(call.excinfo.value)
-        first = _first_test_with.setdefault(message, item.nodeid)
-        report.longrepr = message if first == item.nodeid else f"As in {first.rpartition('/')[2]}."
-    return report
+def pytest_configure(config: pytest.Config) -> None:
+    judge = _Judge(config)
+    config.pluginmanager.register(judge)
+    observers.append(judge.calls.append)
+    config.add_cleanup(observers.pop)  # type: ignore[arg-type]
+
+
+class _Judge:
+    def __init__(self, config: pytest.Config) -> None:
+        self.calls: list[Observation] = []
+        self._config = config
+        self._first_test_with: dict[str, str] = {}
+        self._is_tested: dict[str, dict[str, bool]] = {}
+        self._beyond_cpu: dict[str, None] = {}
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        with _leaving_recorded_warnings():
+            yield
+        require_no_warnings(self.calls)
+
+    pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        error = call.excinfo and call.excinfo.value
+        is_beyond_cpu = isinstance(error, BeyondCpuError) and not self._config.option.opkit_strict
+        if report.failed and isinstance(error, OpkitError):
+            if is_beyond_cpu or isinstance(error, UntestedRowError):
+                report.outcome = "skipped"
+                report.longrepr = (str(item.path), (item.location[1] or 0) + 1, f"Skipped: {error.message}")
+            elif self._config.option.opkit_brief:
+                first = self._first_test_with.setdefault(str(error), item.nodeid)
+                report.longrepr = str(error) if first == item.nodeid else f"As in {first.rpartition('/')[2]}."
+        if report.failed:
+            found = (str(finding) for one in self.calls for finding in one.findings)
+            if unseen := [line for line in dict.fromkeys(found) if line not in str(error)]:
+                report.sections.append(("opkit findings", "\n".join(unseen)))
+        # As plain attributes, since those travel from the workers of xdist.
+        declared = {one.name: list(one.rows) for one in self.calls if one.rows}
+        if declared or is_beyond_cpu:
+            ran = sorted({(one.name, one.row) for one in self.calls if one.row})
+            reason = error.message if is_beyond_cpu and isinstance(error, OpkitError) else ""
+            vars(report).update(opkit=(declared, ran, reason))
+        self.calls.clear()
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        declared, ran, reason = vars(report).get("opkit", ({}, (), ""))
+        for name, rows in declared.items():
+            self._is_tested[name] = dict.fromkeys(rows, False) | self._is_tested.get(name, {})
+        for name, row in ran:
+            if row:
+                self._is_tested[name][row] = True
+        if reason:
+            self._beyond_cpu[reason] = None
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for reason in self._beyond_cpu:
+            terminalreporter.line(f"skipped: {reason}", yellow=True)
+        for name, rows in self._is_tested.items():
+            if untested := [row for row, is_tested in rows.items() if not is_tested]:
+                terminalreporter.line(f"not tested: {name} for {'; '.join(untested)}", yellow=True)
+
+
+@contextmanager
+def _leaving_recorded_warnings() -> Iterator[None]:
+    """A test that records warnings, as `pytest.warns` does, judges them itself."""
+    show = warnings.showwarning
+
+    def mark(*arguments: Any) -> None:
+        show(*arguments)
+
+    def observe(call: Observation) -> None:
+        # Each recorder puts Python's own function back for as long as it lasts.
+        call.is_judged |= warnings.showwarning is not mark
+
+    warnings.showwarning = mark  # type: ignore[assignment]
+    observers.append(observe)
+    try:
+        yield
+    finally:
+        observers.remove(observe)
+        warnings.showwarning = show

@@ -53,7 +53,8 @@ def run_pytest(files: Sequence[Path], settings: Settings, options: Sequence[str]
     """True when tests ran and all passed."""
     # Operators in different categories may have test files of one name, which only this import mode allows.
     defaults = ["--import-mode=importlib", "-p", "no:cacheprovider", "--tb=short", "--no-header", "-q", "-rN"]
-    defaults += ["-p", "opkit.testing.pytest_plugin", f"--rootdir={_naming_root(files)}"]
+    defaults += ["--continue-on-collection-errors", "-Wignore::opkit.call.findings.OperatorWarning"]
+    defaults += ["-p", "opkit.testing.pytest_plugin", "--opkit-brief", f"--rootdir={_naming_root(files)}"]
     command = [sys.executable, "-c", _RUN_PYTEST, *defaults, *options, *map(str, files)]
     sys.stdout.flush()
     return subprocess.run(command, env={**os.environ, **settings.to_environment()}).returncode == 0

@@ -52,13 +52,12 @@ def test_an_unchanged_output_stops_the_rebuild_and_each_run_is_explained(tmp_pat
     assert rebuild("xc", tuning={"JOBS": "3"}, launcher=["env"]) == {}
 
 
-def test_an_edit_that_keeps_size_and_time_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr("opkit.actions.cache.SETTLED_NANOSECONDS", 0)
+def test_an_edit_that_keeps_size_and_time_is_noticed(tmp_path):
     source = tmp_path / "large"
     for letter in b"ab":
-        time.sleep(0.02)
         source.write_bytes(bytes([letter]) * 2**21)
         os.utime(source, (1, 1))
+        time.sleep(0.05)
         action = shell("first", "head -c1 in > out", {"in": source})
         assert build([action])[action].path().read_bytes() == bytes([letter])
 

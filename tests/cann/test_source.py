@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from opkit.model.errors import OpkitError
-from opkit.packaging.format.layout import WRITTEN_BY_INSTALLER
+from opkit.packaging.format.layout import RECEIPT, WRITTEN_BY_INSTALLER
 from opkit.plan.records import Plan
-from tests.cann.projects import PROTO, TBE, TILING, folder_tree, kernel, operator
+from tests.cann.projects import TBE, folder_tree, kernel, operator
 from tests.trees import write_tree
 
 
@@ -57,15 +57,19 @@ def test_a_finished_source_package_equals_a_direct_build(any_toolkit, project, p
     assert done.returncode == 0, done.stderr
     installed = folder_tree(install.home / "target/vendors/customize")
     direct = package().tree
-    assert installed.keys() - direct.keys() == set(WRITTEN_BY_INSTALLER)
+    assert installed.keys() - direct.keys() == set(WRITTEN_BY_INSTALLER) - {RECEIPT}
     assert {name: installed[name] for name in direct} == direct
 
 
 def test_build_options_travel_with_the_package(double, project, package, install):
-    options = ("--ops", "shift", "--binary-only", "--sanitize")
-    assert install(package("--toolchain", "source", *options).path, "--quiet").returncode == 0
+    options = ("--ops", "shift", "--sanitize")
+    assert (
+        install(package("--toolchain", "source", *options).path, "--quiet", "--binary-only").returncode == 0
+    )
     manifest = install.home / "target/vendors/customize/opkit-manifest.json"
-    assert manifest.read_bytes() == package(*options).tree["opkit-manifest.json"]
+    tree = package(*options, "--binary-only").tree
+    assert manifest.read_bytes() == tree["opkit-manifest.json"]
+    assert not [name for name in tree if name.endswith((".cpp", ".py")) and tree[name]]
 
 
 @pytest.mark.skipif(os.path.exists("/usr/local/Ascend"), reason="needs a machine without CANN")
@@ -104,12 +108,34 @@ def test_what_is_left_out_is_said(project, opkit):
     assert "Left out trial on ascend910b: experimental" in opkit("package").out
 
 
-def test_the_manifest_records_the_commit(project, package):
+@pytest.mark.parametrize(
+    ("change", "is_same"),
+    [
+        ("notes.txt", True),
+        ("nn/shift/op_host/shift_tiling.cpp", False),
+        ("nn/shift/op_host/more_tiling.cpp", False),
+        ("nn/shift/op_host/CMakeLists.txt", False),
+        ("nn/shift/op_host/local_tiling.cpp", False),
+    ],
+)
+def test_the_manifest_records_the_commit_only_of_an_unchanged_tree(project, package, change, is_same):
     git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false"]
-    for arguments in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "First"]):
-        subprocess.run(git + arguments, check=True)
+    write_tree(project, {".gitattributes": "* filter=mark\n", ".gitignore": "local*\n"})
+    for arguments in ("init -q", "add .", "commit -q -m First"):
+        subprocess.run(git + arguments.split(), check=True)
+    for setting in ("filter.mark.clean", "core.fsmonitor"):
+        subprocess.run([*git, "config", setting, "touch ran; cat"], check=True)
     head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
-    assert json.loads(package().tree["opkit-manifest.json"])["source_commit"] == head
+    write_tree(project, {change: "\n"})
+    os.utime(project / "nn/shift/op_kernel/shift.cpp", (1, 1))
+    assert json.loads(package().tree["opkit-manifest.json"])["source_commit"] == (head if is_same else "")
+    assert not (project / "ran").exists()
+
+
+def test_a_key_ini_that_has_no_effect_is_reported(project, opkit):
+    ini = "nn/shift/op_host/config/ascend910b/shift_simplified_key.ini"
+    write_tree(project, {ini: "[Shift]\nDefault=1\n"})
+    assert "warning[ini-ignored-key]" in opkit("package").err
 
 
 @pytest.mark.parametrize(
@@ -119,6 +145,8 @@ def test_the_manifest_records_the_commit(project, package):
         (["--toolkit", "."], 1, "holds no CANN toolkit"),
         (["--format", "wheel"], 2, "cannot hold a source package"),
         (["--host-arch", "aarch64"], 2, "built by the machine that installs it"),
+        (["--binary-only"], 2, "holds all of the sources"),
+        (["--binary-only", "--toolchain", "source"], 2, "holds all of the sources"),
         (["--no-tls"], 2, "need --scheduler"),
     ],
 )
@@ -129,14 +157,6 @@ def test_calls_that_cannot_be_honoured(project, opkit, arguments, status, messag
 def test_a_build_opens_no_socket(double, project, package, monkeypatch):
     monkeypatch.delattr("socket.socket")
     assert [package("--toolchain", kind).report["kind"] for kind in ("source", "cann")] == ["source", "cann"]
-
-
-def test_a_source_package_with_a_plan_of_version_1_is_finished(any_toolkit, opkit, tmp_path):
-    # Commit 3dc727b made it from two_operators() and a fusion pass that cannot be compiled.
-    opkit("install", Path(__file__).with_name("plan_version_1.run"), "--install-path", tmp_path / "target")
-    installed = folder_tree(tmp_path / "target/vendors/customize")
-    assert {"op_api/include/aclnn_scale.h", "op_api/include/aclnn_shift.h", TILING, PROTO} <= installed.keys()
-    assert sum(name.endswith(".o") for name in installed) == 4
 
 
 def test_a_plan_from_a_newer_opkit_is_refused_by_name():

@@ -19,6 +19,8 @@ from pathlib import Path
 import numpy as np
 
 import opkit
+from opkit.call.observing import observers
+from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
 from opkit.testing import Values
 from opkit.testing.case import Case
@@ -124,10 +126,16 @@ def try_operator(name, row, upstream):
 
 def sweep(table, upstream):
     for name, row in table.items():
+        calls = []
+        observers.append(calls.append)
         with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
             warnings.simplefilter("ignore")
             result = try_operator(name, row, upstream)
-        yield {"name": name, **result}
+        observers.pop()
+        for call in calls:
+            call.is_judged = True
+        found = {item.rule: str(item) for call in calls for item in call.of(Severity.WARNING)}
+        yield {"name": name, **result, "warnings": found}
 
 
 def counts(results):

@@ -10,7 +10,6 @@ import pytest
 
 from opkit import jit
 from opkit.actions.runner import Builder
-from opkit.direct import watch
 from opkit.model.errors import OpkitError, UsageError
 from opkit.packaging.doctor.libraries import read_library
 from tests.doubles.npu import BISHENG, compiles, copy_toolkit
@@ -97,6 +96,7 @@ def test_each_change_compiles_again(toolkit, source, monkeypatch):
         "an override": lambda: monkeypatch.setenv("OPKIT_JIT_AIV_AS_MIX", "1"),
         "the sanitizer": lambda: monkeypatch.setenv("MS_SANITIZE_MEMORY", "1"),
         "the version": lambda: monkeypatch.setenv("OPKIT_JIT_VERSION", "2.0"),
+        "a header of CANN": lambda: append(toolkit / "include/acl/acl.h", "// patched\n"),
         "the compiler": lambda: append(toolkit / BISHENG, "# patched\n"),
         "the toolkit's version": lambda: append(toolkit / "compiler/version.info", "timestamp=1\n"),
     }
@@ -107,27 +107,6 @@ def test_each_change_compiles_again(toolkit, source, monkeypatch):
         jit(source)
         jit(source)
         assert len(compiles(toolkit)) == 1, name
-
-
-def test_an_edit_that_no_timestamp_shows_is_noticed(toolkit, source, monkeypatch):
-    frozen = (time.time_ns() + 600 * 10**9,)
-    monkeypatch.setattr(watch, "stamp_of", lambda path: frozen)
-    first = jit(source)
-    source.with_name("number.h").write_text("#define NUMBER 3\n")
-    assert jit(source).path != first.path
-
-
-def test_a_header_that_appears_in_a_folder_at_rest_is_noticed(tmp_path, monkeypatch):
-    monkeypatch.setattr(watch, "SETTLED_NANOSECONDS", -(10**12))
-    os.utime(tmp_path, (0, 0))
-    files = watch.Watch()
-    files.add_absent([str(tmp_path / "a/b.h")])
-    assert files.is_current()
-    write_tree(tmp_path, {"unrelated.h": ""})
-    assert files.is_current()
-    os.utime(tmp_path, (1, 1))
-    write_tree(tmp_path, {"a/b.h": ""})
-    assert not files.is_current()
 
 
 def test_a_link_that_moves_to_another_toolkit_is_followed(toolkit, source, tmp_path, monkeypatch):

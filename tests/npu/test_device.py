@@ -1,9 +1,12 @@
 """Calls through aclnn, against a runtime that ends the process at a wrong order or a leak."""
 
 import json
+import shutil
 
 import pytest
 
+from opkit.packaging.format.layout import MANIFEST
+from tests.cann.projects import package_tree
 from tests.doubles.npu import install_vendor, run_python
 from tests.trees import operator_files, write_tree
 
@@ -181,8 +184,68 @@ other.aclrtResetDevice(0), other.aclrtResetDevice(1), other.aclFinalize()
     run_python(script, everything, "", npu_toolkit / "lib64/libascendcl.so")
 
 
-def test_one_test_file_serves_the_cpu_and_the_device(installed, opkit):
+@pytest.fixture
+def plus(installed, vendor, opkit, tmp_path, monkeypatch):
+    """A scaffold, and a vendor that says of itself what a package of that scaffold does."""
     opkit("new", "plus", "--dtype", "float32")
+    path = opkit("package", "--toolchain", "source", "--format", "json").json[0]["path"]
+    copy = shutil.copytree(vendor, tmp_path / ".vendors/mine")
+    write_tree(copy, {MANIFEST: package_tree(path)[MANIFEST]})
+    monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(copy))
+    return copy
+
+
+CALL_PLUS = f"""{START}
+x = np.ones(3, "float32")
+assert op(x, x, out=(3,)).tolist() == [2] * 3
+"""
+EDITS = {
+    "kernel": ("custom/plus/op_kernel/plus_tile.h", "// more\n"),
+    "tiling": ("custom/plus/op_host/plus_tiling.cpp", "// more\n"),
+    "new source": ("custom/plus/op_host/more_tiling.cpp", "int more;\n"),
+    "kernel options": ("custom/plus/CMakeLists.txt", "add_ops_compile_options(Plus OPTIONS -DMORE)\n"),
+    "host options": ("opkit.yaml", "host: {options: [-DMORE]}\n"),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_installed_operator_from_other_sources_is_refused(plus, tmp_path, edit):
+    name, text = EDITS[edit]
+    script = f"""{CALL_PLUS}
+open("custom/plus/README.md", "a").write("prose")
+op(x, x, out=(3,))
+open({name!r}, "a").write({text!r})
+with pytest.raises(OpkitError, match="built from other sources"):
+    op(x, x, out=(3,))
+"""
+    run_python(script, "custom/plus", "")
+
+
+def test_a_clone_with_more_operators_has_the_same_sources(plus, opkit, tmp_path):
+    clone = shutil.copytree(tmp_path / "custom", tmp_path / ".clone/custom").parent
+    shutil.copy(tmp_path / "opkit.yaml", clone)
+    opkit("new", "-C", clone, "other")
+    assert "Warning" not in run_python(CALL_PLUS, clone / "custom/plus", "").stderr
+
+
+def test_a_process_does_not_take_the_library_that_it_loaded_for_a_new_one(plus):
+    script = f"""{CALL_PLUS}
+open({str(plus / MANIFEST)!r}, "a").write(" ")
+with pytest.raises(OpkitError, match="Restart Python"):
+    op(x, x, out=(3,))
+"""
+    run_python(script, "custom/plus", "")
+
+
+def test_a_vendor_that_does_not_record_its_sources_passes_only_where_allowed(plus, opkit, tmp_path):
+    (plus / MANIFEST).unlink()
+    call = ("test", "plus", "--device", "npu", "-k", "1003")
+    assert "warning[unknown-sources]" in opkit(*call, status=1).out
+    write_tree(tmp_path, {"opkit.yaml": "operators:\n  plus: {allow: [unknown-sources]}\n"})
+    opkit(*call)
+
+
+def test_one_test_file_serves_the_cpu_and_the_device(plus, opkit):
     on_npu = opkit("test", "plus", "--device", "npu").out
     assert "on the NPU" in on_npu
     assert " passed" in on_npu

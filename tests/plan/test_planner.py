@@ -6,7 +6,7 @@ from opkit.model.errors import FindingsError, OpkitError, ReadError, UsageError
 from opkit.plan.planner import make_plans
 from opkit.plan.records import Plan
 from opkit.plan.selection import Selection
-from opkit.plan.single import plan_folder
+from opkit.plan.single import Origin, plan_folder
 from opkit.read.includes.project import BuildPurpose
 from opkit.read.project import open_project
 from tests.plan.planning import plan, plans
@@ -176,10 +176,10 @@ def test_options_for_a_misspelt_operator_are_refused(root):
 
 def test_one_folder_is_planned_alone(root):
     (root / "opkit.yaml").touch()
-    assert built(plan_folder(root / "nn/gelu", "ascend910b")) == ["nn/gelu"]
-    assert built(plan_folder(root, "ascend910b", "abs")) == ["math/abs"]
+    assert built(plan_folder(Origin(root / "nn/gelu", "ascend910b"))) == ["nn/gelu"]
+    assert built(plan_folder(Origin(root, "ascend910b", "abs"))) == ["math/abs"]
     with pytest.raises(UsageError, match="Name one of"):
-        plan_folder(root / "math", "ascend910b")
+        plan_folder(Origin(root / "math", "ascend910b"))
 
 
 def test_operators_with_folders_of_their_own_in_op_host(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from opkit.cpu.compile.purpose import SIMULATION
 from opkit.model.errors import FindingsError, ReadError
 from opkit.plan.records import HostSources
-from opkit.plan.single import plan_folder
+from opkit.plan.single import Origin, plan_folder
 from tests.plan.planning import plan, planned, plans
 from tests.trees import definition, operator_files, write_tree
 
@@ -298,7 +298,7 @@ def test_a_cpu_run_does_without_the_shared_sources_of_a_missing_checkout(tmp_pat
     add_library(optiling SHARED ${FOUND} common/own.cpp)"""
     write_tree(tmp_path, operator_files("math/abs") | {"CMakeLists.txt": top, "common/own.cpp": ""})
     (operator,) = plan_folder(
-        tmp_path / "math/abs", "ascend910b", purpose=SIMULATION, root=tmp_path
+        Origin(tmp_path / "math/abs", "ascend910b", root=tmp_path), SIMULATION
     ).operators
     assert operator.support.tiling == ("host/common/own.cpp",)
     with pytest.raises(FindingsError) as refusal:

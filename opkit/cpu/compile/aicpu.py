@@ -18,9 +18,11 @@ def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) ->
         [*host.flags, *include_flags("aicpu"), "-include", "enums.h"],
         {**host.inputs, **runtime_files("include/aicpu/**/*.h"), "enums.h": enums_header()},
     )
-    defines, eigen = library.options.defines, eigen_folders()
+    own, eigen = library.options, eigen_folders()
     objects = [
-        compile_source(compiler, dialect, plan, source, SourceRole.AICPU, defines, last_folders=eigen)
+        compile_source(
+            compiler, dialect, plan, source, SourceRole.AICPU, own, first=["-DNDEBUG"], last_folders=eigen
+        )
         for source in library.sources
     ]
     return compiler.link(f"{library.name} for the CPU", objects)

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from opkit.actions.cache import digest_of
-from opkit.actions.graph import WORK, Action, Input
+from opkit.actions.graph import WORK, Action, Input, Trace
 from opkit.actions.tools import Tools, compiler_tools, find_compiler, find_program
 from opkit.model.errors import UsageError
 from opkit.model.resources import PACKAGE
@@ -57,7 +57,7 @@ class Dialect(NamedTuple):
     inputs: Mapping[str, Input]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Compiler:
     path: str = field(default_factory=find_compiler)
     sanitize: bool = False
@@ -65,14 +65,12 @@ class Compiler:
     debug: bool = False
     """Record types and variables. Lines are always recorded."""
     launcher: Sequence[str] = ()
+    tools: Tools = field(init=False)
 
     def __post_init__(self) -> None:
+        self.tools = compiler_tools(self.path)
         if self.coverage and self.is_clang:
             raise UsageError("coverage needs GCC", "Set CXX=g++.")
-
-    @cached_property
-    def tools(self) -> Tools:
-        return compiler_tools(self.path)
 
     @cached_property
     def is_clang(self) -> bool:
@@ -92,8 +90,17 @@ class Compiler:
         headers = runtime_files("include/host/**/*.h", "include/glue/**/[!k]*.h")
         return self._dialect("host", "opkit/host/prelude.h", include_flags("host", "glue"), headers)
 
-    @cache  # noqa: B019
-    def kernel(self, arch: int) -> Dialect:
+    @cached_property
+    def kernel(self) -> Callable[[int], Dialect]:
+        """By architecture."""
+        return cache(self._kernel_dialect)
+
+    @cached_property
+    def worker(self) -> Callable[[str], Action]:
+        """The program that loads a `host` or a `kernel` library and holds the runtime for it."""
+        return cache(lambda kind: self.program(f"the {kind} worker", self._runtime_objects(kind)))
+
+    def _kernel_dialect(self, arch: int) -> Dialect:
         lenient = ["-Wno-c++11-narrowing", "-Wno-register"] if self.is_clang else ["-fpermissive"]
         flags = [f"-D__NPU_ARCH__={arch}", "-fno-exceptions", *lenient, *include_flags("kernel", "glue")]
         # With this, the statics of inline functions can be made local to one tiling key.
@@ -102,16 +109,13 @@ class Compiler:
         headers = runtime_files("include/kernel/**/*.h", "include/glue/**/*.h")
         return self._dialect(f"kernel {arch}", "kernel_operator.h", flags, headers)
 
-    @cache  # noqa: B019
-    def worker(self, kind: str) -> Action:
-        """The program that loads a `host` or a `kernel` library and holds the runtime for it."""
-        return self.program(f"the {kind} worker", self._runtime_objects(kind))
-
     def program(self, name: str, objects: Sequence[Action]) -> Action:
         inputs = {f"{index}.o": action.output() for index, action in enumerate(objects)}
         flags = ["-rdynamic", "-pthread", "-ldl", *_SANITIZE * self.sanitize]
         command = [self.path, *inputs, *flags, "-o", "worker"]
-        return Action(f"link {name}", command, inputs, ["worker"], self.tools, cost=0.2)
+        return Action(
+            f"link {name}", command, inputs, ["worker"], self.tools, cost=0.2, trace=Trace.LIBRARIES
+        )
 
     def compile(
         self,
@@ -145,6 +149,7 @@ class Compiler:
             self.tools,
             launcher=self.launcher,
             kind=kind,
+            trace=Trace.HEADERS,
         )
 
     def link(self, name: str, objects: Sequence[Action]) -> Action:
@@ -153,7 +158,9 @@ class Compiler:
         # Reading the standard libraries' symbols would take most of the link's time.
         libraries = ["--coverage"] if self.coverage else ["-nodefaultlibs", "-lgcc"]
         command = [self.path, "-shared", *inputs, *libraries, "-o", "library.so"]
-        return Action(f"link {name}", command, inputs, ["library.so"], self.tools, cost=0.05)
+        return Action(
+            f"link {name}", command, inputs, ["library.so"], self.tools, cost=0.05, trace=Trace.LIBRARIES
+        )
 
     def _dialect(self, name: str, prelude: str, flags: list[str], headers: Mapping[str, Path]) -> Dialect:
         flags = [
@@ -165,7 +172,13 @@ class Compiler:
         if not self.is_clang:
             command = [self.path, *flags, "-x", "c++-header", "prelude.h", "-o", "prelude.h.gch"]
             header = Action(
-                f"precompile the {name} headers", command, inputs, ["prelude.h.gch"], self.tools, cost=2
+                f"precompile the {name} headers",
+                command,
+                inputs,
+                ["prelude.h.gch"],
+                self.tools,
+                cost=2,
+                trace=Trace.HEADERS,
             )
             inputs = {**inputs, "prelude.h.gch": header.output()}
         return Dialect([*flags, "-include", "prelude.h"], inputs)
@@ -182,4 +195,6 @@ class Compiler:
         folders = include_flags("worker", "glue", *[kind] * (not name.endswith("/worker.cpp")))
         command = [self.path, *_COMMON, *speed, *folders, "-c", name, "-o", "object.o"]
         label = f"compile the runtime's {name.partition('/src/')[2]}"
-        return Action(label, command, runtime_files(*patterns), ["object.o"], self.tools, cost=2)
+        return Action(
+            label, command, runtime_files(*patterns), ["object.o"], self.tools, cost=2, trace=Trace.HEADERS
+        )

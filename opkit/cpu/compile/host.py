@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input
@@ -11,11 +11,10 @@ from opkit.cpu.compile import protocol
 from opkit.cpu.compile.compiler import Compiler, emulator
 from opkit.cpu.compile.host_source import compile_source
 from opkit.cpu.compile.steps import Steps, source_texts
-from opkit.model.targets import SourceRole
+from opkit.model.targets import LIBRARY_MACROS, SourceRole
 from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
 
-_DEFINES = ("-DOP_TILING_LIB", "-DOP_PROTO_LIB", "-DLOG_CPP", "-DDISABLE_COMPILE_V1")
 _REGISTERS_FUNCTIONS = re.compile(r"\b(SetTiling|SetInfer\w+|IMPL_OP\w*)\s*\(")
 _IN_RUNTIME = re.compile(r"(ge|gert|fe|std|opkit|platform_ascendc|AscendC|Ops::Base|optiling::TilingDef)::")
 _DESCRIBE_MILLISECONDS = "10000"
@@ -46,12 +45,15 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
     registration = re.compile(rf"^[A-Z_]+\(\s*\"?{re.escape(operator.op_type)}\b", re.MULTILINE)
     wanted = [*chosen, *(name for name, text in spare.items() if registration.search(text))]
 
-    roles = dict.fromkeys({*own.inference, *support.inference} - {*own.tiling}, SourceRole.INFERENCE)
+    by_role = {
+        SourceRole.TILING: {*own.tiling, *support.tiling},
+        SourceRole.INFERENCE: {*own.inference, *support.inference},
+    }
     objects: dict[str, Action] = {}
     while True:
-        objects.update(
-            {name: _compile(compiler, plan, name, roles.get(name, SourceRole.TILING)) for name in wanted}
-        )
+        for name in wanted:
+            roles = [role for role, names in by_role.items() if name in names] or list(by_role)
+            objects[name] = _compile(compiler, plan, name, roles)
         spare = {name: text for name, text in spare.items() if name not in objects}
         library = compiler.link(f"the host library of {operator.op_type}", list(objects.values()))
         if not spare:
@@ -84,8 +86,10 @@ def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:
     return any(word in text for text in source_texts(plan, plan.closure(sources)).values())
 
 
-def _compile(compiler: Compiler, plan: Plan, source: str, role: SourceRole) -> Action:
-    return compile_source(compiler, compiler.host, plan, source, role, plan.host.defines, first=_DEFINES)
+def _compile(compiler: Compiler, plan: Plan, source: str, roles: Sequence[SourceRole]) -> Action:
+    """A source with both roles is compiled once here, and so gets the macros of both libraries."""
+    first = [f"-D{LIBRARY_MACROS[role]}" for role in roles]
+    return compile_source(compiler, compiler.host, plan, source, roles[0], plan.host, first=first)
 
 
 def _list_undefined(compiler: Compiler, library: Action) -> Action:

@@ -8,24 +8,28 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from opkit.actions.graph import Action, Input
+from opkit.actions.graph import Action, Edited, Input, Trace
 from opkit.cpu.compile import headers
 from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect
 from opkit.cpu.compile.host import TilingClasses
+from opkit.cpu.compile.options import kernel_options
 from opkit.cpu.compile.scan import Entry, KernelText, UnreadableNumberError
 from opkit.cpu.compile.steps import Steps, source_texts
 from opkit.cpu.compile.template_keys import Instance, template_instances
 from opkit.model.diagnostics import Location
 from opkit.model.dtypes import DTYPES
-from opkit.model.errors import ReadError, UsageError
+from opkit.model.errors import BeyondCpuError, ReadError
 from opkit.model.kernels import Kernel
 from opkit.model.units import UNITS
 from opkit.plan.records import KERNEL_ROOT, Plan, PlannedOperator
+from opkit.read.includes.outside import is_surely_outside
 
 _GLUE = '#include "opkit/glue/kernel_tiling.h"'
 _MOST_CALL_ARGUMENTS = 12
-# Older kernels hide their <<<...>>> launcher with this macro. Elsewhere it selects code for unit tests only.
-_GUARDED_LAUNCHER = re.compile(r"(?:ifndef\s+|!\s*defined\W+)__CCE_KT_TEST__[^#]*<<<")
+_LAUNCH = re.compile(
+    rb"(?<![\w:#])[\w:#]+\s*(?:<[^;{}()\"]{0,400}?>\s*)?<<<[^;\"]{0,400}?>>>[\s\\]*"
+    rb"\((?:[^();]|\((?:[^();]|\([^();]*\))*\))*\)"
+)
 
 
 def entry_symbol(key: int) -> str:
@@ -42,13 +46,10 @@ class VariantSource:
     variant: Kernel
 
     def scan(self) -> Steps[ScannedVariant]:
-        text = declaring = yield from self._preprocess("")
+        text = yield from self._preprocess()
         entry = self._entry(text)
-        if entry.is_template and "ASCENDC_TPL_ARGS_DECL" not in text.text:
-            # Kernels hide the declaration from CANN's CPU mode, which has no use for it.
-            declaring = yield from self._preprocess("#undef ASCENDC_CPU_DEBUG")
         try:
-            instances = template_instances(declaring, self.variant) if entry.is_template else None
+            instances = template_instances(text, self.variant) if entry.is_template else None
             keys = text.numbered_keys() if instances is None else []
         except UnreadableNumberError as error:
             message = f"the tiling key `{error}` is not a number or a macro for one"
@@ -56,16 +57,17 @@ class VariantSource:
         numbered = {key: Instance((), "") for key in keys}
         return ScannedVariant(self, text, entry, numbered if instances is None else instances)
 
-    def _preprocess(self, directive: str) -> Steps[KernelText]:
+    def _preprocess(self) -> Steps[KernelText]:
         precompiled = [] if self.compiler.is_clang else ["-fpch-preprocess"]
         command = [self.compiler.path, *self.dialect.flags, *precompiled, *self.arguments]
         action = Action(
             f"find the tiling keys of {self.variant.name}",
             [*command, "-E", "-P", "entry.cpp", "-o", "kernel.i"],
-            {**self.dialect.inputs, **self.inputs("#define OPKIT_SCAN", directive, "")},
+            {**self.dialect.inputs, **self.inputs("#define OPKIT_SCAN", "", "")},
             ["kernel.i"],
             self.compiler.tools,
             cost=0.1,
+            trace=Trace.HEADERS,
         )
         results = yield [action]
         return KernelText(results[action].path().read_text(encoding="utf-8", errors="replace"))
@@ -74,7 +76,7 @@ class VariantSource:
     def dialect(self) -> Dialect:
         arch = UNITS[self.operator.unit].npu_arch
         if not arch:
-            raise UsageError(f"the CPU runtime does not know the architecture of {self.operator.unit}")
+            raise BeyondCpuError(f"the CPU runtime does not know the architecture of {self.operator.unit}")
         return self.compiler.kernel(arch)
 
     @cached_property
@@ -82,11 +84,9 @@ class VariantSource:
         entry = self.operator.kernel_entry
         self.plan.require(entry)
         folders = [*self._searched, STAND_INS]
-        macros = [
-            option for option in self.operator.options.compile_options if option.startswith(("-D", "-U"))
-        ]
+        shipped = kernel_options(self.operator.options.compile_options, self.plan.files)
         # The path stays an argument: a file name may hold characters that #include cannot.
-        return [*(f"-I{folder}" for folder in folders), *macros, "-include", "variant.h", "-include", entry]
+        return [*(f"-I{folder}" for folder in folders), "-include", "variant.h", *shipped, "-include", entry]
 
     def inputs(self, before_glue: str, after_glue: str, after_kernel: str) -> dict[str, Input]:
         return {
@@ -103,11 +103,22 @@ class VariantSource:
     def _files(self) -> dict[str, Input]:
         stand_ins = headers.stand_ins(self._texts.values(), headers.KERNEL)
         return {
-            **{name: self.plan.files[name] for name in self._texts},
+            **{name: self._without_launches(name) for name in self._texts},
             # A name such as ../x.h resolves only through a folder that exists.
             **{f"{folder}/.keep": b"" for folder in self._searched},
             **{f"{STAND_INS}/{name}": text for name, text in stand_ins.items()},
         }
+
+    def _without_launches(self, name: str) -> Input:
+        """A launcher beside the kernel is never called. With each launch blanked, it is plain C++."""
+        file = self.plan.files[name]
+        if isinstance(file, bytes) or "<<<" not in self._texts[name]:
+            return file
+        edited = Edited(
+            _LAUNCH.sub(lambda found: re.sub(rb"[^\\\r\n]", b" ", found[0]), self.plan.read(name))
+        )
+        edited.origin = file
+        return edited
 
     @cached_property
     def _texts(self) -> dict[str, str]:
@@ -116,6 +127,11 @@ class VariantSource:
     @cached_property
     def _macros(self) -> list[str]:
         macros = {"DETERMINISTIC_MODE": "0"}
+        if (mode := self.operator.options.impl_mode.partition(",")[0]) in (
+            "high_performance",
+            "high_precision",
+        ):
+            macros[mode.upper()] = "1"
         for name, tensor in zip(self.operator.signature.macro_names, self.variant.tensors, strict=False):
             if tensor:
                 dtype = DTYPES[tensor.dtype]
@@ -124,10 +140,21 @@ class VariantSource:
                 macros[f"FORMAT_{name}"] = f"FORMAT_{tensor.format}"
         # Variants that differ only in macros which the kernel never reads then share their objects.
         text = "".join([*self._texts.values(), *self.operator.options.compile_options])
-        pastes = re.search(r"(DTYPE|FORMAT|ORIG)_?\s*##", text)
-        if _GUARDED_LAUNCHER.search(text):
-            macros["__CCE_KT_TEST__"] = "1"
+        pastes = re.search(r"(DTYPE|FORMAT|ORIG)_?\s*##", text) or self._includes_unseen(text)
         return [f"#define {name} {value}" for name, value in macros.items() if pastes or name in text]
+
+    def _includes_unseen(self, text: str) -> bool:
+        """Whether a header of this machine, which the plan does not hold, may read the macros."""
+        staged = set(map(posixpath.basename, self._texts))
+        return any(
+            not (
+                posixpath.basename(name) in staged
+                or headers.has_stand_in(name, headers.KERNEL)
+                or is_surely_outside(name)
+            )
+            or name.startswith("/")
+            for name in re.findall(r'#\s*include\s*["<]([^">\n]+)', text)
+        )
 
     def _entry(self, text: KernelText) -> Entry:
         name = self.operator.signature.op_interface

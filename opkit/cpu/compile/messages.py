@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
-from pathlib import Path
 
 from opkit.actions.results import BuildError, Result
 from opkit.model.diagnostics import Location
-from opkit.model.errors import OpkitError, ReadError
+from opkit.model.errors import BeyondCpuError, OpkitError, ReadError
 from opkit.plan.records import DIRECT_ROOT, HOST_ROOT, KERNEL_ROOT
 
 _REFUSAL = re.compile(r"""error: .*?opkit: (.*?)"?$""", re.MULTILINE)
@@ -29,6 +28,11 @@ _USER_PLACE = re.compile(
 _OUT_OF_SCOPE = re.compile(
     r"error: .*?\b(MicroAPI|Simt|Reg(?=::|')|[Mm]atmul\w*|TCubeTiling|(?:atvoss|c_api)/[\w/.]+)"
 )
+_MISSING_HEADER = re.compile(r"fatal error: '?([\w/.+-]+)(?:' file not found|: No such file)")
+
+
+class OutOfScopeError(ReadError, BeyondCpuError):
+    pass
 
 
 def explain_failure(error: BuildError) -> OpkitError:
@@ -49,14 +53,27 @@ def _refusal(failure: Result) -> ReadError | None:
     if found := _REFUSAL.search(log):
         # Both compilers list the instantiations from the innermost outwards.
         message, place = found[1] + _dtypes(log), _USER_PLACE.search(log)
+        is_beyond = "out of scope" in message or "needs bisheng" in message
     elif found := _OUT_OF_SCOPE.search(log):
         message = (
             f"the CPU runtime does not have {found[1]}: it runs vector kernels written in plain Ascend C"
         )
         place = _USER_PLACE.search(log, log.rfind("\n", 0, found.start()) + 1)
+        is_beyond = True
+    elif (found := _MISSING_HEADER.search(log)) and _is_of_cann(found[1]):
+        message, is_beyond = f"the CPU runtime does not have CANN's {found[1]}", True
+        place = _USER_PLACE.search(log, log.rfind("\n", 0, found.start()) + 1)
     else:
         return None
-    source = place and failure.action.inputs.get(posixpath.normpath(place[1]))
-    if not place or not isinstance(source, Path):
+    source = place and failure.action.sources.get(posixpath.normpath(place[1]))
+    if not place or not source:
         return None
-    return ReadError(Location(source, int(place[2]), int(place[3])), message, rule="unsupported")
+    error = OutOfScopeError if is_beyond else ReadError
+    return error(Location(source, int(place[2]), int(place[3])), message, rule="unsupported")
+
+
+def _is_of_cann(name: str) -> bool:
+    from opkit.read.includes.outside import CannHeaders, Side
+
+    releases = (CannHeaders(side, None) for side in Side)
+    return any(cann.newest_with(name, tuple(cann.folders)) or cann.may_have(name) for cann in releases)

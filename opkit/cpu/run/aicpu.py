@@ -23,7 +23,7 @@ from opkit.model.aicpu import FRAMEWORK_ENTRY
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Severity
 from opkit.model.dtypes import DTYPES
-from opkit.model.errors import UsageError
+from opkit.model.errors import BeyondCpuError, UsageError
 from opkit.model.formats import FORMATS
 from opkit.model.limits import MAX_ROWS
 from opkit.model.units import DEFAULT_UNIT, UNITS
@@ -42,7 +42,7 @@ class AicpuBackend:
         self.settings = settings
         if program.plan.aicpu.libraries[0].entries != (FRAMEWORK_ENTRY,):
             hint = "Only a CpuKernel says what its arguments are."
-            raise UsageError(
+            raise BeyondCpuError(
                 f"{program.operator.op_type} is a plain entry point, which opkit cannot call", hint
             )
         self._signature = with_rows(program.operator.signature)
@@ -51,6 +51,9 @@ class AicpuBackend:
         if (program := self.program.refreshed()) is not self.program:
             self.program, self._signature = program, with_rows(program.operator.signature)
         return self._signature
+
+    def allowed_rules(self) -> Sequence[str]:
+        return self.program.operator.allowed_rules
 
     def run(self, call: Call) -> Outcome:
         signature, arena = call.signature, Arena()
@@ -80,7 +83,7 @@ class AicpuBackend:
             _result(host, tensor, row, record["dims"])
             for tensor, record in zip(outputs, reply.all("shape"), strict=True)
         )
-        return Outcome([list(islice(results, len(own))) for own in shapes], host.findings)
+        return Outcome([list(islice(results, len(own))) for own in shapes], host.findings, row)
 
 
 def with_rows(signature: Signature) -> Signature:

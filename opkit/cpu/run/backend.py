@@ -48,6 +48,9 @@ class CpuBackend:
         self.program = self.program.refreshed()
         return self.program.operator.signature
 
+    def allowed_rules(self) -> Sequence[str]:
+        return self.program.operator.allowed_rules
+
     def run(self, call: Call) -> CpuOutcome:
         program, signature = self.program, call.signature
         unit = UNITS[program.operator.unit]
@@ -67,7 +70,7 @@ class CpuBackend:
             empty = [
                 [np.empty(shape, dtype) for shape in own] for own, dtype in zip(shapes, dtypes, strict=True)
             ]
-            return CpuOutcome(empty, host.findings, variant)
+            return CpuOutcome(empty, host.findings, None, variant)
 
         tiling = host.tile(row, shapes)
         key = self._built_key(variant, tiling, host)
@@ -84,7 +87,7 @@ class CpuBackend:
         reply = launch.launch(
             library, entry_symbol(key), unit, tiling.blocks, arguments, arena, self.settings
         )
-        return CpuOutcome(memory.results(), [*host.findings, *reply.findings], variant, tiling, reply)
+        return CpuOutcome(memory.results(), [*host.findings, *reply.findings], row, variant, tiling, reply)
 
     def _variant(self, call: Call, row: int, shapes: Shapes) -> Kernel:
         operator, signature = self.program.operator, call.signature

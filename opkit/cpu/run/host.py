@@ -18,6 +18,7 @@ from opkit.cpu.run.worker import Library, Reply, run_worker
 from opkit.model.definition import Port
 from opkit.model.diagnostics import Severity
 from opkit.model.dtypes import DTYPES
+from opkit.model.errors import UntestedRowError
 from opkit.model.formats import FORMATS
 from opkit.model.limits import MAX_TENSOR_BYTES
 from opkit.model.units import ComputeUnit
@@ -67,8 +68,11 @@ class HostRun:
         for row in call.rows:
             if all(port.dtypes[row] == dtype for port, dtype in pairs):
                 return row
-        if not any(item.array is not None for given in call.outputs for item in given or ()):
-            port, dtype = next(pair for pair in pairs if pair[0].dtypes[call.rows[0]] != pair[1])
+        port, dtype = next(pair for pair in pairs if pair[0].dtypes[call.rows[0]] != pair[1])
+        if call.is_for_its_row and reply.first("attributes read"):
+            raise UntestedRowError(f"with these attributes, InferDataType makes {port.name} {dtype}")
+        has_arrays = any(item.array is not None for given in call.outputs for item in given or ())
+        if not has_arrays and not call.is_for_its_row:
             message = (
                 f"InferDataType makes {port.name} {dtype}; the definition says {port.dtypes[call.rows[0]]}"
             )
@@ -158,7 +162,7 @@ class HostRun:
             message = f"there is no InferShape to give the shape of {port.name}"
             raise self.failure(Finding("infer-shape", Severity.ERROR, message), hint=_GIVE_OUT)
         message = f"there is no InferShape, so {port.name} gets the shape of the inputs"
-        self.findings.append(Finding("infer-shape", Severity.WARNING, message))
+        self.findings.append(Finding("infer-shape", Severity.NOTE, message))
         return candidates.pop()
 
     def _first_list(self) -> Sequence[Any]:

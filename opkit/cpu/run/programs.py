@@ -6,22 +6,24 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from opkit.actions.graph import Action
+from opkit.actions.reads import Reads
+from opkit.actions.tools import find_compiler
 from opkit.call.settings import Settings
-from opkit.call.stamps import stamp_of
 from opkit.cpu.compile.compiler import Compiler, runtime_digest
 from opkit.cpu.compile.host import HostBuild, build_host
 from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
 from opkit.cpu.compile.steps import Steps, T, run_steps
 from opkit.cpu.run.worker import Library
+from opkit.model import fs
 from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.model.kernels import Kernel
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.records import Plan, PlannedOperator
+from opkit.plan.single import Origin, plan_folder
 
 
 class Program(Protocol):
@@ -41,30 +43,26 @@ class Program(Protocol):
 class SourceProgram:
     """Builds each library when a call first needs it."""
 
-    def __init__(self, path: Path, op: str, unit: str, compiler: Compiler, settings: Settings) -> None:
+    def __init__(self, origin: Origin, settings: Settings, *, debug: bool = False) -> None:
         from opkit.cpu.compile.purpose import SIMULATION
-        from opkit.plan.single import plan_folder
 
-        root = Path(settings.project) if settings.project else None
-        self.plan = plan_folder(path, unit, op, SIMULATION, root)
+        self.origin, self.settings = origin, settings
+        self.reads = Reads()
+        with self.reads.recording():
+            self.plan = plan_folder(origin, SIMULATION)
+            self.compiler = Compiler(find_compiler(), settings.sanitize, bool(settings.coverage_dir), debug)
         self.operator = (self.plan.operators or self.plan.aicpu.operators)[0]
-        self.compiler = compiler
-        self.settings = settings
-        self._origin = (path, op, unit)
         self._host: tuple[HostBuild, Library] | None = None
         self._scans: dict[str, ScannedVariant] = {}
         self._kernels: dict[tuple[str, int], Library] = {}
         self._failures: dict[object, OpkitError] = {}
-        self._cached: list[Path] = []
-        config = self.plan.paths[self.operator.sources.definitions[0]].parent / "config" / unit
-        watched = [*self.plan.paths.values(), config, *config.glob("*")]
-        self._stamps = {file: stamp_of(file) for file in watched}
 
     def refreshed(self) -> SourceProgram:
-        unchanged = all(stamp_of(file) == stamp for file, stamp in self._stamps.items())
-        if unchanged and all(map(Path.exists, self._cached)):
-            return self
-        return SourceProgram(*self._origin, self.compiler, self.settings)
+        return (
+            self
+            if self.reads.hold()
+            else SourceProgram(self.origin, self.settings, debug=self.compiler.debug)
+        )
 
     def host(self) -> Library:
         return self._host_build()[1]
@@ -111,7 +109,8 @@ class SourceProgram:
         """Remembers failures, which the cache does not: every case of a test would compile again."""
         if part not in self._failures:
             try:
-                return run_steps(steps)
+                with self.reads.recording():
+                    return run_steps(steps)
             except OpkitError as error:
                 self._failures[part] = error
         raise self._failures[part].with_traceback(None)
@@ -125,21 +124,27 @@ class SourceProgram:
             for compiled in (*library.needs, *others):
                 keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.paths)
         built = Library(results[library].path(), results[worker].path(), self.compiler, self.plan.paths)
-        self._cached += (built.path, built.worker)
+        # The cache may be pruned.
+        for path in (built.path, built.worker):
+            fs.note(fs.Question.KIND, path)
         return built
 
 
 class PackageProgram:
     """An operator of a package that `--toolchain cpu` made, or of the folder in which one is installed."""
 
-    def __init__(self, path: Path, op: str, unit: str, compiler: Compiler) -> None:
+    def __init__(self, path: Path, op: str, unit: str) -> None:
         from opkit.cpu.compile import toolchain
         from opkit.model.cann_folders import host_architecture
+        from opkit.packaging.format import layout
         from opkit.packaging.format.files import read_json
         from opkit.packaging.format.manifest import Kind
         from opkit.packaging.format.unpack import unpack
         from opkit.packaging.format.verify import require_intact
 
+        self._origin = (path, op, unit)
+        self._reads = Reads()
+        self._reads.note(fs.Question.CONTENT, str(path / layout.MANIFEST if path.is_dir() else path))
         self.folder = path
         if not path.is_dir():
             scratch = tempfile.mkdtemp(prefix="opkit-")
@@ -152,9 +157,12 @@ class PackageProgram:
         runtime = read_json(self.folder / toolchain.RUNTIME_FILE)
         if runtime["headers"] != runtime_digest():
             raise OpkitError(
-                f"{path} was built for the CPU runtime of opkit {manifest.opkit_version}", rebuild
+                f"{path} was built for the CPU runtime {runtime['headers'][:12]} "
+                f"of opkit {manifest.opkit_version}, "
+                f"and this one is {runtime_digest()[:12]}",
+                rebuild,
             )
-        self.compiler = replace(compiler, sanitize=runtime["sanitize"], coverage=False)
+        self.compiler = Compiler(sanitize=runtime["sanitize"])
         plan = Plan.from_json((self.folder / toolchain.PLAN_FILE).read_text(encoding="utf-8"), Path)
         self.operator = _packaged_operator(plan, path, op, unit)
         self._host = self.folder / toolchain.host_library_file(self.operator)
@@ -165,7 +173,7 @@ class PackageProgram:
         self._workers: dict[str, Path] = {}
 
     def refreshed(self) -> Program:
-        return self
+        return self if self._reads.hold() else PackageProgram(*self._origin)
 
     def host(self) -> Library:
         return self._library(self._host, "host")

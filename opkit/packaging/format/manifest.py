@@ -34,6 +34,8 @@ class PackagedOperator(NamedTuple):
     name: str = ""
     category: str = ""
     kernels: tuple[str, ...] = ()
+    sources: str = ""
+    """The fingerprint of what it was built from. Empty where that was not recorded."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,12 @@ def manifest_of(
 ) -> Manifest:
     operators = tuple(
         PackagedOperator(
-            op.op_type, op.unit, op.name, op.category, tuple(k.name for k, _ in op.compilations())
+            op.op_type,
+            op.unit,
+            op.name,
+            op.category,
+            tuple(k.name for k, _ in op.compilations()),
+            op.fingerprint,
         )
         for op in plan.operators
     )
@@ -120,4 +127,6 @@ def parse_manifest(document: Any) -> Manifest:
 
 def _operator(fields: Mapping[str, object]) -> PackagedOperator:
     op_type, unit, name, category = (text(fields[key]) for key in ("op_type", "unit", "name", "category"))
-    return PackagedOperator(op_type, unit, name, category, texts(fields["kernels"]))
+    return PackagedOperator(
+        op_type, unit, name, category, texts(fields["kernels"]), text(fields.get("sources", ""))
+    )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.model.config import PRESETS_NAME
 from opkit.model.diagnostics import Location
 from opkit.model.targets import TOOLKIT, Checkout
@@ -61,7 +61,7 @@ class BuildScript(NamedTuple):
 
 def read_build_script(top: str) -> BuildScript:
     path = Path(top, "build.sh")
-    content = read_bytes(path) if path.is_file() else b""
+    content = read_bytes(path) if fs.isfile(path) else b""
     exported = b"OPS_PROJECT_NAME" in content and re.search(
         rb"""(?:^|[\r\n]|\xef\xbb\xbf)[ \t]*export[ \t]+OPS_PROJECT_NAME=["']?(\w+)""", content
     )
@@ -98,7 +98,7 @@ def build_of(top: str, unit: str, is_experimental: bool) -> State:
         "BUILD_STAGE": "1",
         "USE_ARCH35": "ON" if known and known.arch_folder == "arch35" else "OFF",
     }
-    if os.path.isfile(f"{top}/{PRESETS_NAME}"):
+    if fs.isfile(f"{top}/{PRESETS_NAME}"):
         from opkit.read.presets import cache_variables
 
         options = cache_variables(Path(top, PRESETS_NAME)) | options

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.model.errors import ReadError
 from opkit.model.targets import TOOLKIT
 from opkit.read.cmake.assumed import OF_THE_MACHINE
@@ -45,7 +46,7 @@ class Build(FolderRun):
         self._ends: dict[str, State] = {}
         self._is_operator: dict[str, bool] = {}
         self._has_targets = False
-        if os.path.lexists(path := f"{top}/CMakeLists.txt"):
+        if fs.lexists(path := f"{top}/CMakeLists.txt"):
             script = disk.script(path)
             if split(f"{top};{top}") != [top, top]:
                 message = "CMake's lists cannot hold this folder's path, which has a ; or a lone [ or ]"
@@ -55,7 +56,7 @@ class Build(FolderRun):
         # Nothing is above the top, so it has no scope of its own.
         self.open_directory(top)
         del state.scopes[0]
-        if os.path.lexists(path):
+        if fs.lexists(path):
             self.run_script(disk.script(path))
         self._make_targets()
         self.complete(top)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from opkit.model import fs
 from opkit.model.errors import ReadError
 from opkit.model.project import Declaration
 from opkit.model.targets import HOST_ROLES, Checkout, SourceRole, Target, Targets
@@ -189,7 +189,7 @@ def _with_sources(target: Target, sources: Iterable[Path]) -> Target:
 def _toolkit_has(toolkit: Path | None, path: str) -> bool | None:
     """Trees look for a header to tell releases apart. The tables list no other files."""
     if toolkit:
-        return os.path.exists(toolkit / path)
+        return fs.exists(toolkit / path)
     from opkit.read.includes.outside import RELEASES, CannHeaders, Side
 
     folder, _, name = path.rpartition("/")

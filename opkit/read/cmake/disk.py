@@ -9,6 +9,7 @@ from fnmatch import translate
 from functools import lru_cache
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.limits import MAX_FOLDER_DEPTH
 from opkit.model.targets import TOOLKIT, Checkout
 from opkit.read.cmake.syntax import Script, read_script
@@ -76,7 +77,7 @@ class Disk:
         if self.is_missing(path):
             # The build would fetch it. Paths into it then show what is needed.
             return word != "IS_SYMLINK"
-        check = {"EXISTS": os.path.exists, "IS_DIRECTORY": os.path.isdir, "IS_SYMLINK": os.path.islink}[word]
+        check = {"EXISTS": fs.exists, "IS_DIRECTORY": fs.isdir, "IS_SYMLINK": fs.islink}[word]
         return check(self.real(path))
 
     def script(self, path: str) -> Script:
@@ -118,7 +119,7 @@ class Disk:
                         yield path
                     if depth < MAX_FOLDER_DEPTH:
                         yield from walk(path, depth + 1)
-                elif matches(entry.name) and (folders or recurse or not os.path.isdir(entry)):
+                elif matches(entry.name) and (folders or recurse or not fs.isdir(entry)):
                     yield path
 
         places = [start]
@@ -127,15 +128,14 @@ class Disk:
                 f"{place}/{entry.name}"
                 for place in places
                 for entry in entries(place)
-                if _matcher(part)(entry.name) and os.path.isdir(entry)
+                if _matcher(part)(entry.name) and fs.isdir(entry)
             ]
         return [path for place in places for path in walk(place, 0)]
 
 
 def _listing(folder: str) -> list[os.DirEntry[str]]:
     try:
-        with os.scandir(folder) as found:
-            return list(found)
+        return fs.entries(folder)
     except OSError:
         return []
 

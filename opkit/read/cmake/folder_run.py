@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from opkit.model import fs
 from opkit.read.cmake.assumed import any_build
 from opkit.read.cmake.disk import Disk, is_within
 from opkit.read.cmake.interpreter import Flow, Interpreter
@@ -105,7 +106,7 @@ class FolderRun(Interpreter):
         for folder in following:
             if folder in self.entered or (folder == self.folder and not self.needs_own_files):
                 continue
-            if os.path.lexists(path := f"{folder}/CMakeLists.txt"):
+            if fs.lexists(path := f"{folder}/CMakeLists.txt"):
                 self.open_directory(folder)
                 self.run_script(self.disk.script(path))
                 self.close_directory()

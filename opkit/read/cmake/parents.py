@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.errors import ReadError
 from opkit.read.declaration import CALLS
 from opkit.read.text import read_bytes
@@ -48,7 +49,7 @@ class Parents:
         names: set[str] = set()
         pending, seen = [start], {start}
         while pending and _ANY_FOLDER not in names:
-            if not os.path.lexists(path := pending.pop()):
+            if not fs.lexists(path := pending.pop()):
                 continue
             try:
                 content = read_bytes(Path(path)).replace(b"\r", b"\n")
@@ -67,12 +68,12 @@ class Parents:
         tail = name.rpartition("}")[2].lstrip("/")
         tail = tail if "." in tail else f"{tail}.cmake"
         for base in (os.path.dirname(path), self._top, f"{self._top}/cmake"):
-            if os.path.isfile(found := os.path.normpath(f"{base}/{tail}")):
+            if fs.isfile(found := os.path.normpath(f"{base}/{tail}")):
                 return [found]
         is_computed = "}" in name.rpartition("/")[2]
         return [
             f"{folder}/{file}"
-            for folder, _, files in os.walk(f"{self._top}/cmake")
+            for folder, _, files in fs.walk(f"{self._top}/cmake")
             for file in files
             if file == os.path.basename(tail) or (is_computed and file.endswith(".cmake"))
         ]

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.diagnostics import Location
 from opkit.model.targets import TOOLKIT, SourceRole, Target
 from opkit.read.cmake.commands.strings import shell_words
@@ -234,7 +235,7 @@ class Roles:
         if MARK in text or not text.startswith("/") or is_within(path := absolute(text, ""), BUILD):
             return None
         # An unset variable in front leaves a path from the root of the machine.
-        if is_within(path, TOOLKIT) or self._disk.is_missing(path) or os.path.isdir(self._disk.real(path)):
+        if is_within(path, TOOLKIT) or self._disk.is_missing(path) or fs.isdir(self._disk.real(path)):
             return Path(self._disk.real(path))
         return None
 

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opkit.model import fs
 from opkit.model.errors import ReadError
 from opkit.model.project import EXPERIMENTAL, Declaration, Folder
 from opkit.model.targets import Checkout, Targets
@@ -73,7 +74,7 @@ class CMakeTree:
         """`units` are those of the folder's operators. If only some are refused, `of_folder` does that."""
         path = str(folder.path)
         top = self._top(path)
-        has_files = any(os.path.lexists(f"{path}/{part}/CMakeLists.txt") for part in (".", *DECLARING_PARTS))
+        has_files = any(fs.lexists(f"{path}/{part}/CMakeLists.txt") for part in (".", *DECLARING_PARTS))
         if (path != top or not has_files) and not self._parents(top).may_declare(path):
             with suppress(NeedsParents, ReadError):
                 run = LoneRun(path) if has_files else None
@@ -101,12 +102,12 @@ class CMakeTree:
     def _find_tops(self, folder: str) -> tuple[str, ...]:
         """The folders at or above it whose files call `project`, nearest first."""
         parent = os.path.dirname(folder)
-        has_file = os.path.isfile(path := f"{folder}/CMakeLists.txt")
+        has_file = fs.isfile(path := f"{folder}/CMakeLists.txt")
         own = (folder,) if has_file and _calls_project(path) else ()
         if folder.startswith(f"{self._root}/"):
             return own + self._tops(parent)
         # A root may be part of a larger CMake project.
-        is_part = has_file and not own and parent != folder and not os.path.exists(f"{folder}/.git")
+        is_part = has_file and not own and parent != folder and not fs.exists(f"{folder}/.git")
         return self._tops(parent) if is_part else own
 
     def _configuration(self, folder: Folder, unit: str) -> Configuration:

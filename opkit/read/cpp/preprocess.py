@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_DOUBTFUL_CONDITIONS, MAX_INCLUDES, MAX_NESTING, MAX_SOURCE_BYTES
@@ -28,7 +29,7 @@ FindHeader = Callable[[Path, str, bool], Path | None]
 
 
 def find_beside(includer: Path, name: str, quoted: bool) -> Path | None:
-    return includer.parent / name if quoted and os.path.isfile(includer.parent / name) else None
+    return includer.parent / name if quoted and fs.isfile(includer.parent / name) else None
 
 
 class _Output:
@@ -75,7 +76,7 @@ class Preprocessor:
         for definition in _PREDEFINED:
             self.macros.define(definition)
 
-    def run(self, path: Path, defines: Sequence[str]) -> list[Source]:
+    def run(self, path: Path, defines: Sequence[str], forced: Sequence[Path] = ()) -> list[Source]:
         for define in defines:
             name, has_value, value = os.fsencode(define).partition(b"=")
             try:
@@ -84,7 +85,8 @@ class Preprocessor:
                 raise ReadError(
                     Location(path), f"the build defines {define!r}, which is not a macro"
                 ) from None
-        self._source(*read_code(path), 0)
+        for file in (*forced, path):
+            self._source(*read_code(file), 0)
         return self.sources
 
     def _source(self, file: File, text: bytes, depth: int) -> None:
@@ -221,7 +223,7 @@ class Preprocessor:
         elif name == b"undef":
             self.macros.defined.pop(rest, None)
         elif name == b"pragma" and rest == b"once":
-            self._once.add(os.path.realpath(file.path))
+            self._once.add(fs.realpath(file.path))
         elif name == b"error":
             raise Refusal(f"#error {rest.decode(errors='replace')}")
         elif name not in (b"pragma", b"warning", b"line", b"") or rest.startswith(
@@ -230,12 +232,12 @@ class Preprocessor:
             raise Refusal("opkit does not know this directive")
 
     def _find(self, operand: bytes, file: File) -> tuple[str, Path | None]:
-        match = _HEADER.fullmatch(operand) or _HEADER.fullmatch(self.macros.expand_all(operand).strip())
+        match = _HEADER.fullmatch(operand) or _HEADER.fullmatch(self.macros.header_name(operand))
         if not match:
             raise Refusal("#include needs a file name")
         header = os.fsdecode(match[1] or match[2])
         path = self.find_header(file.path, header, match[1] is not None)
-        return header, path and Path(os.path.realpath(path))
+        return header, path and Path(fs.realpath(path))
 
     def _include(self, operand: bytes, file: File, offset: int, output: _Output, depth: int) -> None:
         self._includes += 1

@@ -58,7 +58,12 @@ class Invocation(NamedTuple):
 
 class Program:
     def __init__(
-        self, path: Path, library: Library, find_header: FindHeader, defines: Sequence[str] = ()
+        self,
+        path: Path,
+        library: Library,
+        find_header: FindHeader,
+        defines: Sequence[str] = (),
+        forced: Sequence[Path] = (),
     ) -> None:
         self.library = library
         self.invocations: list[Invocation] = []
@@ -70,7 +75,7 @@ class Program:
             root.names[name] = Scope(root, dict(names))
         self.machine = Machine(Context(Source(b"", ()), 0), root, library.constants)
         preprocessor = Preprocessor(find_header, library.is_header, self._is_true)
-        sources = preprocessor.run(path, defines)
+        sources = preprocessor.run(path, defines, forced)
         self.missing_headers = preprocessor.missing
         if self.missing_headers:
             self.machine.unknown_name_hint = f"{self.missing_headers[0]} was not found. {MISSING_HEADER_HINT}"

@@ -8,6 +8,7 @@ from functools import cache
 from os.path import normpath
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.diagnostics import Location
 from opkit.read.includes.directives import Directives, Include, includes_in, place_of
 from opkit.read.text import read_bytes
@@ -25,7 +26,7 @@ class SourceFiles:
         self.folder = cache(self._folder)
         self._real = cache(self._real_folder)
         self._root = f"{str(root).rstrip('/')}/" if root else ""
-        self._real_root = f"{os.path.realpath(root).rstrip('/')}/" if root else ""
+        self._real_root = f"{fs.realpath(root).rstrip('/')}/" if root else ""
         self._spellings: dict[str, str] = {}
 
     def read(self, path: str) -> bytes:
@@ -44,7 +45,7 @@ class SourceFiles:
 
     def _file(self, path: str) -> str:
         """A link to a file keeps its own name, since the compiler looks beside the link."""
-        if not os.path.isfile(path):
+        if not fs.isfile(path):
             return ""
         folder, _, name = path.rpartition("/")
         return f"{self.folder(folder or '/').rstrip('/')}/{name}"
@@ -60,13 +61,13 @@ class SourceFiles:
     def _real_folder(self, path: str) -> str:
         """As `realpath`, which would look at every ancestor each time."""
         parent, name = os.path.split(path)
-        if parent == path or name in ("", ".", "..") or os.path.islink(path):
-            return os.path.realpath(path)
+        if parent == path or name in ("", ".", "..") or fs.islink(path):
+            return fs.realpath(path)
         return os.path.join(self._real(parent), name)
 
 
 def _names_in(folder: str) -> frozenset[str]:
     try:
-        return frozenset(os.listdir(folder or "/"))
+        return frozenset(fs.listdir(folder or "/"))
     except OSError:
         return frozenset()

@@ -6,6 +6,7 @@ import os
 import re
 from functools import cached_property
 
+from opkit.model import fs
 from opkit.model.limits import MAX_FOLDER_DEPTH
 from opkit.read.discovery import holds_no_sources
 
@@ -24,7 +25,7 @@ class HeaderIndex:
         self._root = root
 
     def ending_in(self, tail: str) -> list[str]:
-        return [path for path in self.named_like(tail) if path.endswith(f"/{tail}") and os.path.isfile(path)]
+        return [path for path in self.named_like(tail) if path.endswith(f"/{tail}") and fs.isfile(path)]
 
     def named_like(self, tail: str) -> list[str]:
         """Those with the same file name, in any letter case."""
@@ -33,7 +34,7 @@ class HeaderIndex:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         by_name: dict[str, list[str]] = {}
-        for parent, folders, names in os.walk(self._root):
+        for parent, folders, names in fs.walk(self._root):
             below = parent[len(self._root) :]
             if below.count("/") > MAX_FOLDER_DEPTH or (below and holds_no_sources({*folders, *names})):
                 folders.clear()

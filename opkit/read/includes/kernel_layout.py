@@ -5,13 +5,13 @@ Every `op_kernel` folder becomes `ascendc/<name>`, so `../<other>/x.h` resolves 
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from opkit.model import fs
 from opkit.model.project import Operator
 from opkit.read.kernel_settings import kernel_folders
 
@@ -88,7 +88,7 @@ class KernelLayout:
 def common_mounts(category: Path, root: Path) -> list[tuple[str, str]]:
     """Those of a category and of the folders above it, then those of the other categories."""
     above = [str(folder) for folder in (category, *category.parents) if folder.is_relative_to(root)]
-    others = (path for folder in above[1:] for path in sorted(glob.glob(f"{glob.escape(folder)}/*/common")))
+    others = (str(path) for folder in above[1:] for path in fs.glob(folder, "*/common"))
     holders = dict.fromkeys([*(above or [str(root)]), *map(os.path.dirname, others)])
     folders = (f"{holder}/{name}" for holder in holders for name in _COMMON_FOLDERS)
-    return [("common", folder) for folder in folders if os.path.isdir(folder)]
+    return [("common", folder) for folder in folders if fs.isdir(folder)]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import cache
 from pathlib import Path
 
+from opkit.model import fs
 from opkit.model.cann_folders import (
     AICPU_FOLDERS,
     ARCH_FOLDER,
@@ -111,7 +111,7 @@ class CannHeaders:
         if self.toolkit:
             host = f"{host_architecture()}-linux"
             places = (self.toolkit / folder.replace(ARCH_FOLDER, host) / name for folder in folders)
-            return RELEASES[-1] if any(map(os.path.isfile, places)) else ""
+            return RELEASES[-1] if any(map(fs.isfile, places)) else ""
         return next((release for release in reversed(RELEASES) if _table(release).has(name, folders)), "")
 
 

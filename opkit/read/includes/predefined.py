@@ -6,6 +6,8 @@ import os
 import re
 from collections.abc import Iterable
 
+from opkit.read.includes.options import parse_options
+
 # By `__NPU_ARCH__`: the value of `__CCE_AICORE__`, and the `__DAV_` macros that some core of it may define.
 _ARCHITECTURES = {
     1001: (100, rb"C100"),
@@ -35,7 +37,7 @@ class Predefined:
         if npu_arch in _ARCHITECTURES:
             self.bodies[b"__NPU_ARCH__"] = b"%d" % npu_arch
             self.bodies[b"__CCE_AICORE__"] = b"%d" % _ARCHITECTURES[npu_arch][0]
-        for option in map(os.fsencode, options):
+        for option in (os.fsencode(item.words[0]) for item in parse_options(options)):
             name, has_value, value = option[2:].partition(b"=")
             if option.startswith(b"-D"):
                 self.bodies[name] = value if has_value else b"1"

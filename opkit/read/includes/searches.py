@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
+from opkit.model import fs
 from opkit.model.project import Folder
 from opkit.model.targets import TOOLKIT
 from opkit.read.includes.directives import Include
@@ -97,7 +98,7 @@ class ProjectSearch(Search):
             return None
         if self.includes.purpose.is_for_another_machine:
             return Found("", caveat="is Eigen's, which the machine that builds must have installed")
-        return OUTSIDE if found or os.environ.get("EIGEN3_INCLUDE_DIR") else None
+        return OUTSIDE if found or fs.variable("EIGEN3_INCLUDE_DIR") else None
 
     def _only_match(self, name: str) -> Found | None:
         candidates = self.candidates(name)
@@ -120,7 +121,7 @@ class ProjectSearch(Search):
     def broken_link(self, includer: str, name: str) -> str:
         folders = (os.path.dirname(includer), *self.folders)
         paths = (f"{folder}/{name}" for folder in folders if self.files.may_hold(folder, name))
-        return next((path for path in paths if os.path.islink(path) and not os.path.exists(path)), "")
+        return next((path for path in paths if fs.islink(path) and not fs.exists(path)), "")
 
     def _unless_imitated(self, name: str, found: Found | None) -> Found | None:
         """The CPU runtime's header takes the place of a checkout's, and never of the project's own."""
@@ -156,7 +157,7 @@ class ProjectSearch(Search):
         return None
 
     def _on_machine(self, name: str, folders: Sequence[str]) -> Found | None:
-        if not any(os.path.isfile(f"{folder}/{name}") for folder in folders):
+        if not any(fs.isfile(f"{folder}/{name}") for folder in folders):
             return None
         caveat = "is installed on this machine, and the package does not hold it"
         return Found("", caveat=caveat) if self.includes.purpose.is_for_another_machine else OUTSIDE
@@ -166,7 +167,7 @@ class HostSearch(ProjectSearch):
     def __init__(
         self, includes: ProjectIncludes, origin: Folder, path: SearchPath, predefined: Predefined
     ) -> None:
-        from_environment = filter(None, os.environ.get("CPATH", "").split(os.pathsep))
+        from_environment = filter(None, fs.variable("CPATH").split(os.pathsep))
         on_machine = (*path.machine_folders, *from_environment, *_MACHINE_FOLDERS)
         super().__init__(includes, origin, path._replace(machine_folders=on_machine), predefined)
 

@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[3]
 VERSION = "bisheng 15.0.5"
 ARCHITECTURES = ("dav-2002", "dav-2201", "dav-3510")
 QUALIFIERS = ("__cube__", "__vector__", "__mix__(1,2)", "__mix__(1,1)", "__mix__(1,0)", "__mix__(0,1)")
-FOR_GCC = r"-(shared|fPIC|c|g|O[023]|std=c\+\+(17|20)|[DILl].+|Wl,.+)"
+FOR_GCC = r"-(shared|fPIC|c|g|MD|O[023]|std=c\+\+(17|20)|[DILl].+|Wl,.+)"
 OWN = r"--(npu-arch=.*|cce-enable-sanitizer|cce-auto-sync)"
 DEFAULT_LIBRARIES = ("-lascendcl", "-lmmpa")
 
@@ -26,7 +26,7 @@ def parse(arguments):
     options, values, inputs = [], {"-x": ""}, []
     words = iter(arguments)
     for word in words:
-        if word in ("-x", "-o", "-include"):
+        if word in ("-x", "-o", "-include", "-MF"):
             values[word] = next(words)
         elif re.fullmatch(f"{FOR_GCC}|{OWN}", word, re.DOTALL):
             options.append(word)
@@ -61,6 +61,8 @@ def as_host_code(path):
 def main(arguments):
     if arguments == ["--version"]:
         return print(VERSION)
+    if arguments[:2] == ["-E", "-v"]:
+        sys.exit(subprocess.run(["g++", f"-isystem{ROOT}/include", *arguments]).returncode)
     with open(ROOT / "calls.log", "a", encoding="utf-8") as log:
         log.write(json.dumps(arguments) + "\n")
     options, values, inputs = parse(arguments)
@@ -73,6 +75,7 @@ def main(arguments):
         *keywords,
         f"-I{ROOT}/include",
         *(["-include", values["-include"]] if "-include" in values else []),
+        *(["-MF", values["-MF"]] if "-MF" in values else []),
     ]
     # Unless told otherwise, the linker records every library that it is given.
     command += [

@@ -75,8 +75,8 @@ def _expand(path, folders):
         if match[1] == "kernel_operator.h":
             return ""
         for folder in (os.path.dirname(path), *folders):
-            if os.path.isfile(f"{folder}/{match[1]}"):
-                return _expand(f"{folder}/{match[1]}", folders)
+            if os.path.isfile(header := os.path.join(folder, match[1])):
+                return _expand(header, folders)
         raise SyntaxError(f"{path}:1:1: fatal error: '{match[1]}' file not found")
 
     with open(path, encoding="utf-8") as stream:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from opkit.model import fs
 from opkit.read.cmake.disk import absolute
 from opkit.read.cmake.interpreter import Interpreter
 from opkit.read.cmake.unknown import mark_in
@@ -18,7 +19,7 @@ def real_path(run: Interpreter, path: str) -> str:
     top = run.state.text("CMAKE_SOURCE_DIR")
     if not top or mark_in(top) or not path.startswith(f"{top}/"):
         return path
-    return absolute(os.path.relpath(os.path.realpath(path), os.path.realpath(top)), top)
+    return absolute(os.path.relpath(fs.realpath(path), fs.realpath(top)), top)
 
 
 def run_get_filename_component(run: Interpreter, arguments: list[str]) -> None:

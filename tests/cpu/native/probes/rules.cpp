@@ -84,7 +84,7 @@ RULE(buffer_without_memory) {
 RULE(select_in_a_full_buffer) {
     TBuf<> rest;
     pipe.InitBuffer(rest, TMP_UB_OFFSET - allocated + faulty);
-    Select(a, b.ReinterpretCast<uint8_t>(), a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // warning: select-reserved-ub
+    Select(a, b.ReinterpretCast<uint8_t>(), a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, 64);  // note: select-reserved-ub
 }
 RULE(library_in_a_full_buffer) {
     TBuf<> rest;
@@ -270,7 +270,7 @@ RULE(wait_on_another_id) {
 }
 RULE(set_twice) {
     set_flag(PIPE_V, PIPE_S, EVENT_ID0);
-    SetFlag<HardEvent::V_S>(!faulty);  // warning: flag-set-twice
+    SetFlag<HardEvent::V_S>(!faulty);  // note: flag-set-twice
     WaitFlag<HardEvent::V_S>(0);
     WaitFlag<HardEvent::V_S>(!faulty);
 }

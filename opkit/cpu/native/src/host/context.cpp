@@ -75,7 +75,10 @@ const void* Tensor::GetAddr(const char* file, int line) const {
     return data_;
 }
 
-const void* RuntimeAttrs::At(size_t index) const { return index < values_.size() ? values_[index] : nullptr; }
+const void* RuntimeAttrs::At(size_t index) const {
+    read_ = true;
+    return index < values_.size() ? values_[index] : nullptr;
+}
 
 const AnchorInstanceInfo* ComputeNodeInfo::GetInputInstanceInfo(size_t port) const { return ItemOrNull(inputPorts_, port); }
 const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t port) const { return ItemOrNull(outputPorts_, port); }

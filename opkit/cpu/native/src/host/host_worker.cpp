@@ -96,6 +96,9 @@ struct Call {
             for (const gert::Tensor& output : node.outputs_) {
                 Record("dtype").Int("code", output.GetDataType());
             }
+            if (node.attrs_.read_) {
+                Record("attributes read");
+            }
         }
     }
 

@@ -119,7 +119,7 @@ void use_reserved_area(const Call& call, uint32_t element_bytes)
     poison(core->ub + offset, 32 * element_bytes);
     if (core->pool && core->pool->next > offset) {
         report(
-            Severity::Warning, "select-reserved-ub", call.site,
+            Severity::Note, "select-reserved-ub", call.site,
             "Select overwrites the Unified Buffer at offset %u, and buffers reach offset %u; leave the last 8 KiB free",
             offset, core->pool->next);
     }

@@ -96,8 +96,8 @@ void signal_pipes(Pipe from, Pipe to, int32_t id, bool set, Site site)
     core->site = site;
     if (set) {
         if (pending > 0) {
-            report(Severity::Warning, "flag-set-twice", site,
-                   "flag %s_%s with id %d is set again before it was waited for; the device can hang",
+            report(Severity::Note, "flag-set-twice", site,
+                   "flag %s_%s with id %d is set again before it was waited for",
                    pipe_names[source], pipe_names[destination], id);
         }
         pending += pending < UINT8_MAX;

@@ -61,7 +61,7 @@ void open_pipe(void* pipe, Pool& pool, Site site)
 {
     if (core->pipe && core->pipe != pipe) {
         // Operators that ship with CANN keep an idle pipe alive, so only one that has buffers is an error.
-        report(core->pool->used > 0 ? Severity::Error : Severity::Warning, "second-pipe", site,
+        report(core->pool->used > 0 ? Severity::Error : Severity::Note, "second-pipe", site,
                "a TPipe is created while another is alive; call Destroy on the first");
     }
     core->pipe = pipe;
@@ -244,7 +244,11 @@ void check_local(const Call& call, const char* operand, const Local& tensor, uin
                start + static_cast<int64_t>(bytes), operand, buffer.bytes);
     }
     if (buffer.state == State::Free) {
-        report(Severity::Warning, "use-after-free", call.site, "%s %s %s after FreeTensor", call.api, verb, operand);
+        // The vector pipe is the next to write an output buffer, and it does not overtake its own read.
+        const bool is_copy = std::strncmp(call.api, "DataCopy", 8) == 0;
+        const bool harmless = access == Access::Read && buffer.position == AscendC::TPosition::VECOUT && !is_copy;
+        report(harmless ? Severity::Note : Severity::Warning, "use-after-free", call.site, "%s %s %s after FreeTensor",
+               call.api, verb, operand);
     }
 }
 

@@ -9,9 +9,6 @@
 #include "opkit/launch.h"
 #include "opkit/launcher.h"
 
-// Sources hide their launchers behind this macro, and here the launchers run.
-#undef ASCENDC_CPU_DEBUG
-
 #undef __cube__
 #undef __mix__
 #define __cube__ _Pragma("GCC error \"opkit: a kernel on the cube core needs bisheng\"")

@@ -37,11 +37,6 @@
 #error "opkit: the CPU runtime does not know this __NPU_ARCH__"
 #endif
 
-// Hides <<<...>>> launchers. __CCE_KT_TEST__ stays undefined: it selects code that never ships.
-#ifndef ASCENDC_CPU_DEBUG
-#define ASCENDC_CPU_DEBUG 1
-#endif
-
 #define __global__
 #define __aicore__
 #define __host__

@@ -178,6 +178,7 @@ private:
     friend struct opkit::host::Call;
     const void* At(size_t index) const;
     std::vector<const void*> values_;
+    mutable bool read_ = false;
 };
 
 }  // namespace gert
