@@ -153,8 +153,8 @@ def test_other_compilers(monkeypatch, compiler, emulator):
 def test_without_inference_only_an_elementwise_signature_gets_a_shape(project, edit):
     edit("math/scale/op_host/scale_tiling.cpp", ".InferShape(Ops::Base::InferShape4Elewise)", "")
     operator = api.load(project / "math/scale")
-    with pytest.warns(OperatorWarning, match="no InferShape"):
-        np.testing.assert_array_equal(operator(X), 2 * X)
+    np.testing.assert_array_equal(operator(X), 2 * X)
+    assert [(found.rule, found.severity) for found in operator.findings] == [("infer-shape", "note")]
     edit("math/scale/op_host/scale_def.cpp", ".Int(2);", '.Int(2); Attr("perm").ListInt({0});')
     with pytest.raises(OperatorError, match="out= gives the output shapes"):
         operator(X)
