@@ -58,7 +58,7 @@ class Bisheng:
         if self.toolkit and re.match(r"[0-7]\.", self.toolkit.compiler_version):
             raise OpkitError(f"the bisheng of {self.toolkit.describe()} cannot compile `-x asc`", _NEEDS_ASC)
         inputs: dict[str, Input] = staged_inputs(sources, rewrite_launches=False)
-        inputs[_LAUNCHER_HEADER] = PACKAGE / "cpu/native/include/direct/opkit/launcher.h"
+        inputs[_LAUNCHER_HEADER] = PACKAGE / "cpu/native/direct/launcher.h"
         folders = [f"-L{folder}" for folder in (self.toolkit.library_folders() if self.toolkit else ())]
         present = [name for name in _TILING_LIBRARIES if self.toolkit and self.toolkit.library(name)]
         tiling = [f"-l{name}" for name in present]

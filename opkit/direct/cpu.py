@@ -6,7 +6,7 @@ import re
 
 from opkit.actions.graph import Action, Input, Trace
 from opkit.cpu.compile import headers
-from opkit.cpu.compile.compiler import RUNTIME_ROOT, STAND_INS, Compiler, include_flags, runtime_files
+from opkit.cpu.compile.compiler import ENGINE, RUNTIME_ROOT, STAND_INS, Compiler, runtime_files
 from opkit.cpu.compile.protocol import vector_blocks
 from opkit.direct.rewrite import source_arguments, staged_inputs
 from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, Settings
@@ -25,7 +25,7 @@ def library(name: str, sources: DirectSources, settings: Settings, compiler: Com
     texts = [content.decode("utf-8", "replace") for content in sources.contents.values()]
     inputs: dict[str, Input] = {
         **staged_inputs(sources, rewrite_launches=True),
-        **runtime_files("include/direct/**/*.h"),
+        **runtime_files("direct/*.h"),
         **{f"{STAND_INS}/{path}": text for path, text in headers.stand_ins(texts, _HEADERS).items()},
     }
     arguments = [
@@ -33,11 +33,11 @@ def library(name: str, sources: DirectSources, settings: Settings, compiler: Com
         *["-fexceptions"] * any(map(_USES_EXCEPTIONS.search, texts)),
         *settings.macro_flags(QUALIFIERS["aiv"]),
         *(f"-DOPKIT_UB_BYTES={settings.unit.ub_bytes}", f"-DOPKIT_CORES={vector_blocks(settings.unit)}"),
-        *(*include_flags("direct"), "-include", "opkit/cpu_launch.h"),
+        *("-include", "opkit/direct/cpu_launch.h"),
         *("-x", "c++", *source_arguments(sources), f"-I{STAND_INS}"),
     ]
     kernel = compiler.compile(name, compiler.kernel(settings.unit.npu_arch), arguments, inputs, "kernel")
-    engine = [compiler.runtime_object(source, "kernel") for source in runtime_files("src/kernel/*.cpp")]
+    engine = [compiler.runtime_object(source) for source in runtime_files(*ENGINE)]
     objects = [kernel, _own_object(compiler, "runtime.cpp"), *engine]
     parts = {f"{index}.o": action.output() for index, action in enumerate(objects)}
     flags = ["-shared", "-pthread", "-ldl", *["-fsanitize=address,undefined"] * compiler.sanitize]
@@ -49,33 +49,9 @@ def library(name: str, sources: DirectSources, settings: Settings, compiler: Com
 
 
 def worker(compiler: Compiler) -> Action:
-    shared = compiler.runtime_object(f"{RUNTIME_ROOT}/src/worker/worker.cpp", "kernel")
+    shared = compiler.runtime_object(f"{RUNTIME_ROOT}/opkit/worker/worker.cpp")
     return compiler.program("the launcher worker", [shared, _own_object(compiler, "launcher_worker.cpp")])
 
 
 def _own_object(compiler: Compiler, name: str) -> Action:
-    folders = ("direct", "worker")
-    patterns = [
-        f"src/direct/{name}",
-        "include/kernel/opkit/launch.h",
-        *(f"include/{item}/**/*.h" for item in folders),
-    ]
-    source = f"{RUNTIME_ROOT}/src/direct/{name}"
-    command = [
-        compiler.path,
-        "-std=c++17",
-        "-fPIC",
-        *include_flags("kernel", *folders),
-        "-c",
-        source,
-        "-o",
-        "object.o",
-    ]
-    return Action(
-        f"compile the runtime's direct/{name}",
-        command,
-        runtime_files(*patterns),
-        ["object.o"],
-        compiler.tools,
-        trace=Trace.HEADERS,
-    )
+    return compiler.runtime_object(f"{RUNTIME_ROOT}/opkit/direct/{name}")

@@ -1,4 +1,4 @@
-"""The launchers of a library, as the compiler described them in opkit/launcher.h."""
+"""The launchers of a library, as the compiler described them in cpu/native/direct/launcher.h."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Calling a launcher in a worker. opkit/cpu/native/src/direct/launcher_worker.cpp reads the request."""
+"""Calling a launcher in a worker. opkit/cpu/native/direct/launcher_worker.cpp reads the request."""
 
 from __future__ import annotations
 

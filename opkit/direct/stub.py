@@ -48,7 +48,7 @@ def stub_source() -> str:
             _strings("kDefaultPlaces", default_roots()),
             _strings("kLibraryFolders", RUNTIME_FOLDERS),
             f"static constexpr int kFailed = {INTERNAL_ERROR};\n",
-            (PACKAGE / "cpu/native/src/direct/ascendcl_stub.cpp").read_text(encoding="utf-8"),
+            (PACKAGE / "cpu/native/direct/ascendcl_stub.cpp").read_text(encoding="utf-8"),
             *(
                 _forwarder(name, prototype)
                 for name, prototype in (ASCENDCL | _OF_OTHER_LIBRARIES).items()

@@ -41,7 +41,7 @@ def toolkit_with_framework(folder, release):
         f"{place}/{protobuf}": b"!<arch>\n",
     }
     write_tree(root, files)
-    shutil.copytree(PACKAGE / "cpu/native/include/aicpu/opkit", root / "include/aicpu/opkit")
+    shutil.copytree(PACKAGE / "cpu/native/aicpu", root / "include/aicpu/opkit/aicpu")
     entry = b'extern "C" unsigned RunCpuKernel(void*) { return 0; }'
     subprocess.run([COMPILER, "-fPIC", "-xc++", "-c", "-", "-o", folder / "entry.o"], input=entry, check=True)
     subprocess.run(["ar", "rcs", root / place / context, folder / "entry.o"], check=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from opkit.actions.graph import Action
 from opkit.actions.tools import eigen_folders
-from opkit.cpu.compile.compiler import Compiler, Dialect, include_flags, runtime_files
+from opkit.cpu.compile.compiler import Compiler, Dialect, runtime_files
 from opkit.cpu.compile.host_source import compile_source
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
@@ -15,8 +15,8 @@ from opkit.plan.records import AicpuLibrary, Plan
 def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) -> Action:
     host = compiler.host
     dialect = Dialect(
-        [*host.flags, *include_flags("aicpu"), "-include", "enums.h"],
-        {**host.inputs, **runtime_files("include/aicpu/**/*.h"), "enums.h": enums_header()},
+        [*host.flags, "-include", "enums.h"],
+        {**host.inputs, **runtime_files("aicpu/*.h"), "enums.h": enums_header()},
     )
     own, eigen = library.options, eigen_folders()
     objects = [

@@ -20,12 +20,22 @@ from opkit.model.resources import PACKAGE
 RUNTIME_ROOT = "opkit-runtime"
 STAND_INS = "opkit-cann"
 
-_COMMON = ("-std=c++17", "-fPIC", "-pipe", "-fno-strict-aliasing", "-ffp-contract=off", "-fsigned-char")
+_COMMON = (
+    "-std=c++17",
+    "-fPIC",
+    "-pipe",
+    "-fno-strict-aliasing",
+    "-ffp-contract=off",
+    "-fsigned-char",
+    f"-I{RUNTIME_ROOT}",
+)
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all")
+KERNEL_FOLDERS = ("language", "machine", "vector", "library")
+ENGINE = tuple(f"{folder}/*.cpp" for folder in KERNEL_FOLDERS)
 _WORKER_SOURCES = {
-    "host": ("src/worker/worker.cpp", "src/host/*.cpp"),
-    "aicpu": ("src/worker/worker.cpp", "src/aicpu/*.cpp"),
-    "kernel": ("src/worker/worker.cpp", "src/worker/kernel_worker.cpp", "src/kernel/*.cpp"),
+    "host": ("worker/worker.cpp", "host/*.cpp"),
+    "aicpu": ("worker/worker.cpp", "aicpu/*.cpp"),
+    "kernel": ("worker/*.cpp", *ENGINE),
 }
 
 
@@ -33,21 +43,17 @@ _WORKER_SOURCES = {
 def runtime_files(*patterns: str) -> dict[str, Path]:
     root = PACKAGE / "cpu/native"
     paths = (path for pattern in patterns for path in sorted(root.glob(pattern)))
-    return {f"{RUNTIME_ROOT}/{path.relative_to(root).as_posix()}": path for path in paths}
+    return {f"{RUNTIME_ROOT}/opkit/{path.relative_to(root).as_posix()}": path for path in paths}
 
 
 def runtime_digest() -> str:
     """Libraries work only with the runtime whose headers they were compiled against."""
-    return digest_of(b"".join(path.read_bytes() for path in runtime_files("include/**/*.h").values()))
+    return digest_of(b"".join(path.read_bytes() for path in runtime_files("*/*.h").values()))
 
 
 def emulator() -> list[str]:
     """The command that runs what a cross compiler makes."""
     return shlex.split(os.environ.get("OPKIT_EMULATOR", ""))
-
-
-def include_flags(*folders: str) -> list[str]:
-    return [f"-I{RUNTIME_ROOT}/include/{folder}" for folder in folders]
 
 
 class Dialect(NamedTuple):
@@ -87,8 +93,8 @@ class Compiler:
 
     @cached_property
     def host(self) -> Dialect:
-        headers = runtime_files("include/host/**/*.h", "include/glue/**/[!k]*.h")
-        return self._dialect("host", "opkit/host/prelude.h", include_flags("host", "glue"), headers)
+        headers = runtime_files("host/*.h", "glue/[!k]*.h")
+        return self._dialect("host", "opkit/host/prelude.h", [], headers)
 
     @cached_property
     def kernel(self) -> Callable[[int], Dialect]:
@@ -102,12 +108,12 @@ class Compiler:
 
     def _kernel_dialect(self, arch: int) -> Dialect:
         lenient = ["-Wno-c++11-narrowing", "-Wno-register"] if self.is_clang else ["-fpermissive"]
-        flags = [f"-D__NPU_ARCH__={arch}", "-fno-exceptions", *lenient, *include_flags("kernel", "glue")]
+        flags = [f"-D__NPU_ARCH__={arch}", "-fno-exceptions", *lenient]
         # With this, the statics of inline functions can be made local to one tiling key.
         flags += [] if self.is_clang else ["-fno-gnu-unique"]
         flags += [] if self.sanitize else ["-fwrapv"]
-        headers = runtime_files("include/kernel/**/*.h", "include/glue/**/*.h")
-        return self._dialect(f"kernel {arch}", "kernel_operator.h", flags, headers)
+        headers = runtime_files(*(f"{folder}/*.h" for folder in (*KERNEL_FOLDERS, "glue")))
+        return self._dialect(f"kernel {arch}", "opkit/language/prelude.h", flags, headers)
 
     def program(self, name: str, objects: Sequence[Action]) -> Action:
         inputs = {f"{index}.o": action.output() for index, action in enumerate(objects)}
@@ -184,17 +190,12 @@ class Compiler:
         return Dialect([*flags, "-include", "prelude.h"], inputs)
 
     def _runtime_objects(self, kind: str) -> list[Action]:
-        return [self.runtime_object(name, kind) for name in runtime_files(*_WORKER_SOURCES[kind])]
+        return [self.runtime_object(name) for name in runtime_files(*_WORKER_SOURCES[kind])]
 
-    def runtime_object(self, name: str, kind: str) -> Action:
-        """One of the runtime's own sources, with the headers of `include/<kind>`."""
-        patterns = [name.removeprefix(f"{RUNTIME_ROOT}/"), "include/worker/**/*.h"]
-        if not name.endswith("/worker.cpp"):
-            patterns += [f"include/{kind}/**/*.h", f"src/{kind}/*.h", "include/glue/**/[!k]*.h"]
-        speed = ["-O2", "-fno-math-errno"] if "/src/kernel/" in name else ["-O0"]
-        folders = include_flags("worker", "glue", *[kind] * (not name.endswith("/worker.cpp")))
-        command = [self.path, *_COMMON, *speed, *folders, "-c", name, "-o", "object.o"]
-        label = f"compile the runtime's {name.partition('/src/')[2]}"
-        return Action(
-            label, command, runtime_files(*patterns), ["object.o"], self.tools, cost=2, trace=Trace.HEADERS
-        )
+    def runtime_object(self, name: str) -> Action:
+        path = name.removeprefix(f"{RUNTIME_ROOT}/opkit/")
+        speed = ["-O2", "-fno-math-errno"] if path.startswith(KERNEL_FOLDERS) else ["-O0"]
+        command = [self.path, *_COMMON, *speed, "-c", name, "-o", "object.o"]
+        inputs = runtime_files(path, "*/*.h")
+        label = f"compile the runtime's {path}"
+        return Action(label, command, inputs, ["object.o"], self.tools, cost=2, trace=Trace.HEADERS)

@@ -1,4 +1,4 @@
-"""Requests to a worker and its replies. opkit/cpu/native/include/worker/opkit/worker.h is the other side."""
+"""Requests to a worker and its replies. opkit/cpu/native/worker/worker.h is the other side."""
 
 from __future__ import annotations
 

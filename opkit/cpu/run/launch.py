@@ -1,4 +1,4 @@
-"""Launching a compiled kernel. opkit/cpu/native/src/worker/kernel_worker.cpp reads the request."""
+"""Launching a compiled kernel. opkit/cpu/native/worker/kernel_worker.cpp reads the request."""
 
 from __future__ import annotations
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from opkit.cpu.compile.compiler import ENGINE, runtime_files
 from opkit.model.resources import PACKAGE
 
 PROBES = Path(__file__).parent / "probes"
 RUNTIME = PACKAGE / "cpu/native"
 FLAGS = [
     *("-std=c++17", "-fno-strict-aliasing", "-ffp-contract=off", "-fsigned-char"),
-    f"-I{RUNTIME}/include/kernel",
 ]
 TOOLCHAINS = {
     "g++": (["g++", "-O1"], []),
@@ -59,6 +59,12 @@ class Program:
         return run.y
 
 
+def _include_flag(folder):
+    (folder / "opkit").symlink_to(RUNTIME)
+    (folder / "kernel_operator.h").write_text('#include "opkit/language/prelude.h"\n')
+    return f"-I{folder}"
+
+
 def _installed(*tools):
     for tool in tools:
         if not shutil.which(tool):
@@ -71,8 +77,17 @@ def probe(request, tmp_path_factory):
     compiler, emulator = TOOLCHAINS[request.param]
     _installed(compiler[0], *emulator)
     program = tmp_path_factory.mktemp("probe") / "probe"
-    sources = [*sorted(RUNTIME.glob("src/kernel/*.cpp")), *sorted(PROBES.glob("*.cpp"))]
-    options = ["-D__NPU_ARCH__=2201", "-Wall", "-Werror", "-pthread", "-ldl", "-o", program]
+    sources = [*runtime_files(*ENGINE).values(), *sorted(PROBES.glob("*.cpp"))]
+    options = [
+        _include_flag(program.parent),
+        "-D__NPU_ARCH__=2201",
+        "-Wall",
+        "-Werror",
+        "-pthread",
+        "-ldl",
+        "-o",
+        program,
+    ]
     subprocess.run([*compiler, *FLAGS, *sources, *options], check=True)
     return Program([*emulator, program])
 
@@ -81,12 +96,13 @@ def probe(request, tmp_path_factory):
 def errors_of(request, tmp_path):
     """Compiles a kernel and returns the compiler's output, which is empty on success."""
     _installed(request.param)
+    include = _include_flag(tmp_path)
 
     def compile_kernel(text, arch=2201):
         head = '#include "kernel_operator.h"\nusing namespace AscendC;\n#line 1\n'
         (tmp_path / "kernel.cpp").write_text(head + text, encoding="utf-8")
         limit = ["-ferror-limit=0"] * (request.param == "clang++")
-        command = [request.param, *FLAGS, *limit, f"-D__NPU_ARCH__={arch}", "-w", "-c", "kernel.cpp"]
+        command = [request.param, *FLAGS, include, *limit, f"-D__NPU_ARCH__={arch}", "-w", "-c", "kernel.cpp"]
         return subprocess.run(
             command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False
         ).stderr

@@ -1,0 +1,38 @@
+// What `<<<...>>>` becomes on the CPU. It follows kernel_operator.h.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "opkit/direct/cpu_acl.h"
+#include "opkit/machine/launch.h"
+#include "opkit/direct/launcher.h"
+
+#undef __cube__
+#undef __mix__
+#define __cube__ _Pragma("GCC error \"opkit: a kernel on the cube core needs bisheng\"")
+#define __mix__(cubes, vectors) OPKIT_CUBES_##cubes
+#define OPKIT_CUBES_0
+#define OPKIT_CUBES_1 __cube__
+
+namespace opkit::direct {
+
+template <> struct KindOf<half> : std::integral_constant<char, 'f'> {};
+template <> struct KindOf<bfloat16_t> : std::integral_constant<char, 'g'> {};
+
+void Launch(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site);
+
+// The arguments are evaluated once, and each block gets its own copy of them.
+template <class Kernel, class DynamicSize = int>
+auto Chevrons(Kernel kernel, uint32_t blocks, DynamicSize = {}, aclrtStream = nullptr,
+              kernel::Site site = kernel::Site::here())
+{
+    return [=](auto... arguments) {
+        auto block = [&] { kernel(arguments...); };
+        const auto entry = [](uint8_t** closure) { (*reinterpret_cast<decltype(block)*>(closure))(); };
+        Launch(entry, &block, blocks, {__NPU_ARCH__, OPKIT_UB_BYTES, OPKIT_CORES}, site);
+    };
+}
+
+}  // namespace opkit::direct

@@ -1,0 +1,175 @@
+// Launches and ACL calls on the CPU. It is linked into each library, so that any program can load that.
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "opkit/direct/cpu_acl.h"
+#include "opkit/direct/direct_runtime.h"
+
+namespace opkit::worker {
+
+// In opkit's worker, its own definitions of these two come first.
+uint8_t* Map(int64_t, uint64_t bytes) {
+    constexpr uint64_t kAlignment = 512;
+    return static_cast<uint8_t*>(aligned_alloc(kAlignment, (bytes + kSlack) / kAlignment * kAlignment + kAlignment));
+}
+
+void Report(const char* rule, const char* severity, const Position& position, const std::string& message, int64_t) {
+    fprintf(stderr, "%s:%ld: %s[%s]: %s\n", position.file, position.line, severity, rule, message.c_str());
+}
+
+}  // namespace opkit::worker
+
+namespace opkit::direct {
+namespace {
+
+using kernel::Region;
+
+constexpr uint32_t kMostBlocks = 65535;
+constexpr uint64_t kMostBytes = 64ULL << 30;
+constexpr char kAllocated[] = "memory from aclrtMalloc";
+
+worker::Memory memory;
+Runtime runtime = {&memory, kernel::progress, false, 0};
+std::vector<Region> spare;
+std::string lastError;
+aclError launchStatus = ACL_SUCCESS;
+
+aclError Refuse(const std::string& message, const worker::Position& position = {"", 0, -1}) {
+    lastError = message;
+    worker::Report("launcher", "error", position, message);
+    return ACL_ERROR_INVALID_PARAM;
+}
+
+aclError CheckSpan(const char* call, const void* address, size_t bytes, bool onDevice) {
+    const auto* start = static_cast<const uint8_t*>(address);
+    for (const Region& region : memory.regions) {
+        const auto* data = static_cast<const uint8_t*>(region.data);
+        if (start >= data && start <= data + region.bytes) {
+            if (bytes <= static_cast<size_t>(data + region.bytes - start)) return ACL_SUCCESS;
+            return Refuse(std::string(call) + " reaches past the end of " + region.name);
+        }
+    }
+    return onDevice && bytes > 0 ? Refuse(std::string(call) + " takes host memory for device memory") : ACL_SUCCESS;
+}
+
+aclError Handle(void** handle) {
+    *handle = &runtime;
+    return ACL_SUCCESS;
+}
+
+}  // namespace
+
+void Launch(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site) {
+    if (blocks == 0 || blocks > kMostBlocks) {
+        const std::string message = "a launch takes 1 to 65535 blocks, not " + std::to_string(blocks);
+        launchStatus = Refuse(message, {site.file, site.line, -1});
+        return;
+    }
+    runtime.in_kernel = true;
+    const auto count = static_cast<uint32_t>(memory.regions.size());
+    const kernel::Report report =
+        kernel::launch({entry, static_cast<uint8_t**>(closure), blocks, unit, memory.regions.data(), count});
+    runtime.in_kernel = false;
+    runtime.peak_ub_bytes = std::max(runtime.peak_ub_bytes, report.peak_ub_bytes);
+    worker::ReportFindings(report);
+    memory.CheckFences();
+    for (uint32_t index = 0; index < report.finding_count; ++index) {
+        if (report.findings[index].severity == kernel::Severity::Error) {
+            launchStatus = ACL_ERROR_FAILURE;
+            lastError = report.findings[index].message;
+        }
+    }
+}
+
+extern "C" {
+
+Runtime* opkit_direct_runtime() { return &runtime; }
+
+aclError aclInit(const char*) { return ACL_SUCCESS; }
+aclError aclFinalize() { return ACL_SUCCESS; }
+const char* aclGetRecentErrMsg() { return lastError.empty() ? nullptr : lastError.c_str(); }
+aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }
+aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
+aclError aclrtCreateContext(aclrtContext* context, int32_t) { return Handle(context); }
+aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
+aclError aclrtCreateStream(aclrtStream* stream) { return Handle(stream); }
+aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
+aclError aclrtSynchronizeStream(aclrtStream) { return aclrtSynchronizeDevice(); }
+
+// As on the device, this is where a program learns that a kernel failed.
+aclError aclrtSynchronizeDevice() {
+    const aclError status = launchStatus;
+    launchStatus = ACL_SUCCESS;
+    return status;
+}
+
+aclError aclrtGetDevice(int32_t* device) {
+    *device = 0;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
+    if (bytes == 0 || bytes > kMostBytes) return Refuse("aclrtMalloc cannot allocate " + std::to_string(bytes) + " bytes");
+    const auto freed = std::find_if(spare.begin(), spare.end(), [&](const Region& item) { return item.bytes == bytes; });
+    if (freed == spare.end()) {
+        memory.Add(kAllocated, -1, bytes, kernel::Role::InOut, 1);
+    } else {
+        memory.regions.push_back(*freed);
+        spare.erase(freed);
+    }
+    *address = memory.regions.back().data;
+    // All ones is a NaN in every float type, so a read of what was never written shows.
+    memset(*address, 0xFF, bytes);
+    return ACL_SUCCESS;
+}
+
+aclError aclrtFree(void* address) {
+    for (auto region = memory.regions.begin(); region != memory.regions.end(); ++region) {
+        if (region->data == address && strcmp(region->name, kAllocated) == 0) {
+            spare.push_back(*region);
+            memory.regions.erase(region);
+            return ACL_SUCCESS;
+        }
+    }
+    return Refuse("aclrtFree gets an address that aclrtMalloc did not give, or that is already free");
+}
+
+aclError aclrtMallocHost(void** address, size_t bytes) {
+    *address = malloc(bytes);
+    return *address == nullptr ? ACL_ERROR_FAILURE : ACL_SUCCESS;
+}
+
+aclError aclrtFreeHost(void* address) {
+    free(address);
+    return ACL_SUCCESS;
+}
+
+aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind) {
+    const bool both = kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
+    if (bytes > room) return Refuse("aclrtMemcpy copies more bytes than the destination's size");
+    if (CheckSpan("aclrtMemcpy", to, bytes, both || kind == ACL_MEMCPY_HOST_TO_DEVICE) != ACL_SUCCESS ||
+        CheckSpan("aclrtMemcpy", from, bytes, both || kind == ACL_MEMCPY_DEVICE_TO_HOST) != ACL_SUCCESS) {
+        return ACL_ERROR_INVALID_PARAM;
+    }
+    memmove(to, from, bytes);
+    return ACL_SUCCESS;
+}
+
+aclError aclrtMemset(void* to, size_t room, int32_t value, size_t bytes) {
+    if (bytes > room) return Refuse("aclrtMemset sets more bytes than the destination's size");
+    if (CheckSpan("aclrtMemset", to, bytes, false) != ACL_SUCCESS) return ACL_ERROR_INVALID_PARAM;
+    memset(to, value, bytes);
+    return ACL_SUCCESS;
+}
+
+aclError aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind, aclrtStream) {
+    return aclrtMemcpy(to, room, from, bytes, kind);
+}
+
+aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t bytes, aclrtStream) {
+    return aclrtMemset(to, room, value, bytes);
+}
+
+}  // extern "C"
+}  // namespace opkit::direct

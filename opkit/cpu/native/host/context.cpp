@@ -1,0 +1,186 @@
+// Shapes, contexts and the registry of functions.
+#include <algorithm>
+#include <cstring>
+
+#include "opkit/worker/worker.h"
+#include "opkit/host/runtime.h"
+
+namespace opkit::host {
+
+Implementation& ImplementationOf(const std::string& opType) {
+    static std::map<std::string, Implementation> implementations;
+    return implementations[opType];
+}
+
+template <typename List>
+static auto ItemOrNull(List& list, size_t index) {
+    return index < list.size() ? &list[index] : nullptr;
+}
+
+}  // namespace opkit::host
+
+namespace gert {
+
+using opkit::host::ItemOrNull;
+
+Shape::Shape(const std::initializer_list<int64_t>& dims) {
+    for (int64_t dim : dims) {
+        AppendDim(dim);
+    }
+}
+
+bool Shape::operator==(const Shape& other) const {
+    return std::equal(dims_, dims_ + rank_, other.dims_, other.dims_ + other.rank_);
+}
+
+int64_t Shape::GetShapeSize() const {
+    int64_t size = 1;
+    for (size_t index = 0; index < rank_; ++index) {
+        if (__builtin_mul_overflow(size, dims_[index], &size)) {
+            return kInvalidDimValue;
+        }
+    }
+    return size;
+}
+
+void Shape::SetDimNum(size_t rank) {
+    rank_ = rank;
+    unset_ = false;
+}
+
+void Shape::SetDim(size_t index, int64_t value) {
+    if (index < kMaxDimNum) {
+        dims_[index] = value;
+        SetDimNum(std::max(rank_, index));  // As in CANN, this does not take in the dimension itself.
+    }
+}
+
+Shape& Shape::AppendDim(int64_t value) {
+    if (rank_ < kMaxDimNum) {
+        dims_[rank_] = value;
+        SetDimNum(rank_ + 1);
+    }
+    return *this;
+}
+
+const void* Tensor::GetAddr(const char* file, int line) const {
+    if (!onHost_) {
+        opkit::worker::Report("device-data-on-host", "warning", {file, line, -1},
+                              std::string("host code reads the values of ") + name_ +
+                                  ", which stay on the device unless the input has ValueDepend");
+    }
+    if (data_ == nullptr) {
+        data_ = opkit::worker::Map(number_, GetSize());
+    }
+    return data_;
+}
+
+const void* RuntimeAttrs::At(size_t index) const {
+    read_ = true;
+    return index < values_.size() ? values_[index] : nullptr;
+}
+
+const AnchorInstanceInfo* ComputeNodeInfo::GetInputInstanceInfo(size_t port) const { return ItemOrNull(inputPorts_, port); }
+const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t port) const { return ItemOrNull(outputPorts_, port); }
+const CompileTimeTensorDesc* ComputeNodeInfo::GetInputTdInfo(size_t index) const { return ItemOrNull(inputs_, index); }
+const CompileTimeTensorDesc* ComputeNodeInfo::GetOutputTdInfo(size_t index) const { return ItemOrNull(outputs_, index); }
+
+const Tensor* ExtendedKernelContext::GetInputTensor(size_t index) const { return ItemOrNull(node_->inputs_, index); }
+Tensor* ExtendedKernelContext::Output(size_t index) const { return ItemOrNull(node_->outputs_, index); }
+
+const Tensor* ExtendedKernelContext::GetDynamicInputTensor(size_t port, size_t position) const {
+    const AnchorInstanceInfo* tensors = GetIrInputInstanceInfo(port);
+    const bool present = tensors != nullptr && position < tensors->GetInstanceNum();
+    return present ? GetInputTensor(tensors->GetInstanceStart() + position) : nullptr;
+}
+
+static const Shape* OriginOf(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetOriginShape(); }
+static const StorageShape* ShapeOf(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetShape(); }
+static ge::DataType TypeOf(const Tensor* tensor) { return tensor == nullptr ? ge::DT_UNDEFINED : tensor->GetDataType(); }
+
+const Shape* InferShapeContext::GetInputShape(size_t index) const { return OriginOf(GetInputTensor(index)); }
+Shape* InferShapeContext::GetOutputShape(size_t index) { return const_cast<Shape*>(OriginOf(Output(index))); }
+const Shape* InferShapeContext::GetDynamicInputShape(size_t port, size_t position) const {
+    return OriginOf(GetDynamicInputTensor(port, position));
+}
+
+ge::DataType InferDataTypeContext::GetInputDataType(size_t index) const { return TypeOf(GetInputTensor(index)); }
+ge::DataType InferDataTypeContext::GetOutputDataType(size_t index) const { return TypeOf(Output(index)); }
+ge::DataType InferDataTypeContext::GetDynamicInputDataType(size_t port, size_t position) const {
+    return TypeOf(GetDynamicInputTensor(port, position));
+}
+
+ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataType dtype) {
+    if (Output(index) == nullptr) {
+        return ge::GRAPH_PARAM_INVALID;
+    }
+    Output(index)->dtype_ = dtype;
+    return ge::GRAPH_SUCCESS;
+}
+
+fe::PlatFormInfos* TilingParseContext::GetPlatformInfo() const { return &opkit::host::platform; }
+fe::PlatFormInfos* TilingContext::GetPlatformInfo() const { return &opkit::host::platform; }
+const StorageShape* TilingContext::GetInputShape(size_t index) const { return ShapeOf(GetInputTensor(index)); }
+const StorageShape* TilingContext::GetOutputShape(size_t index) const { return ShapeOf(Output(index)); }
+const StorageShape* TilingContext::GetDynamicInputShape(size_t port, size_t position) const {
+    return ShapeOf(GetDynamicInputTensor(port, position));
+}
+
+size_t* TilingContext::GetWorkspaceSizes(size_t count) {
+    if (count > kMaxWorkspaces) {
+        return nullptr;
+    }
+    workspaceCount_ = count;
+    return workspaces_;
+}
+
+void* TilingData::Expand(size_t bytes) {
+    if (size_ > kCapacity || bytes > kCapacity - size_) {
+        return nullptr;
+    }
+    size_ += bytes;
+    return data_ + size_ - bytes;
+}
+
+ge::graphStatus TilingData::AppendBytes(const void* data, size_t bytes) {
+    void* place = Expand(bytes);
+    if (place == nullptr) {
+        return ge::GRAPH_FAILED;
+    }
+    memcpy(place, data, bytes);
+    return ge::GRAPH_SUCCESS;
+}
+
+OpImplRegisterV2::OpImplRegisterV2(const char* opType) : target_(&opkit::host::ImplementationOf(opType)) {}
+
+OpImplRegisterV2& OpImplRegisterV2::InferShape(InferShapeKernelFunc function, const char* file, int line) {
+    target_->inferShape = {function, file, line};
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc function, const char* file, int line) {
+    target_->inferDataType = {function, file, line};
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::InferOutDataTypeSameWithFirstInput(const char* file, int line) {
+    const auto likeFirstInput = [](InferDataTypeContext* context) {
+        for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
+            context->SetOutputDataType(index, context->GetInputDataType(0));
+        }
+        return ge::GRAPH_SUCCESS;
+    };
+    return InferDataType(likeFirstInput, file, line);
+}
+
+OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t, const char* file, int line) {
+    target_->tiling = {function, file, line};
+    return *this;
+}
+
+OpImplRegisterV2& OpImplRegisterV2::InputsDataDependency(Indexes inputs) {
+    target_->hostInputs.insert(target_->hostInputs.end(), inputs);
+    return *this;
+}
+
+}  // namespace gert

@@ -1,0 +1,22 @@
+// Ascend C for the CPU. docs/cpu-checks.md lists the APIs and the hardware rules that they enforce.
+#ifndef OPKIT_KERNEL_OPERATOR_H
+#define OPKIT_KERNEL_OPERATOR_H
+
+#include "opkit/language/compiler.h"
+
+#include "opkit/vector/arithmetic.h"
+#include "opkit/language/constants.h"
+#include "opkit/machine/copy.h"
+#include "opkit/language/debug.h"
+#include "opkit/library/math.h"
+#include "opkit/library/rows.h"
+#include "opkit/language/out_of_scope.h"
+#include "opkit/machine/pipe.h"
+#include "opkit/vector/pointers.h"
+#include "opkit/vector/rearrange.h"
+#include "opkit/vector/reduce.h"
+#include "opkit/language/scalar.h"
+#include "opkit/vector/select.h"
+#include "opkit/machine/sync.h"
+
+#endif

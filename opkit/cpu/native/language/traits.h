@@ -1,0 +1,60 @@
+// Type traits: AscendC's own and the part of the standard library that it mirrors in AscendC::Std.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "opkit/language/dtypes.h"
+
+namespace AscendC {
+
+template <class T, class U> struct IsSameType : std::is_same<T, U> {};
+template <bool condition, class T, class U> struct Conditional : std::conditional<condition, T, U> {};
+using TrueType = std::true_type;
+using FalseType = std::false_type;
+template <class T> using PrimT = T;
+template <class... T> struct Tuple {};
+
+template <class T, class... Supported>
+constexpr bool SupportType() { return (std::is_same_v<T, Supported> || ...); }
+
+template <class T, int... sizes>
+constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
+
+namespace Std {
+
+using std::add_const, std::add_const_t, std::add_pointer, std::add_pointer_t, std::bool_constant, std::conditional,
+    std::conditional_t, std::decay, std::decay_t, std::declval, std::enable_if, std::enable_if_t, std::false_type,
+    std::forward, std::index_sequence, std::integer_sequence, std::integral_constant, std::is_array, std::is_array_v,
+    std::is_base_of, std::is_base_of_v, std::is_class, std::is_class_v, std::is_const, std::is_const_v,
+    std::is_convertible, std::is_convertible_v, std::is_integral, std::is_integral_v, std::is_pointer,
+    std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_same, std::is_same_v, std::is_signed,
+    std::is_signed_v, std::is_unsigned, std::is_unsigned_v, std::is_void, std::is_void_v, std::make_index_sequence,
+    std::move, std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_pointer,
+    std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile,
+    std::remove_volatile_t, std::true_type;
+
+template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
+template <class T, class... U> inline constexpr bool is_one_of_v = (is_same_v<T, U> || ...);
+template <class T, class... U> struct is_one_of : bool_constant<is_one_of_v<T, U...>> {};
+template <class T> inline constexpr bool is_floating_point_v =
+    is_one_of_v<remove_cv_t<T>, half, bfloat16_t, float, double>;
+template <class T> struct is_floating_point : bool_constant<is_floating_point_v<T>> {};
+template <class...> inline constexpr bool always_false_v = false;
+template <size_t value> using Int = integral_constant<size_t, value>;
+
+}  // namespace Std
+}  // namespace AscendC
+
+namespace opkit::kernel {
+
+template <class T> struct Identity { using type = T; };
+
+// A scalar operand has the tensor's type exactly, except on the units that convert it.
+#if __NPU_ARCH__ > 3002
+template <class T> using Scalar = typename Identity<T>::type;
+#else
+template <class T> using Scalar = T;
+#endif
+
+}  // namespace opkit::kernel

@@ -1,0 +1,225 @@
+// DataCopy and DataCopyPad.
+#include "opkit/machine/core.h"
+
+namespace opkit::kernel {
+namespace {
+
+constexpr int64_t max_rows = 4095, max_row_bytes = 2097151;
+
+template <class Length>
+void assign(CopyRows<Length>& params, const CopyArguments& passed)
+{
+    params.blockCount = passed.count;
+    params.blockLen = passed.length;
+    params.srcStride = passed.source_gap;
+    params.dstStride = passed.destination_gap;
+    params.passed = passed;
+}
+
+// What the kernel meant by a field: the constructor's argument, unless the field was assigned since.
+template <class Field>
+int64_t meant(Field field, int64_t passed)
+{
+    return static_cast<Field>(passed) == field ? passed : field;
+}
+
+template <class Length>
+void assign(Rows& rows, const CopyRows<Length>& params)
+{
+    rows.count = params.blockCount;
+    rows.length = params.blockLen;
+    rows.source_gap = params.srcStride;
+    rows.destination_gap = params.dstStride;
+    rows.passed = {meant(params.blockCount, params.passed.count), meant(params.blockLen, params.passed.length),
+                   meant(params.srcStride, params.passed.source_gap),
+                   meant(params.dstStride, params.passed.destination_gap)};
+}
+
+void check_field(const Call& call, const char* field, int64_t passed, int64_t kept)
+{
+    if (passed == kept) return;
+    report(Severity::Error, "copy-parameter", call.site, "%s: %s is %" PRId64 ", which its field cuts to %" PRId64,
+           call.api, field, passed, kept);
+}
+
+void check_fields(const Call& call, const Rows& rows)
+{
+    check_field(call, "blockCount", rows.passed.count, rows.count);
+    if (rows.count > 0) check_field(call, "blockLen", rows.passed.length, rows.length);
+    if (rows.count > 1 && rows.length > 0) {
+        check_field(call, "srcStride", rows.passed.source_gap, rows.source_gap);
+        check_field(call, "dstStride", rows.passed.destination_gap, rows.destination_gap);
+    }
+    if (rows.count > max_rows && !is_register_based()) {
+        report(Severity::Error, "copy-parameter", call.site,
+               "%s: blockCount is %" PRId64 "; at most %" PRId64 " is allowed", call.api, rows.count, max_rows);
+    }
+}
+
+// A copy in bytes. A step leads from the start of one row to the start of the next.
+struct Plan {
+    uint64_t rows, bytes, source_step, destination_step;
+
+    uint64_t span(uint64_t step, uint64_t row_bytes) const { return rows == 0 ? 0 : (rows - 1) * step + row_bytes; }
+};
+
+Plan plan_blocks(const Call& call, const Rows& rows, uint32_t element_bits)
+{
+    if (rows.counted) {
+        const uint64_t bytes = rows.length * element_bits / 8, whole = bytes / block_bytes * block_bytes;
+        if (whole != bytes) {
+            report(Severity::Warning, "copy-length", call.site,
+                   "DataCopy of %" PRId64 " elements covers %" PRIu64 " bytes, not a multiple of 32: only %" PRIu64
+                   " are copied",
+                   rows.length, bytes, whole);
+        }
+        return {whole > 0, whole, 0, 0};
+    }
+    check_fields(call, rows);
+    const uint64_t bytes = rows.length * block_bytes;
+    return {bytes > 0 ? static_cast<uint64_t>(rows.count) : 0, bytes, bytes + rows.source_gap * block_bytes,
+            bytes + rows.destination_gap * block_bytes};
+}
+
+// The number of rows to copy.
+uint64_t check_byte_rows(const Call& call, const Rows& rows, uint32_t element_bits)
+{
+    if (is_arch(1001) || is_arch(2002)) fail_unavailable(call);
+    check_fields(call, rows);
+    if (rows.count == 0 || rows.length == 0) return 0;
+    if (rows.length > max_row_bytes) {
+        stop("copy-parameter", call.site, "%s: blockLen is %" PRId64 " bytes; at most %" PRId64 " are allowed",
+             call.api, rows.length, max_row_bytes);
+    }
+    if (rows.length * 8 % element_bits != 0) {
+        report(Severity::Error, "copy-parameter", call.site,
+               "%s: blockLen is %" PRId64 " bytes, not a whole number of %u-byte elements", call.api, rows.length,
+               element_bits / 8);
+    }
+    return rows.count;
+}
+
+void repeat_value(uint8_t* to, uint64_t bytes, const void* value, uint32_t size)
+{
+    if (!value) return poison(to, bytes);
+    for (uint64_t i = 0; i < bytes; ++i) to[i] = static_cast<const uint8_t*>(value)[i % size];
+}
+
+void copy_out(const Call& call, const Global& dst, const Local& src, const Plan& plan)
+{
+    check_local(call, "src", src, plan.span(plan.source_step, plan.bytes), Access::Read);
+    for (uint64_t row = 0; row < plan.rows; ++row) {
+        write_global(call, dst, row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
+    }
+}
+
+}  // namespace
+
+Rows::Rows(uint32_t elements) : count(1), length(elements), source_gap(0), destination_gap(0), counted(true) {}
+Rows::Rows(const AscendC::DataCopyParams& params) { assign(*this, params); }
+Rows::Rows(const AscendC::DataCopyExtParams& params) { assign(*this, params); }
+
+void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site site)
+{
+    const Call call{"DataCopy", site};
+    const Plan plan = plan_blocks(call, rows, dst.bits);
+    check_local(call, "dst", dst, plan.span(plan.destination_step, plan.bytes), Access::Write);
+    for (uint64_t row = 0; row < plan.rows; ++row) {
+        read_global(call, src, row * plan.source_step, dst.data + row * plan.destination_step, plan.bytes);
+    }
+}
+
+void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site site)
+{
+    const Call call{"DataCopy", site};
+    copy_out(call, dst, src, plan_blocks(call, rows, src.bits));
+}
+
+void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site)
+{
+    const Call call{"DataCopy", site};
+    const Plan plan = plan_blocks(call, rows, src.bits);
+    check_local(call, "src", src, plan.span(plan.source_step, plan.bytes), Access::Read);
+    check_local(call, "dst", dst, plan.span(plan.destination_step, plan.bytes), Access::Write);
+    for (uint64_t row = 0; row < plan.rows; ++row) {
+        std::memmove(dst.data + row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
+    }
+}
+
+void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact, Site site)
+{
+    const Call call{"DataCopyPad", site};
+    const uint64_t count = check_byte_rows(call, rows, dst.bits);
+    if (count == 0) return;
+    const uint32_t size = (dst.bits + 7) / 8;
+    const uint64_t bytes = rows.length, left = padding.left * size, right = padding.right * size;
+    if (left > block_bytes || right > block_bytes) {
+        report(Severity::Error, "copy-parameter", site,
+               "DataCopyPad pads %" PRIu64 " bytes on the left and %" PRIu64
+               " on the right; at most 32 are allowed on each side",
+               left, right);
+    }
+    const uint64_t row_bytes = compact ? bytes : round_up(left + bytes + right, block_bytes);
+    const Plan plan{count, bytes, bytes + rows.source_gap,
+                    row_bytes + (compact ? 0 : rows.destination_gap * block_bytes)};
+    check_local(call, "dst", dst, plan.span(plan.destination_step, row_bytes), Access::Write);
+
+    const void* const value = padding.given ? padding.value : core->has_pad_value ? &core->pad_value : nullptr;
+    for (uint64_t row = 0; row < count; ++row) {
+        uint8_t* const to = dst.data + row * plan.destination_step;
+        read_global(call, src, row * plan.source_step, to + left, bytes);
+        if (compact) continue;
+        repeat_value(to, left, value, size);
+        repeat_value(to + left + bytes, row_bytes - left - bytes, left + right == 0 ? to : value, size);
+    }
+}
+
+void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site)
+{
+    const Call call{"DataCopyPad", site};
+    const uint64_t count = check_byte_rows(call, rows, src.bits), bytes = rows.length;
+    const uint64_t source_step = compact ? bytes : round_up(bytes, block_bytes) + rows.source_gap * block_bytes;
+    copy_out(call, dst, src, {count, bytes, source_step, bytes + rows.destination_gap});
+}
+
+void fill_global(const Call& call, const Global& dst, uint64_t count, const void* value)
+{
+    uint8_t chunk[4096];
+    const uint64_t bytes = count * dst.bits / 8;
+    if (static_cast<int64_t>(count) < 0 || bytes > uint64_t{1} << 36) {
+        stop("gm-write-out-of-bounds", call.site, "%s fills %" PRId64 " elements", call.api,
+             static_cast<int64_t>(count));
+    }
+    repeat_value(chunk, least<uint64_t>(sizeof chunk, bytes), value, (dst.bits + 7) / 8);
+    for (uint64_t done = 0; done < bytes; done += sizeof chunk) {
+        write_global(call, dst, done, chunk, least<uint64_t>(sizeof chunk, bytes - done));
+    }
+}
+
+void set_pad_value(const void* value, uint32_t bytes)
+{
+    core->has_pad_value = true;
+    std::memcpy(&core->pad_value, value, bytes);
+}
+
+void set_atomic(Op op, Type type, Site site)
+{
+    core->atomic = op;
+    core->atomic_site = site;
+    if (op != Op::Copy) core->atomic_type = type;
+}
+
+void set_atomic_type(Type type) { core->atomic_type = type; }
+
+}  // namespace opkit::kernel
+
+AscendC::DataCopyParams::DataCopyParams(int64_t count, int64_t length, int64_t source_gap, int64_t destination_gap)
+{
+    opkit::kernel::assign(*this, {count, length, source_gap, destination_gap});
+}
+
+AscendC::DataCopyExtParams::DataCopyExtParams(int64_t count, int64_t length, int64_t source_gap,
+                                              int64_t destination_gap, uint32_t)
+{
+    opkit::kernel::assign(*this, {count, length, source_gap, destination_gap});
+}

@@ -1,0 +1,225 @@
+// Pipes, pools, queues and scratch buffers: how a kernel divides the Unified Buffer.
+#pragma once
+
+#include "opkit/machine/tensor.h"
+
+namespace opkit::kernel {
+
+constexpr uint32_t max_buffers = 64;
+
+constexpr bool in_unified_buffer(AscendC::TPosition position)
+{
+    using AscendC::TPosition;
+    return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
+}
+
+}  // namespace opkit::kernel
+
+namespace AscendC {
+
+using TEventID = int8_t;
+
+struct TQueConfig {
+    bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+    uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false, enableLoopQueue = false;
+};
+
+template <TPosition source, TPosition destination, int32_t depth, auto config = 0>
+class TQueBind {
+    // Depth 0 marks the in-place form, which queues as many tensors as there are buffers.
+    static constexpr int32_t slots = depth > 0 ? depth : opkit::kernel::max_buffers;
+    opkit::kernel::Buffer* order_[slots];
+
+public:
+    static constexpr TPosition position = opkit::kernel::in_unified_buffer(source) ? source : destination;
+    static constexpr bool is_scratch = false;
+    opkit::kernel::Queue queue{position, slots};
+
+    template <class T>
+    LocalTensor<T> AllocTensor(OPKIT_SITE)
+    {
+        LocalTensor<T> tensor;
+        opkit::kernel::allocate(queue, tensor.view, site);
+        return tensor;
+    }
+
+    template <class T>
+    void AllocTensor(LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::allocate(queue, tensor.view, site); }
+
+    template <class T>
+    void FreeTensor(const LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::release(queue, tensor.view, site); }
+
+    template <class T>
+    bool EnQue(const LocalTensor<T>& tensor, OPKIT_SITE)
+    {
+        opkit::kernel::enqueue(queue, order_, tensor.view, site);
+        return true;
+    }
+
+    template <TPosition, TPosition, class T>
+    bool EnQue(const LocalTensor<T>& tensor, OPKIT_SITE) { return EnQue(tensor, site); }
+
+    template <class T>
+    LocalTensor<T> DeQue(OPKIT_SITE)
+    {
+        LocalTensor<T> tensor;
+        opkit::kernel::dequeue(queue, order_, tensor.view, site);
+        return tensor;
+    }
+
+    void DeQue(OPKIT_SITE) { DeQue<uint8_t>(site); }
+
+    template <class T>
+    void DeQue(LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::dequeue(queue, order_, tensor.view, site); }
+
+    template <TPosition, TPosition, class T>
+    LocalTensor<T> DeQue(OPKIT_SITE) { return DeQue<T>(site); }
+
+    bool VacantInQue() const { return queue.queued < slots; }
+    bool HasTensorInQue() const { return queue.queued > 0; }
+    int32_t GetTensorCountInQue() const { return queue.queued; }
+    bool HasIdleBuffer() const { return opkit::kernel::has_idle_buffer(queue); }
+    void FreeAllEvent() {}
+};
+
+template <TPosition position, int32_t depth, auto config = 0>
+class TQue : public TQueBind<position, position, depth, config> {};
+
+template <TPosition where = TPosition::LCM>
+class TBuf {
+public:
+    static constexpr TPosition position = where;
+    static constexpr bool is_scratch = true;
+    opkit::kernel::Queue queue{where, 0};
+
+    template <class T>
+    LocalTensor<T> GetWithOffset(int64_t size, uint32_t offset) const
+    {
+        LocalTensor<T> tensor;
+        opkit::kernel::view_scratch(queue, tensor.view, size, offset);
+        return tensor;
+    }
+
+    template <class T>
+    LocalTensor<T> Get() const { return GetWithOffset<T>(-1, 0); }
+    template <class T>
+    LocalTensor<T> Get(uint32_t size) const { return GetWithOffset<T>(size, 0); }
+
+    // A TBuf accepts the calls of a queue, and they all mean its one buffer.
+    template <class T>
+    LocalTensor<T> AllocTensor() const { return Get<T>(); }
+    template <class T>
+    LocalTensor<T> DeQue() const { return Get<T>(); }
+    template <class T>
+    void EnQue(const LocalTensor<T>&) const {}
+    template <class T>
+    void FreeTensor(const LocalTensor<T>&) const {}
+};
+
+}  // namespace AscendC
+
+namespace opkit::kernel::pools {
+
+template <uint32_t capacity>
+class Allocator {
+    Buffer buffers_[capacity];
+
+    template <class Que>
+    bool init(Que& que, uint32_t count, uint32_t bytes, Site site)
+    {
+        static_assert(in_unified_buffer(Que::position),
+                      "opkit: InitBuffer at a cube position (A1, B1, CO1 ...) is out of scope for the CPU runtime");
+        init_queue(pool, que.queue, count, bytes, Que::is_scratch, site);
+        return true;
+    }
+
+public:
+    Pool pool{buffers_, capacity};
+
+    template <class Que>
+    bool InitBuffer(Que& que, uint8_t count, uint32_t bytes, OPKIT_SITE) { return init(que, count, bytes, site); }
+
+    template <AscendC::TPosition position>
+    bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, OPKIT_SITE)
+    {
+        return init(buffer, 1, bytes, site);
+    }
+
+    template <class Child>
+    bool InitBufPool(Child& child, uint32_t bytes, OPKIT_SITE)
+    {
+        carve_pool(pool, child.pool, bytes, nullptr, site);
+        return true;
+    }
+
+    template <class Child, class Shared>
+    bool InitBufPool(Child& child, uint32_t bytes, Shared& shared, OPKIT_SITE)
+    {
+        carve_pool(pool, child.pool, bytes, &shared.pool, site);
+        return true;
+    }
+
+    void Reset() { reset_pool(pool); }
+};
+
+}  // namespace opkit::kernel::pools
+
+namespace AscendC {
+
+template <TPosition, uint32_t capacity = 4>
+class TBufPool : public opkit::kernel::pools::Allocator<capacity> {};
+
+class TPipe : public opkit::kernel::pools::Allocator<opkit::kernel::max_buffers> {
+public:
+    TPipe(OPKIT_SITE) { Init(site); }
+    ~TPipe() { Destroy(); }
+    void Init(OPKIT_SITE) { opkit::kernel::open_pipe(this, pool, site); }
+    void Destroy() { opkit::kernel::close_pipe(this); }
+    void DestroyWithoutPipeAll() { Destroy(); }
+
+    template <HardEvent event>
+    static TEventID AllocEventID(OPKIT_SITE) { return opkit::kernel::next_event(event, true, site); }
+    template <HardEvent event>
+    static void ReleaseEventID(TEventID id) { opkit::kernel::release_event(event, id); }
+    template <HardEvent event>
+    static TEventID FetchEventID(OPKIT_SITE) { return opkit::kernel::next_event(event, false, site); }
+    static TEventID FetchEventID(HardEvent event, OPKIT_SITE) { return opkit::kernel::next_event(event, false, site); }
+};
+
+template <class T, TPosition>
+bool PopStackBuffer(LocalTensor<T>& tensor)
+{
+    opkit::kernel::view_unallocated(tensor.view);
+    return true;
+}
+
+template <Hardware memory = Hardware::UB>
+class LocalMemAllocator {
+    static_assert(memory == Hardware::UB,
+                  "opkit: LocalMemAllocator on cube memory is out of scope for the CPU runtime");
+    uint32_t next_ = 0;
+
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <class T>
+    LocalTensor<T> Alloc(uint32_t size)
+    {
+        const LocalTensor<T> tensor(TPosition::VECCALC, next_, size);
+        next_ += tensor.GetLength();
+        return tensor;
+    }
+    template <class T, uint32_t size> LocalTensor<T> Alloc() { return Alloc<T>(size); }
+    template <TPosition, class T> LocalTensor<T> Alloc(uint32_t size) { return Alloc<T>(size); }
+    template <TPosition, class T, uint32_t size> LocalTensor<T> Alloc() { return Alloc<T>(size); }
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() { return static_cast<AscendC::TPipe*>(opkit::kernel::live_pipe()); }
+
+namespace AscendC {
+using ::GetTPipePtr;
+}

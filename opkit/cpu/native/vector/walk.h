@@ -1,0 +1,98 @@
+// How a vector instruction steps through its operands: repeat by repeat, over the lanes that its mask selects.
+#pragma once
+
+#include "opkit/machine/core.h"
+
+namespace opkit::kernel {
+
+constexpr uint32_t max_lanes = repeat_bytes;
+
+// Converts `count` packed elements. V is float, int64_t or long double.
+template <class V>
+void load(Type type, const void* from, V* to, uint32_t count);
+template <class V>
+void store(Type type, const V* from, void* to, uint32_t count);
+
+constexpr bool is_float(Type type) { return type >= Type::F16; }
+uint32_t bytes_of(Type type);
+
+// The lanes of one repeat that take part, as runs of neighbours.
+struct Lanes {
+    struct Run {
+        uint16_t begin, end;
+    };
+    uint32_t run_count = 0;
+    uint32_t end = 0;  // one past the last lane
+    Run runs[64];
+
+    template <class Visit>
+    void for_each(Visit visit) const
+    {
+        for (uint32_t run = 0; run < run_count; ++run) {
+            for (uint32_t lane = runs[run].begin; lane < runs[run].end; ++lane) visit(lane);
+        }
+    }
+};
+
+// One operand. Its strides are in bytes.
+struct Stream {
+    uint8_t* data;
+    Type type;
+    uint32_t bits;
+    int64_t block_step, repeat_step;
+    uint64_t span;
+
+    uint8_t* at(uint64_t repeat, uint64_t lane) const
+    {
+        const uint64_t byte = lane * bits / 8;
+        return data + repeat * repeat_step + byte / block_bytes * block_step + byte % block_bytes;
+    }
+    // The first `lanes` elements of a repeat, side by side: in place, or copied to `spare`.
+    const uint8_t* packed(uint64_t repeat, uint32_t lanes, uint8_t* spare) const;
+    void unpack(uint64_t repeat, const Lanes& lanes, const uint8_t* packed) const;
+
+    template <class V>
+    void read(uint64_t repeat, const Lanes& lanes, V* values) const
+    {
+        alignas(8) uint8_t spare[repeat_bytes];
+        load(type, packed(repeat, lanes.end, spare), values, lanes.end);
+    }
+
+    template <class V>
+    void write(uint64_t repeat, const Lanes& lanes, const V* values) const
+    {
+        if (lanes.run_count == 1 && lanes.runs[0].begin == 0 && block_step == block_bytes) {
+            return store(type, values, at(repeat, 0), lanes.end);
+        }
+        alignas(8) uint8_t spare[repeat_bytes];
+        store(type, values, spare, lanes.end);
+        unpack(repeat, lanes, spare);
+    }
+};
+
+class Walk {
+public:
+    // Applies the extent to the mask register, as the instruction does. `bits` is the width of the widest operand.
+    Walk(const Call& call, const Extent& extent, uint32_t bits, bool any_repeats = false);
+
+    uint32_t width;  // lanes in a repeat
+    uint64_t repeats;
+    const Lanes& lanes(uint64_t repeat) const { return repeat + 1 == repeats ? last_ : whole_; }
+
+    // Checks the memory that the walk touches in this operand.
+    Stream stream(const char* operand, const Local& tensor, Stride stride, Access access) const;
+    void check_overlap(const Stream& dst, const Stream& src) const;
+
+private:
+    const Call& call_;
+    bool counted_;
+    Lanes whole_, last_;
+};
+
+// Computes out[i] from a[i], b[i] and, for the accumulating instructions, the old out[i].
+void compute(Op op, float* out, const float* a, const float* b, uint32_t count);
+void compute(Op op, Type type, int64_t* out, const int64_t* a, const int64_t* b, uint32_t count);
+
+bool overlaps(const uint8_t* a, uint64_t a_bytes, const uint8_t* b, uint64_t b_bytes);
+
+}  // namespace opkit::kernel
