@@ -6,9 +6,8 @@ from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME
 from opkit.model.errors import ReadError
+from opkit.model.units import RENAMED_UNITS
 from opkit.read.text import read_bytes
-
-RENAMED_UNITS = {"ascend910_95": "ascend950"}
 
 
 def is_outdated(unit: str, root: Path) -> bool:

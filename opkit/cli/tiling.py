@@ -83,7 +83,7 @@ def _document(report: TilingReport) -> dict[str, object]:
         "tiling_key": tiling and tiling.key,
         "workspace_bytes": tiling.workspace if tiling else 0,
         "ub_bytes": report.ub_bytes,
-        "ub_capacity": report.unit.ub_bytes,
+        "ub_capacity": report.unit.sizes.ub,
         "fields": report.fields,
         "tiling_data": tiling.data.hex() if tiling else "",
     }
@@ -112,7 +112,7 @@ def _lines(report: TilingReport) -> Iterator[str]:
     ]
     if report.ub_bytes is not None:
         rows.append(
-            ("UB", f"{report.ub_bytes} of {unit.ub_bytes} bytes ({report.ub_bytes / unit.ub_bytes:.0%})")
+            ("UB", f"{report.ub_bytes} of {unit.sizes.ub} bytes ({report.ub_bytes / unit.sizes.ub:.0%})")
         )
     yield from _aligned(rows)
     yield f"Tiling data, {len(tiling.data)} bytes"

@@ -6,6 +6,7 @@ import logging
 import os
 import shlex
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -89,16 +90,22 @@ def build_library(request: Request, log_level: str = "") -> Built:
     bisheng = _choose_bisheng(request)
     sources = _read_sources(request)
     name = os.path.basename(sources.entry)
-    compiler = None if bisheng else Compiler(sanitize=settings.sanitize, coverage=bool(request.coverage_dir))
-    if compiler:
-        targets = [cpu.library(name, sources, settings, compiler), cpu.worker(compiler)]
+    parts = None
+    if bisheng:
+        library = bisheng.library(name, sources, settings)
+        results = _run([library], log, with_advice)
     else:
-        assert bisheng
-        targets = [bisheng.library(name, sources, settings)]
-    results = _run(targets, log)
-    if compiler and compiler.coverage:
-        keep_notes(Path(request.coverage_dir), results[targets[0].needs[0]], sources.paths)
-    paths = [results[target].path() for target in targets]
+        compiler = Compiler(sanitize=settings.sanitize, coverage=bool(request.coverage_dir))
+        kernel, worker = cpu.kernel_object(name, sources, settings, compiler), compiler.worker("launcher")
+        results = _run([kernel, worker, *cpu.runtime_objects(compiler)], log, explain_failure)
+        runtime = cpu.runtime_objects(compiler, results[kernel].path())
+        library = compiler.standalone_library(name, [kernel, *runtime])
+        # The second round finds the first one's work in the cache, and must not report it as cached.
+        results = {**_run([library], log, explain_failure), **results}
+        if compiler.coverage:
+            keep_notes(Path(request.coverage_dir), results[kernel], sources.paths)
+        parts = CpuParts(results[worker].path(), compiler)
+    paths = [results[library].path(), *([parts.worker] if parts else [])]
     for path in paths:
         fs.note(fs.Question.CONTENT, path)
     compiled = any(result.ran for result in results.values())
@@ -106,9 +113,8 @@ def build_library(request: Request, log_level: str = "") -> Built:
         log.write(logging.INFO, f"{name} is in the cache")
     if settings.lazy_runtime and (needed := cann_libraries(paths[0])):
         log.write(logging.WARNING, f"{name} does not load without CANN: it also needs {', '.join(needed)}")
-    parts = CpuParts(paths[1], compiler) if compiler else None
-    device = "cpu" if compiler else request.device or "npu"
-    return Built(paths[0], settings.unit, device, targets[0].command[0], compiled, sources, parts)
+    device = "cpu" if parts else request.device or "npu"
+    return Built(paths[0], settings.unit, device, library.command[0], compiled, sources, parts)
 
 
 def _settings(request: Request) -> Settings:
@@ -145,11 +151,11 @@ def _read_sources(request: Request) -> DirectSources:
     return gather(source, list(map(Path, request.include_folders)), dict(request.defines))
 
 
-def _run(targets: list[Action], log: _Log) -> Results:
+def _run(targets: list[Action], log: _Log, explain: Callable[[BuildError], OpkitError]) -> Results:
     try:
         return build(targets, on_progress=log.progress)
     except BuildError as error:
-        raise explain_failure(error) if len(targets) > 1 else with_advice(error) from None
+        raise explain(error) from None
 
 
 class _Log:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from pathlib import Path
 
-from opkit.actions.graph import Action, Input, Trace
+from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import headers
-from opkit.cpu.compile.compiler import ENGINE, RUNTIME_ROOT, STAND_INS, Compiler, runtime_files
-from opkit.cpu.compile.protocol import vector_blocks
+from opkit.cpu.compile.compiler import STAND_INS, Compiler
+from opkit.cpu.compile.native import families_of, runtime_files
 from opkit.direct.rewrite import source_arguments, staged_inputs
 from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, Settings
 from opkit.model.errors import BeyondCpuError
@@ -18,7 +19,7 @@ _HEADERS = {**headers.KERNEL, "": headers.KERNEL[""] + " acl/*.h cpu_debug_launc
 _USES_EXCEPTIONS = re.compile(r"\b(?:try|throw)\b")
 
 
-def library(name: str, sources: DirectSources, settings: Settings, compiler: Compiler) -> Action:
+def kernel_object(name: str, sources: DirectSources, settings: Settings, compiler: Compiler) -> Action:
     if settings.kernel_type not in VECTOR_TYPES:
         message = f"a kernel of type {settings.kernel_type} uses the cube core, which the CPU runtime lacks"
         raise BeyondCpuError(message, "Build it with CANN's bisheng. A vector kernel has the type aiv.")
@@ -32,26 +33,16 @@ def library(name: str, sources: DirectSources, settings: Settings, compiler: Com
         # Only on demand, because the precompiled header was made without them.
         *["-fexceptions"] * any(map(_USES_EXCEPTIONS.search, texts)),
         *settings.macro_flags(QUALIFIERS["aiv"]),
-        *(f"-DOPKIT_UB_BYTES={settings.unit.ub_bytes}", f"-DOPKIT_CORES={vector_blocks(settings.unit)}"),
+        *(f"-DOPKIT_UB_BYTES={settings.unit.sizes.ub}", f"-DOPKIT_CORES={settings.unit.sizes.vector_blocks}"),
         *("-include", "opkit/direct/cpu_launch.h"),
         *("-x", "c++", *source_arguments(sources), f"-I{STAND_INS}"),
     ]
-    kernel = compiler.compile(name, compiler.kernel(settings.unit.npu_arch), arguments, inputs, "kernel")
-    engine = [compiler.runtime_object(source) for source in runtime_files(*ENGINE)]
-    objects = [kernel, _own_object(compiler, "runtime.cpp"), *engine]
-    parts = {f"{index}.o": action.output() for index, action in enumerate(objects)}
-    flags = ["-shared", "-pthread", "-ldl", *["-fsanitize=address,undefined"] * compiler.sanitize]
-    flags += ["--coverage"] * compiler.coverage
-    command = [compiler.path, *parts, *flags, "-o", "kernel.so"]
-    return Action(
-        f"link {name}", command, parts, ["kernel.so"], compiler.tools, cost=0.2, trace=Trace.LIBRARIES
-    )
+    return compiler.compile(name, compiler.kernel(settings.unit.npu_arch), arguments, inputs, "kernel")
 
 
-def worker(compiler: Compiler) -> Action:
-    shared = compiler.runtime_object(f"{RUNTIME_ROOT}/opkit/worker/worker.cpp")
-    return compiler.program("the launcher worker", [shared, _own_object(compiler, "launcher_worker.cpp")])
-
-
-def _own_object(compiler: Compiler, name: str) -> Action:
-    return compiler.runtime_object(f"{RUNTIME_ROOT}/opkit/direct/{name}")
+def runtime_objects(compiler: Compiler, compiled: Path | None = None) -> list[Action]:
+    """What a compiled kernel needs. Without one, what all need."""
+    return [
+        compiler.runtime_object("direct/runtime.cpp"),
+        *compiler.engine(families_of(compiled) if compiled else ()),
+    ]

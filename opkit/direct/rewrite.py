@@ -74,7 +74,7 @@ def launch_edits(text: str) -> Iterator[Edit]:
     for found in _CHEVRONS.finditer(code):
         before = code[max(0, found.start() - _LONGEST_HEAD) : found.start()]
         start = found.start() - _callee_length(before[::-1])
-        yield Edit(start, start, "::opkit::direct::Chevrons([&](auto&... opkit_arguments) { ")
+        yield Edit(start, start, "::opkit::direct::chevrons([&](auto&... opkit_arguments) { ")
         yield Edit(found.start(), found.start(1), "(opkit_arguments...); }, ")
         yield Edit(found.end(1), found.end(), ")")
 

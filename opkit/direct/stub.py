@@ -33,7 +33,7 @@ OPKIT_STUB void DlogRecord(int32_t module, int32_t level, const char* format, ..
     static std::atomic<void*> slot;
     va_list arguments;
     va_start(arguments, format);
-    Forward<int32_t>(slot, "DlogVaList", module, level, format, arguments);
+    forward<int32_t>(slot, "DlogVaList", module, level, format, arguments);
     va_end(arguments);
 }
 """
@@ -43,11 +43,11 @@ def stub_source() -> str:
     """One C++17 file that needs no CANN header."""
     return "\n".join(
         [
-            _strings("kVariables", VARIABLES),
-            _strings("kRoots", ROOTS),
-            _strings("kDefaultPlaces", default_roots()),
-            _strings("kLibraryFolders", RUNTIME_FOLDERS),
-            f"static constexpr int kFailed = {INTERNAL_ERROR};\n",
+            _strings("variables", VARIABLES),
+            _strings("roots", ROOTS),
+            _strings("default_places", default_roots()),
+            _strings("library_folders", RUNTIME_FOLDERS),
+            f"static constexpr int failed_status = {INTERNAL_ERROR};\n",
             (PACKAGE / "cpu/native/direct/ascendcl_stub.cpp").read_text(encoding="utf-8"),
             *(
                 _forwarder(name, prototype)
@@ -69,6 +69,6 @@ def _forwarder(name: str, prototype: Prototype) -> str:
     return (
         f"OPKIT_STUB {prototype.result} {name}({parameters}) {{\n"
         "    static std::atomic<void*> slot;\n"
-        f'    return Forward<{prototype.result}>(slot, "{name}"{arguments});\n'
+        f'    return forward<{prototype.result}>(slot, "{name}"{arguments});\n'
         "}\n"
     )

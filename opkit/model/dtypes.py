@@ -16,6 +16,8 @@ class DType(NamedTuple):
     numpy: str = ""
     in_ops_info: bool = True
     """False for the dtypes that `op_build` writes as `unknow`."""
+    simulated: bool = False
+    """Whether vector instructions on the CPU compute with it. `cpp` must then convert to and from float."""
 
     @property
     def enumerator(self) -> str:
@@ -25,18 +27,18 @@ class DType(NamedTuple):
 DTYPES = {
     dtype.name: dtype
     for dtype in (
-        DType("float32", 0, 32, "float", "float32"),
-        DType("float16", 1, 16, "half", "float16"),
-        DType("int8", 2, 8, "int8_t", "int8"),
-        DType("int32", 3, 32, "int32_t", "int32"),
-        DType("uint8", 4, 8, "uint8_t", "uint8"),
-        DType("int16", 6, 16, "int16_t", "int16"),
-        DType("uint16", 7, 16, "uint16_t", "uint16"),
-        DType("uint32", 8, 32, "uint32_t", "uint32"),
-        DType("int64", 9, 64, "int64_t", "int64"),
-        DType("uint64", 10, 64, "uint64_t", "uint64"),
-        DType("double", 11, 64, "double", "float64"),
-        DType("bool", 12, 8, "bool", "bool"),
+        DType("float32", 0, 32, "float", "float32", simulated=True),
+        DType("float16", 1, 16, "half", "float16", simulated=True),
+        DType("int8", 2, 8, "int8_t", "int8", simulated=True),
+        DType("int32", 3, 32, "int32_t", "int32", simulated=True),
+        DType("uint8", 4, 8, "uint8_t", "uint8", simulated=True),
+        DType("int16", 6, 16, "int16_t", "int16", simulated=True),
+        DType("uint16", 7, 16, "uint16_t", "uint16", simulated=True),
+        DType("uint32", 8, 32, "uint32_t", "uint32", simulated=True),
+        DType("int64", 9, 64, "int64_t", "int64", simulated=True),
+        DType("uint64", 10, 64, "uint64_t", "uint64", simulated=True),
+        DType("double", 11, 64, "double", "float64", simulated=True),
+        DType("bool", 12, 8, "bool", "bool", simulated=True),
         DType("string", 13),
         DType("dual_sub_int8", 14, 8),
         DType("dual_sub_uint8", 15, 8),
@@ -47,13 +49,13 @@ DTYPES = {
         DType("qint32", 20, 32),
         DType("quint8", 21, 8),
         DType("quint16", 22, 16),
-        DType("resource", 23),
+        DType("resource", 23, 64),
         DType("string_ref", 24),
-        DType("dual", 25),
-        DType("variant", 26, in_ops_info=False),
-        DType("bfloat16", 27, 16, "bfloat16_t", "bfloat16"),
+        DType("dual", 25, 40),
+        DType("variant", 26, 64, in_ops_info=False),
+        DType("bfloat16", 27, 16, "bfloat16_t", "bfloat16", simulated=True),
         DType("undefined", 28, in_ops_info=False),
-        DType("int4", 29, 4, "int4b_t"),
+        DType("int4", 29, 4, "int4b_t", simulated=True),
         DType("uint1", 30, 1, "uint1b_t"),
         DType("int2", 31, 2, "int2b_t"),
         DType("uint2", 32, 2, in_ops_info=False),

@@ -7,45 +7,95 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from opkit.model.errors import UsageError, did_you_mean
+from opkit.model.architectures import ARCHITECTURES, Architecture
+from opkit.model.errors import BeyondCpuError, UsageError, did_you_mean
 
-_MIB = 1024 * 1024
+_KIB, _MIB, _GIB = 1024, 1024**2, 1024**3
+
+
+class Platform(NamedTuple):
+    """What CANN's platform file says of a chip. Sizes are in bytes, and 0 for a memory that it lacks."""
+
+    family: str
+    """`Short_SoC_version`."""
+    cube_cores: int
+    vector_cores: int
+    ub: int
+    l0_a: int
+    l0_b: int
+    l0_c: int
+    l1: int
+    l2: int
+    bias_table: int
+    fixpipe_buffer: int
+    global_memory: int
+
+    @property
+    def vector_blocks(self) -> int:
+        """The cores that run a vector kernel. Before cube and vector units were split, those are the AI cores."""
+        return max(self.cube_cores, self.vector_cores)
 
 
 class ComputeUnit(NamedTuple):
-    """A family of chips that share kernels. The numbers are those of `soc`, and 0 where CANN gives none."""
+    """A family of chips that share kernels."""
 
     name: str
     soc: str = ""
     """The chip name that the kernel compiler is given."""
     chips: str = ""
     """A pattern for the lower-case names of the unit's chips."""
-    npu_arch: int = 0
-    arch_folder: str = "arch22"
-    cube_cores: int = 0
-    vector_cores: int = 0
-    ub_bytes: int = 0
-    system_workspace: int = 2 * _MIB
-    cube_memories: tuple[int, ...] = (0, 0, 0, 0, 0)
-    """The bytes of L0A, L0B, L0C, L1 and L2, about which tiling code asks."""
+    architecture: Architecture | None = None
+    platform: Platform | None = None
+    """Of `soc`. None, like the architecture, where CANN's open sources do not say."""
+
+    @property
+    def npu_arch(self) -> int:
+        return self.architecture.number if self.architecture else 0
+
+    @property
+    def arch_folder(self) -> str:
+        return self.architecture.folder if self.architecture else "arch22"
+
+    @property
+    def is_regbase(self) -> bool:
+        return bool(self.architecture and self.architecture.regbase)
+
+    @property
+    def system_workspace(self) -> int:
+        """What tiling must ask for on behalf of CANN's libraries."""
+        return (16 if self.architecture and self.architecture.split_cores else 2) * _MIB
+
+    @property
+    def sizes(self) -> Platform:
+        if self.platform is None:
+            raise BeyondCpuError(f"CANN's open sources do not give the cores and memories of {self.name}")
+        return self.platform
 
 
 # fmt: off
+_OF_910B = Platform("Ascend910B", 24, 48, 192 * _KIB, 64 * _KIB, 64 * _KIB, 128 * _KIB, 512 * _KIB, 192 * _MIB, _KIB, 2 * _KIB, 64 * _GIB)
+_OF_950 = Platform("Ascend950", 36, 72, 248 * _KIB, 64 * _KIB, 64 * _KIB, 256 * _KIB, 512 * _KIB, 128 * _MIB, 4 * _KIB, 4 * _KIB, 128 * _GIB)
+_OF_350 = Platform("Ascend350", 14, 28, 248 * _KIB, 64 * _KIB, 64 * _KIB, 256 * _KIB, 512 * _KIB, 56 * _MIB, 4 * _KIB, 4 * _KIB, 56 * _GIB)
+_OF_310P = Platform("Ascend310P", 8, 7, 256 * _KIB, 64 * _KIB, 64 * _KIB, 256 * _KIB, _MIB, 16 * _MIB, 0, 0, 24_000_000_000)
+_OF_310B = Platform("Ascend310B", 1, 1, 248 * _KIB, 64 * _KIB, 64 * _KIB, 128 * _KIB, _MIB, 4 * _MIB, _KIB, 2 * _KIB, 32 * _GIB)
+_OF_910 = Platform("Ascend910", 32, 0, 256 * _KIB, 64 * _KIB, 64 * _KIB, 256 * _KIB, _MIB, 32 * _MIB, 0, 0, 0)
+_OF_X90 = Platform("KirinX90", 1, 1, 128 * _KIB, 64 * _KIB, 64 * _KIB, 128 * _KIB, _MIB, 0, _KIB, 2 * _KIB, 0)
+_OF_9030 = Platform("Kirin9030", 1, 1, 128 * _KIB, 32 * _KIB, 32 * _KIB, 64 * _KIB, 512 * _KIB, 0, _KIB, 2 * _KIB, 0)
+
 UNITS = {unit.name: unit for unit in (
-    ComputeUnit("ascend910b", "Ascend910B1", r"ascend910b(1|2|2c|3|4|4-1)", 2201, "arch22", 24, 48, 196608, 16 * _MIB, (65536, 65536, 131072, 524288, 192 * _MIB)),
-    ComputeUnit("ascend910_93", "Ascend910_9391", r"ascend910_93\d\d", 2201, "arch22", 24, 48, 196608, 16 * _MIB, (65536, 65536, 131072, 524288, 192 * _MIB)),
-    ComputeUnit("ascend950", "Ascend950PR_9599", r"ascend950(pr|dt)(_95\w{2,3})?", 3510, "arch35", 36, 72, 253952, 16 * _MIB),
-    ComputeUnit("ascend350", "Ascend350_354f", r"ascend350_35\w\w", 3510, "arch35", 14, 28, 253952, 16 * _MIB),
-    ComputeUnit("ascend310p", "Ascend310P3", r"ascend310p[1357](vir0[1248])?", 2002, "arch22", 8, 7, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 16 * _MIB)),
-    ComputeUnit("ascend310b", "Ascend310B1", r"ascend310b[1-4]", 3002, "arch22", 1, 1, 253952, 2 * _MIB, (65536, 65536, 131072, _MIB, 4 * _MIB)),
-    ComputeUnit("ascend910", "Ascend910A", r"ascend910(a|b|proa|prob|premiuma)", 1001, "arch22", 32, 0, 262144, 2 * _MIB, (65536, 65536, 262144, _MIB, 32 * _MIB)),
-    ComputeUnit("kirinx90", "KirinX90", "", 3003, "arch22", 1, 1, 131072),
-    ComputeUnit("kirin9030", "Kirin9030", "", 3113, "arch22", 1, 1, 131072),
-    ComputeUnit("mc62", "MC62CM12AA", "mc62cm12aa", 5102, "arch35"),
-    # What CANN 8.5 calls ascend950.
-    ComputeUnit("ascend910_95", "Ascend910_9599", r"ascend910_95\w\w", 3510, "arch35", 36, 72, 253952, 16 * _MIB),
+    ComputeUnit("ascend910b", "Ascend910B1", r"ascend910b(1|2|2c|3|4|4-1)", ARCHITECTURES[2201], _OF_910B),
+    ComputeUnit("ascend910_93", "Ascend910_9391", r"ascend910_93\d\d", ARCHITECTURES[2201], _OF_910B._replace(family="Ascend910_93")),
+    ComputeUnit("ascend950", "Ascend950PR_9599", r"ascend950(pr|dt)(_95\w{2,3})?", ARCHITECTURES[3510], _OF_950),
+    ComputeUnit("ascend350", "Ascend350_354f", r"ascend350_35\w\w", ARCHITECTURES[3510], _OF_350),
+    ComputeUnit("ascend310p", "Ascend310P3", r"ascend310p[1357](vir0[1248])?", ARCHITECTURES[2002], _OF_310P),
+    ComputeUnit("ascend310b", "Ascend310B1", r"ascend310b[1-4]", ARCHITECTURES[3002], _OF_310B),
+    ComputeUnit("ascend910", "Ascend910A", r"ascend910(a|b|proa|prob|premiuma)", ARCHITECTURES[1001], _OF_910),
+    ComputeUnit("kirinx90", "KirinX90", "", ARCHITECTURES[3003], _OF_X90),
+    ComputeUnit("kirin9030", "Kirin9030", "", ARCHITECTURES[3113], _OF_9030),
+    ComputeUnit("mc62", "MC62CM12AA", "mc62cm12aa", ARCHITECTURES[5102]),
+    ComputeUnit("ascend910_95", "Ascend910_9599", r"ascend910_95\w\w", ARCHITECTURES[3510], _OF_950._replace(family="Ascend910_95")),
     # What earlier releases call mc62.
-    ComputeUnit("mc62cm12a", "MC62CM12AA", "", 5102, "arch35"),
+    ComputeUnit("mc62cm12a", "MC62CM12AA", "", ARCHITECTURES[5102]),
     ComputeUnit("ascend610lite", "Ascend610Lite"),
     ComputeUnit("bs9sx1a", "BS9SX1AA", "bs9sx1aa"),
     ComputeUnit("mc32dm11a", "MC32DM11AA", "mc32dm11aa"),
@@ -54,6 +104,8 @@ UNITS = {unit.name: unit for unit in (
 )}
 # fmt: on
 
+RENAMED_UNITS = {"ascend910_95": "ascend950"}
+"""What CANN 8.5 calls a unit, and its name since."""
 DEFAULT_UNIT = "ascend910b"
 AICPU_UNIT = "aicpu"
 """Stands for the compute unit of an AI CPU operator, which serves every chip."""

@@ -125,7 +125,7 @@ class Device:
         return None
 
     def require_architecture(self, unit: ComputeUnit) -> None:
-        if self.unit and self.unit.npu_arch != unit.npu_arch:
+        if self.unit and self.unit.architecture is not unit.architecture:
             message = f"the kernel was built for {unit.name}, and this device is an {self.unit.name}"
             raise DeviceError(message, f'Pass compute_unit="{self.unit.name}".')
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 from tree_sitter import Node
 
 from opkit.checks.editing import JsonDraft
 from opkit.edits.changes import Change, Changes, NewFile
+from opkit.model.architectures import Architecture
 from opkit.model.definition import Port, Signature
 from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import OpkitError, ReadError, UsageError
@@ -58,7 +60,7 @@ def plan_unit(project: Project, operators: Sequence[Operator], unit: str, like: 
         changes.notes.append(
             f"{unit} has no {' or '.join(lacking)}, so its configuration lists the other dtypes."
         )
-    if UNITS[like].npu_arch != UNITS[unit].npu_arch:
+    if UNITS[like].architecture is not UNITS[unit].architecture:
         changes.notes.append(
             f"{unit} is configured like {like}, whose vector core differs. Test the kernel on it."
         )
@@ -105,13 +107,17 @@ def _model(operators: Sequence[Operator], unit: str, like: str) -> tuple[Operato
     like = like or min(
         declared,
         key=lambda name: (
-            UNITS[name].npu_arch != wanted.npu_arch,
+            UNITS[name].architecture is not wanted.architecture,
             UNITS[name].arch_folder != wanted.arch_folder,
             missing_dtypes(name) != missing_dtypes(unit),
-            abs(UNITS[name].npu_arch - wanted.npu_arch),
+            _differences(UNITS[name].architecture, wanted.architecture),
         ),
     )
     return declared[like], like
+
+
+def _differences(one: Architecture | None, other: Architecture | None) -> int:
+    return sum(a != b for a, b in zip_longest(one or (), other or ()))
 
 
 def _with_rows(signature: Signature, rows: list[int]) -> Signature:

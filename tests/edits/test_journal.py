@@ -162,7 +162,7 @@ def test_a_file_that_only_has_the_journals_name_stays(opkit, tree):
 
 
 def test_of_twenty_concurrent_calls_none_is_lost(opkit, tmp_path):
-    units = [name for name, unit in UNITS.items() if unit.ub_bytes and name != "ascend910b"][:5]
+    units = [name for name, unit in UNITS.items() if unit.platform and name != "ascend910b"][:5]
     names = ["a", "b", "c", "d"]
     # All in one file, so that every call edits what every other one has read.
     text = "".join(definition(name.upper()) for name in names)

@@ -13,7 +13,7 @@ from opkit.model.units import UNITS
 from tests.scaffold.formulas import formulas
 from tests.trees import REPOSITORY
 
-SUPPORTED_UNITS = [unit.name for unit in UNITS.values() if unit.ub_bytes]
+SUPPORTED_UNITS = [unit.name for unit in UNITS.values() if unit.platform]
 
 
 def run_tests(root, *arguments, status=0):

@@ -9,7 +9,7 @@ import pytest
 from opkit.model.units import UNITS
 from tests.trees import definition, operator_files, write_tree
 
-KERNEL_UNITS = [unit.name for unit in UNITS.values() if unit.ub_bytes]
+KERNEL_UNITS = [unit.name for unit in UNITS.values() if unit.platform]
 
 
 def snapshot(root):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from opkit.checks.former_units import RENAMED_UNITS, is_outdated
+from opkit.checks.former_units import is_outdated
 from opkit.checks.registry import WARNING, Finding
 from opkit.checks.subjects import BINARY_SUFFIX, INI_SUFFIX, PLACEMENT, ConfigFile
 from opkit.model.diagnostics import Location
 from opkit.model.errors import UsageError, did_you_mean
-from opkit.model.units import UNITS, resolve_unit
+from opkit.model.units import RENAMED_UNITS, UNITS, resolve_unit
 
 
 @PLACEMENT.rule(WARNING)

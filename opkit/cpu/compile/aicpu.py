@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from opkit.actions.graph import Action
 from opkit.actions.tools import eigen_folders
-from opkit.cpu.compile.compiler import Compiler, Dialect, runtime_files
+from opkit.cpu.compile.compiler import Compiler, Dialect
 from opkit.cpu.compile.host_source import compile_source
+from opkit.cpu.compile.native import runtime_files
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 from opkit.model.targets import SourceRole

@@ -14,10 +14,17 @@ from typing import NamedTuple
 from opkit.actions.cache import digest_of
 from opkit.actions.graph import WORK, Action, Input, Trace
 from opkit.actions.tools import Tools, compiler_tools, find_compiler, find_program
+from opkit.cpu.compile.native import (
+    ENGINE,
+    FAMILIES,
+    HOST_HEADERS,
+    KERNEL_HEADERS,
+    RUNTIME_ROOT,
+    runtime_files,
+    runtime_headers,
+)
 from opkit.model.errors import UsageError
-from opkit.model.resources import PACKAGE
 
-RUNTIME_ROOT = "opkit-runtime"
 STAND_INS = "opkit-cann"
 
 _COMMON = (
@@ -30,25 +37,13 @@ _COMMON = (
     f"-I{RUNTIME_ROOT}",
 )
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all")
-KERNEL_FOLDERS = ("language", "machine", "vector", "library")
-ENGINE = tuple(f"{folder}/*.cpp" for folder in KERNEL_FOLDERS)
+_FAST = ("-O2", "-fno-math-errno")
 _WORKER_SOURCES = {
-    "host": ("worker/worker.cpp", "host/*.cpp"),
-    "aicpu": ("worker/worker.cpp", "aicpu/*.cpp"),
-    "kernel": ("worker/*.cpp", *ENGINE),
+    "host": ("host/*.cpp",),
+    "aicpu": ("aicpu/*.cpp",),
+    "launcher": ("direct/launcher_worker.cpp",),
+    "kernel": ("worker/kernel_worker.cpp",),
 }
-
-
-@cache
-def runtime_files(*patterns: str) -> dict[str, Path]:
-    root = PACKAGE / "cpu/native"
-    paths = (path for pattern in patterns for path in sorted(root.glob(pattern)))
-    return {f"{RUNTIME_ROOT}/opkit/{path.relative_to(root).as_posix()}": path for path in paths}
-
-
-def runtime_digest() -> str:
-    """Libraries work only with the runtime whose headers they were compiled against."""
-    return digest_of(b"".join(path.read_bytes() for path in runtime_files("*/*.h").values()))
 
 
 def emulator() -> list[str]:
@@ -75,12 +70,18 @@ class Compiler:
 
     def __post_init__(self) -> None:
         self.tools = compiler_tools(self.path)
+        self._parts: dict[str, Action] = {}
+        self._workers: dict[tuple[str, tuple[str, ...]], Action] = {}
         if self.coverage and self.is_clang:
             raise UsageError("coverage needs GCC", "Set CXX=g++.")
 
     @cached_property
     def is_clang(self) -> bool:
         return "clang" in os.path.basename(self.path) + os.path.basename(os.path.realpath(self.path))
+
+    @property
+    def _sanitizers(self) -> tuple[str, ...]:
+        return _SANITIZE if self.sanitize else ()
 
     def companion(self, name: str) -> str:
         """A tool such as `nm` or `gcov` that goes with this compiler, its target and its version."""
@@ -93,7 +94,7 @@ class Compiler:
 
     @cached_property
     def host(self) -> Dialect:
-        headers = runtime_files("host/*.h", "glue/[!k]*.h")
+        headers = runtime_headers(*HOST_HEADERS)
         return self._dialect("host", "opkit/host/prelude.h", [], headers)
 
     @cached_property
@@ -101,10 +102,25 @@ class Compiler:
         """By architecture."""
         return cache(self._kernel_dialect)
 
-    @cached_property
-    def worker(self) -> Callable[[str], Action]:
-        """The program that loads a `host` or a `kernel` library and holds the runtime for it."""
-        return cache(lambda kind: self.program(f"the {kind} worker", self._runtime_objects(kind)))
+    def worker(self, kind: str, families: tuple[str, ...] = ()) -> Action:
+        """The program that loads a library of a kind, and holds the runtime for it."""
+        if (kind, families) not in self._workers:
+            sources = runtime_files("worker/worker.cpp", *_WORKER_SOURCES[kind])
+            objects = [self.runtime_object(name) for name in sources]
+            if kind == "kernel":
+                objects += self.engine(families)
+            self._workers[kind, families] = self.program(f"the {kind} worker", objects)
+        return self._workers[kind, families]
+
+    def engine(self, families: Sequence[str] = ()) -> list[Action]:
+        """The objects that run a kernel which uses these families of APIs."""
+        parts = {**ENGINE, **{name: (FAMILIES[name],) for name in families}}
+        return [self._runtime_part(name, runtime_files(*patterns), _FAST) for name, patterns in parts.items()]
+
+    def runtime_object(self, name: str) -> Action:
+        """One source that is not of the engine. Little time is spent in those."""
+        path = name.removeprefix(f"{RUNTIME_ROOT}/opkit/")
+        return self._runtime_part(path, runtime_files(path), ("-O0",))
 
     def _kernel_dialect(self, arch: int) -> Dialect:
         lenient = ["-Wno-c++11-narrowing", "-Wno-register"] if self.is_clang else ["-fpermissive"]
@@ -112,16 +128,11 @@ class Compiler:
         # With this, the statics of inline functions can be made local to one tiling key.
         flags += [] if self.is_clang else ["-fno-gnu-unique"]
         flags += [] if self.sanitize else ["-fwrapv"]
-        headers = runtime_files(*(f"{folder}/*.h" for folder in (*KERNEL_FOLDERS, "glue")))
+        headers = runtime_headers(*KERNEL_HEADERS)
         return self._dialect(f"kernel {arch}", "opkit/language/prelude.h", flags, headers)
 
     def program(self, name: str, objects: Sequence[Action]) -> Action:
-        inputs = {f"{index}.o": action.output() for index, action in enumerate(objects)}
-        flags = ["-rdynamic", "-pthread", "-ldl", *_SANITIZE * self.sanitize]
-        command = [self.path, *inputs, *flags, "-o", "worker"]
-        return Action(
-            f"link {name}", command, inputs, ["worker"], self.tools, cost=0.2, trace=Trace.LIBRARIES
-        )
+        return self._link(name, objects, ["-rdynamic", "-pthread", "-ldl", *self._sanitizers], "worker")
 
     def compile(
         self,
@@ -160,18 +171,28 @@ class Compiler:
 
     def link(self, name: str, objects: Sequence[Action]) -> Action:
         """A library for a worker, which supplies the runtime and the standard libraries."""
-        inputs = {f"{index}.o": action.output() for index, action in enumerate(objects)}
         # Reading the standard libraries' symbols would take most of the link's time.
         libraries = ["--coverage"] if self.coverage else ["-nodefaultlibs", "-lgcc"]
-        command = [self.path, "-shared", *inputs, *libraries, "-o", "library.so"]
-        return Action(
-            f"link {name}", command, inputs, ["library.so"], self.tools, cost=0.05, trace=Trace.LIBRARIES
+        return self._link(name, objects, ["-shared", *libraries], "library.so", cost=0.05)
+
+    def standalone_library(self, name: str, objects: Sequence[Action]) -> Action:
+        """One that any program can load."""
+        counting = ["--coverage"] if self.coverage else []
+        return self._link(
+            name, objects, ["-shared", "-pthread", "-ldl", *self._sanitizers, *counting], "kernel.so"
         )
 
-    def _dialect(self, name: str, prelude: str, flags: list[str], headers: Mapping[str, Path]) -> Dialect:
+    def _link(
+        self, name: str, objects: Sequence[Action], flags: Sequence[str], output: str, cost: float = 0.2
+    ) -> Action:
+        inputs = {f"{index}.o": action.output() for index, action in enumerate(objects)}
+        command = [self.path, *inputs, *flags, "-o", output]
+        return Action(f"link {name}", command, inputs, [output], self.tools, cost=cost, trace=Trace.LIBRARIES)
+
+    def _dialect(self, name: str, prelude: str, flags: list[str], headers: Mapping[str, Input]) -> Dialect:
         flags = [
             *(*_COMMON, "-O0", "-w", "-Wfatal-errors", "-fvisibility-inlines-hidden", *flags),
-            *("-g" if self.debug else "-g1", f"-ffile-prefix-map={WORK}=.", *_SANITIZE * self.sanitize),
+            *("-g" if self.debug else "-g1", f"-ffile-prefix-map={WORK}=.", *self._sanitizers),
         ]
         inputs: dict[str, Input] = {**headers, "prelude.h": f'#include "{prelude}"\n'.encode()}
         # Clang's precompiled headers hold absolute paths, and every action runs in a folder of its own.
@@ -189,13 +210,16 @@ class Compiler:
             inputs = {**inputs, "prelude.h.gch": header.output()}
         return Dialect([*flags, "-include", "prelude.h"], inputs)
 
-    def _runtime_objects(self, kind: str) -> list[Action]:
-        return [self.runtime_object(name) for name in runtime_files(*_WORKER_SOURCES[kind])]
-
-    def runtime_object(self, name: str) -> Action:
-        path = name.removeprefix(f"{RUNTIME_ROOT}/opkit/")
-        speed = ["-O2", "-fno-math-errno"] if path.startswith(KERNEL_FOLDERS) else ["-O0"]
-        command = [self.path, *_COMMON, *speed, "-c", name, "-o", "object.o"]
-        inputs = runtime_files(path, "*/*.h")
-        label = f"compile the runtime's {path}"
-        return Action(label, command, inputs, ["object.o"], self.tools, cost=2, trace=Trace.HEADERS)
+    def _runtime_part(self, name: str, sources: Mapping[str, Path], speed: Sequence[str]) -> Action:
+        if name not in self._parts:
+            together = "".join(f'#include "{source}"\n' for source in sources).encode()
+            self._parts[name] = Action(
+                f"compile the runtime's {name}",
+                [self.path, *_COMMON, *speed, "-c", "part.cpp", "-o", "object.o"],
+                {**runtime_headers("*/*.h"), **sources, "part.cpp": together},
+                ["object.o"],
+                self.tools,
+                cost=2,
+                trace=Trace.HEADERS,
+            )
+        return self._parts[name]

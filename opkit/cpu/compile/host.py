@@ -75,7 +75,7 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
 def _for_this_unit(plan: Plan, operator: PlannedOperator, sources: Iterable[str]) -> Iterator[str]:
     """Upstream links the register-based units' tiling for all units. What is built on atvoss is left out."""
     for name in sources:
-        is_foreign = UNITS.get(operator.unit, UNITS[DEFAULT_UNIT]).arch_folder != "arch35" and re.search(
+        is_foreign = not UNITS.get(operator.unit, UNITS[DEFAULT_UNIT]).is_regbase and re.search(
             "regbase|arch35", name
         )
         if not is_foreign or not _mentions(plan, [name], "atvoss/"):

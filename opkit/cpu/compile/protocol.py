@@ -39,27 +39,30 @@ def decode(reply: bytes) -> list[Record]:
 
 
 def host_request(unit: ComputeUnit, library: str, step: str, op_type: str) -> list[Field]:
-    """How every request to the host worker begins. The keys are those of CANN's platform files."""
-    l0_a, l0_b, l0_c, l1, l2 = unit.cube_memories
-    platform = {
-        "version.SoC_version": unit.soc,
-        "version.Short_SoC_version": "Ascend" + unit.name.removeprefix("ascend").upper(),
-        "version.NpuArch": unit.npu_arch,
-        "SoCInfo.ai_core_cnt": unit.cube_cores,
-        "SoCInfo.cube_core_cnt": unit.cube_cores,
-        "SoCInfo.vector_core_cnt": unit.vector_cores,
-        "SoCInfo.l2_size": l2,
-        "AICoreSpec.ub_size": unit.ub_bytes,
-        "AICoreSpec.l0_a_size": l0_a,
-        "AICoreSpec.l0_b_size": l0_b,
-        "AICoreSpec.l0_c_size": l0_c,
-        "AICoreSpec.l1_size": l1,
-        "opkit.vector_blocks": vector_blocks(unit),
-        "opkit.system_workspace": unit.system_workspace,
-    }
+    """How every request to the host worker begins."""
+    platform = platform_values(unit)
     return [len(platform), *(str(item) for pair in platform.items() for item in pair), library, step, op_type]
 
 
-def vector_blocks(unit: ComputeUnit) -> int:
-    """The cores that run a vector kernel. Before cube and vector units were split, those are the AI cores."""
-    return max(unit.cube_cores, unit.vector_cores)
+def platform_values(unit: ComputeUnit) -> dict[str, object]:
+    """By section and key of CANN's platform files."""
+    sizes = unit.sizes
+    return {
+        "version.SoC_version": unit.soc,
+        "version.Short_SoC_version": sizes.family,
+        "version.NpuArch": unit.npu_arch,
+        "SoCInfo.ai_core_cnt": sizes.cube_cores,
+        "SoCInfo.cube_core_cnt": sizes.cube_cores,
+        "SoCInfo.vector_core_cnt": sizes.vector_cores,
+        "SoCInfo.l2_size": sizes.l2,
+        "SoCInfo.memory_size": sizes.global_memory,
+        "AICoreSpec.ub_size": sizes.ub,
+        "AICoreSpec.l0_a_size": sizes.l0_a,
+        "AICoreSpec.l0_b_size": sizes.l0_b,
+        "AICoreSpec.l0_c_size": sizes.l0_c,
+        "AICoreSpec.l1_size": sizes.l1,
+        "AICoreSpec.fb0_size": sizes.fixpipe_buffer,
+        "AICoreSpec.bt_size": sizes.bias_table,
+        "opkit.vector_blocks": sizes.vector_blocks,
+        "opkit.system_workspace": unit.system_workspace,
+    }

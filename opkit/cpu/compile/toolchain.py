@@ -11,10 +11,11 @@ from typing import NamedTuple
 from opkit.actions.graph import Action
 from opkit.actions.results import Results
 from opkit.actions.tools import find_compiler
-from opkit.cpu.compile.compiler import Compiler, runtime_digest
+from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import TilingClasses, build_host
 from opkit.cpu.compile.kernels import VariantSource, entry_symbol
 from opkit.cpu.compile.messages import explain_failure
+from opkit.cpu.compile.native import runtime_digest
 from opkit.cpu.compile.steps import Steps, together
 from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import UsageError

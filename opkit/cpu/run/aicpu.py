@@ -6,9 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from opkit.call.backend import Outcome
 from opkit.call.binding import Array, Call, Shape, numpy_dtype
@@ -16,11 +14,12 @@ from opkit.call.findings import Finding
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena
+from opkit.cpu.run.attributes import attribute_fields
 from opkit.cpu.run.host import HostRun
 from opkit.cpu.run.programs import SourceProgram
 from opkit.cpu.run.worker import Reply, run_worker
 from opkit.model.aicpu import FRAMEWORK_ENTRY
-from opkit.model.definition import Attribute, Port, Signature
+from opkit.model.definition import Port, Signature
 from opkit.model.diagnostics import Severity
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import BeyondCpuError, UsageError
@@ -73,9 +72,7 @@ class AicpuBackend:
         ]
         library = self.program.aicpu_kernel()
         request = [str(library.path), signature.op_type, *_tensors(inputs, row), *_tensors(outputs, row)]
-        request.append(len(call.attributes))
-        for attribute, value in zip(signature.attributes, call.attributes, strict=True):
-            request += _attribute(attribute, value)
+        request += attribute_fields(call)
         reply = run_worker(library, request, arena, self.settings)
         if failures := [*reply.findings, *_refusal(reply)]:
             raise host.failure(*failures)
@@ -120,25 +117,6 @@ def _tensors(tensors: Sequence[_Tensor], row: int) -> Iterator[protocol.Field]:
     for port, shape, number in tensors:
         dtype = port.dtypes[row]
         yield from (port.name, DTYPES[dtype].code, numpy_dtype(dtype).itemsize, FORMATS["ND"], shape, number)
-
-
-def _attribute(attribute: Attribute, value: Any) -> list[protocol.Field]:
-    is_list = attribute.type.startswith("list")
-    by_type = {attribute.type.removeprefix("list").lower(): value if is_list else (value,)}
-    rows = by_type.get("listint", ())
-    with np.errstate(over="ignore"):
-        floats = np.array(by_type.get("float", ()), np.float32).tobytes()
-    text = "".join(by_type.get("str", ())).encode()
-    return [
-        attribute.name,
-        is_list,
-        by_type.get("int", ()),
-        floats,
-        by_type.get("bool", ()),
-        text,
-        len(rows),
-        *rows,
-    ]
 
 
 def _refusal(reply: Reply) -> Iterator[Finding]:

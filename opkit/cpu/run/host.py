@@ -14,6 +14,7 @@ from opkit.call.findings import Finding, OperatorError
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena
+from opkit.cpu.run.attributes import attribute_fields
 from opkit.cpu.run.worker import Library, Reply, run_worker
 from opkit.model.definition import Port
 from opkit.model.diagnostics import Severity
@@ -27,8 +28,6 @@ Shapes = tuple[tuple[Shape, ...], ...]
 """For each output, the shapes of its tensors."""
 
 _DTYPE_NAMES = {dtype.code: dtype.name for dtype in DTYPES.values()}
-_PLAIN, _LIST, _LIST_OF_LISTS = range(3)
-_ITEM_CODES = {"int": "q", "float": "f", "bool": "?"}
 _MOST_BLOCKS = 65535
 _MOST_ELEMENTS = MAX_TENSOR_BYTES // 4
 _GIVE_OUT = "out= gives the output shapes, as the caller of an aclnn function does."
@@ -187,9 +186,7 @@ class HostRun:
         ]
         request += _ports(signature.inputs, row, inputs)
         request += _ports(signature.outputs, row, [[(shape, -1) for shape in tensors] for tensors in shapes])
-        request.append(len(signature.attributes))
-        for attribute, value in zip(signature.attributes, self.call.attributes, strict=True):
-            request += _attribute(attribute.type, value)
+        request += attribute_fields(self.call)
         reply = run_worker(self.library, request, self.arena, self.settings)
         self.findings += [finding for finding in reply.findings if finding not in self.findings]
         if any(finding.severity is Severity.ERROR for finding in reply.findings):
@@ -224,17 +221,3 @@ def _ports(
         yield from (port.name, bool(port.value_depend or port.scalar), len(own))
         for shape, number in own:
             yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, number)
-
-
-def _attribute(kind: str, value: Any) -> list[protocol.Field]:
-    if kind == "str":
-        return [_PLAIN, value.encode()]
-    if kind == "listListInt":
-        return [
-            _LIST_OF_LISTS,
-            len(value),
-            *(item for row in value for item in _attribute("listInt", row)[1:]),
-        ]
-    with np.errstate(over="ignore"):
-        data = np.array(value, _ITEM_CODES[kind.removeprefix("list").lower()]).tobytes()
-    return [_LIST, len(value), data] if kind.startswith("list") else [_PLAIN, data]

@@ -72,5 +72,5 @@ def launch(
 ) -> Reply:
     """Runs `extern "C" void symbol(uint8_t** arguments)` on every block."""
     request: list[protocol.Field] = [str(library.path), symbol, blocks]
-    request += [unit.npu_arch, unit.ub_bytes, protocol.vector_blocks(unit), len(arguments)]
+    request += [unit.npu_arch, unit.sizes.ub, unit.sizes.vector_blocks, len(arguments)]
     return run_worker(library, [*request, *(field for item in arguments for field in item)], arena, settings)

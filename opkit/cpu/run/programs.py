@@ -13,9 +13,10 @@ from opkit.actions.graph import Action
 from opkit.actions.reads import Reads
 from opkit.actions.tools import find_compiler
 from opkit.call.settings import Settings
-from opkit.cpu.compile.compiler import Compiler, runtime_digest
+from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import HostBuild, build_host
 from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
+from opkit.cpu.compile.native import families_of, runtime_digest
 from opkit.cpu.compile.steps import Steps, T, run_steps
 from opkit.cpu.run.worker import Library
 from opkit.model import fs
@@ -116,14 +117,15 @@ class SourceProgram:
         raise self._failures[part].with_traceback(None)
 
     def _library(self, library: Action, kind: str, others: list[Action]) -> Steps[Library]:
-        worker = self.compiler.worker(kind)
-        results = yield [library, worker, *others]
+        # The parts that every worker of the kind has are compiled beside the user's code.
+        results = yield [library, *self.compiler.worker(kind).needs, *others]
+        worker = yield from _worker_for(self.compiler, kind, results[library].path())
         if self.settings.coverage_dir:
             from opkit.cpu.run.coverage import keep_notes
 
             for compiled in (*library.needs, *others):
                 keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.paths)
-        built = Library(results[library].path(), results[worker].path(), self.compiler, self.plan.paths)
+        built = Library(results[library].path(), worker, self.compiler, self.plan.paths)
         # The cache may be pruned.
         for path in (built.path, built.worker):
             fs.note(fs.Question.KIND, path)
@@ -170,7 +172,7 @@ class PackageProgram:
             variant.name: self.folder / toolchain.kernel_description_file(self.operator, variant)
             for variant in self.operator.kernels
         }
-        self._workers: dict[str, Path] = {}
+        self._workers: dict[Path, Path] = {}
 
     def refreshed(self) -> Program:
         return self if self._reads.hold() else PackageProgram(*self._origin)
@@ -187,13 +189,14 @@ class PackageProgram:
         return self._library(self._descriptions[variant.name].with_suffix(".o"), "kernel")
 
     def _library(self, path: Path, kind: str) -> Library:
-        def steps() -> Steps[Path]:
-            worker = self.compiler.worker(kind)
-            return (yield [worker])[worker].path()
+        if path not in self._workers or not self._workers[path].exists():
+            self._workers[path] = run_steps(_worker_for(self.compiler, kind, path))
+        return Library(path, self._workers[path], self.compiler, {})
 
-        if kind not in self._workers or not self._workers[kind].exists():
-            self._workers[kind] = run_steps(steps())
-        return Library(path, self._workers[kind], self.compiler, {})
+
+def _worker_for(compiler: Compiler, kind: str, library: Path) -> Steps[Path]:
+    worker = compiler.worker(kind, families_of(library))
+    return (yield [worker])[worker].path()
 
 
 def _packaged_operator(plan: Plan, path: Path, op: str, unit: str) -> PlannedOperator:

@@ -18,7 +18,8 @@ from tempfile import TemporaryFile
 from opkit.call.findings import Finding
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
-from opkit.cpu.compile.compiler import RUNTIME_ROOT, Compiler, emulator
+from opkit.cpu.compile.compiler import Compiler, emulator
+from opkit.cpu.compile.native import RUNTIME_ROOT
 from opkit.cpu.run.arena import Arena
 from opkit.model.diagnostics import Severity
 

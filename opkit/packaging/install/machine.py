@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.model.cann_folders import host_architecture
-from opkit.model.units import unit_of_chip
+from opkit.model.units import RENAMED_UNITS, unit_of_chip
 from opkit.packaging.format.files import read_settings
 from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Kind, Manifest
 
 _NPU_SMI_SECONDS = 20
-_RENAMED_UNITS = {"ascend910_95": "ascend950"}
 
 
 class Machine(NamedTuple):
@@ -86,7 +85,7 @@ def _major_minor(version: str) -> tuple[int, ...]:
 
 
 def _current_names(units: Sequence[str]) -> set[str]:
-    return {_RENAMED_UNITS.get(unit, unit) for unit in units}
+    return {RENAMED_UNITS.get(unit, unit) for unit in units}
 
 
 def _npu_units() -> tuple[str, ...]:

@@ -96,7 +96,7 @@ def build_of(top: str, unit: str, is_experimental: bool) -> State:
         "CANN_3RD_LIB_PATH": f"{top}/third_party",
         # DrivingSDK builds in stages, and its libraries in this one.
         "BUILD_STAGE": "1",
-        "USE_ARCH35": "ON" if known and known.arch_folder == "arch35" else "OFF",
+        "USE_ARCH35": "ON" if known and known.is_regbase else "OFF",
     }
     if fs.isfile(f"{top}/{PRESETS_NAME}"):
         from opkit.read.presets import cache_variables

@@ -6,18 +6,9 @@ import os
 import re
 from collections.abc import Iterable
 
+from opkit.model.architectures import ARCHITECTURES
 from opkit.read.includes.options import parse_options
 
-# By `__NPU_ARCH__`: the value of `__CCE_AICORE__`, and the `__DAV_` macros that some core of it may define.
-_ARCHITECTURES = {
-    1001: (100, rb"C100"),
-    2002: (200, rb"M200"),
-    2201: (220, rb"C220"),
-    3002: (300, rb"M300|M310"),
-    3003: (300, rb"L3\w+"),
-    3113: (311, rb"L3\w+"),
-    3510: (310, rb"C310|35"),
-}
 _OF_THE_DEVICE = re.compile(rb"__(DAV_\w+|CCE_AICORE__|NPU_ARCH__|CCE__)")
 _OF_OTHER_BUILDS = re.compile(
     rb"ASCENDC_(CPU_DEBUG|OP_TEST)|__CCE_[KU]T_TEST__|_WIN\d+|_MSC_VER|__APPLE__|__(CUDA|NVCC|HIP|ANDROID)\w*"
@@ -34,9 +25,9 @@ class Predefined:
         self._npu_arch = npu_arch
         self.bodies: dict[bytes, bytes | None] = dict.fromkeys((b"__cplusplus", b"__linux__"), b"")
         """None for a macro that is surely undefined."""
-        if npu_arch in _ARCHITECTURES:
+        if npu_arch in ARCHITECTURES:
             self.bodies[b"__NPU_ARCH__"] = b"%d" % npu_arch
-            self.bodies[b"__CCE_AICORE__"] = b"%d" % _ARCHITECTURES[npu_arch][0]
+            self.bodies[b"__CCE_AICORE__"] = b"%d" % ARCHITECTURES[npu_arch].cce_aicore
         for option in (os.fsencode(item.words[0]) for item in parse_options(options)):
             name, has_value, value = option[2:].partition(b"=")
             if option.startswith(b"-D"):
@@ -61,6 +52,7 @@ class Predefined:
     def _may_define(self, name: bytes) -> bool:
         if self._npu_arch is None:
             return False
-        if self._npu_arch not in _ARCHITECTURES:
+        if self._npu_arch not in ARCHITECTURES:
             return True
-        return bool(re.match(rb"__CCE__|__DAV_(VEC|CUBE|%s)_" % _ARCHITECTURES[self._npu_arch][1], name))
+        own = ARCHITECTURES[self._npu_arch].macro_pattern.encode()
+        return bool(re.match(rb"__CCE__|__DAV_(VEC|CUBE|%s)_" % own, name))

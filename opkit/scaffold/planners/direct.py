@@ -14,7 +14,7 @@ from opkit.scaffold.planners import generic
 from opkit.scaffold.views import OperatorView
 
 _DTYPES = ("float16", "float32", "int16", "int32")
-_ARCHITECTURES = (2201, 3510)
+_UNITS = [name for name, unit in UNITS.items() if unit.architecture and unit.architecture.split_cores]
 
 
 def complete(blueprint: Blueprint) -> Blueprint:
@@ -30,8 +30,8 @@ def complete(blueprint: Blueprint) -> Blueprint:
                 f"It takes {', '.join(_DTYPES)}.",
             )
     for unit in blueprint.units:
-        if UNITS[unit].npu_arch not in _ARCHITECTURES:
-            known = ", ".join(name for name, item in UNITS.items() if item.npu_arch in _ARCHITECTURES)
+        if unit not in _UNITS:
+            known = ", ".join(_UNITS)
             raise refusal(
                 signature.location, f"the direct template does not run on {unit}", f"It is for {known}."
             )

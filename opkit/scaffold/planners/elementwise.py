@@ -12,7 +12,7 @@ from opkit.model.dtypes import DTYPES
 from opkit.model.errors import did_you_mean
 from opkit.model.units import UNITS
 from opkit.read.signature import Blueprint, refusal
-from opkit.scaffold.abilities import abilities, require, require_dtype, require_feature
+from opkit.scaffold.abilities import abilities, queued_tiles, require, require_dtype, require_feature
 from opkit.scaffold.expression.conditioning import DEFAULT_RANGE, condition
 from opkit.scaffold.expression.functions import LIBRARY, SELECTIONS
 from opkit.scaffold.expression.instructions import Emitter, Operand
@@ -88,7 +88,7 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
     if operations & SELECTIONS:
         require_feature(units, "Select", "choose between tensors by a comparison", program.location)
     queued = max(len(signature.inputs), len(signature.outputs))
-    require(units, lambda unit: unit.queued_tiles >= queued, f"queue {queued} tensors", signature.location)
+    require(units, lambda unit: queued_tiles(unit) >= queued, f"queue {queued} tensors", signature.location)
 
     emitter = Emitter(
         program,
@@ -187,10 +187,10 @@ def _memory(
     queued = max(len(op.inputs), len(op.outputs))
     needed = _GRANULE * (work_tiles + 2 * len(op.tensors) + 1) * (8 if "int64" in dtypes else 4)
     for unit in op.units:
-        if needed + (reserved + 8) * 1024 > UNITS[unit].ub_bytes:
+        if needed + (reserved + 8) * 1024 > UNITS[unit].sizes.ub:
             raise program.refusal(f"it keeps more values alive than the Unified Buffer of {unit} holds")
     return {
-        "buffers": 2 if all(2 * queued <= abilities(unit).queued_tiles for unit in op.units) else 1,
+        "buffers": 2 if all(2 * queued <= queued_tiles(unit) for unit in op.units) else 1,
         "work_tiles": work_tiles,
         "work_bytes": f"WORK_TILES * sizeof({wide})"
         + " + sizeof(uint16_t)" * (not dtypes.isdisjoint(_BYTES)),

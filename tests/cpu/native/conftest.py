@@ -1,25 +1,12 @@
 import json
-import shutil
 import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from opkit.cpu.compile.compiler import ENGINE, runtime_files
-from opkit.model.resources import PACKAGE
-
-PROBES = Path(__file__).parent / "probes"
-RUNTIME = PACKAGE / "cpu/native"
-FLAGS = [
-    *("-std=c++17", "-fno-strict-aliasing", "-ffp-contract=off", "-fsigned-char"),
-]
-TOOLCHAINS = {
-    "g++": (["g++", "-O1"], []),
-    "clang++": (["clang++"], []),
-    "aarch64": (["aarch64-linux-gnu-g++", "-static"], ["qemu-aarch64"]),
-}
+from opkit.cpu.compile.native import RUNTIME_ROOT
+from tests.cpu.native.programs import PROBES, TOOLCHAINS, build_program, require_tools, stage_headers
 
 
 class Finding(NamedTuple):
@@ -37,6 +24,7 @@ class Run(NamedTuple):
     completed: bool
     peak_ub_bytes: int
     unwritten: list
+    trace: list
 
 
 class Program:
@@ -59,52 +47,27 @@ class Program:
         return run.y
 
 
-def _include_flag(folder):
-    (folder / "opkit").symlink_to(RUNTIME)
-    (folder / "kernel_operator.h").write_text('#include "opkit/language/prelude.h"\n')
-    return f"-I{folder}"
-
-
-def _installed(*tools):
-    for tool in tools:
-        if not shutil.which(tool):
-            pytest.skip(f"needs {tool}")
-
-
 @pytest.fixture(scope="session", params=TOOLCHAINS)
-def probe(request, tmp_path_factory):
+def probe(request):
     """The kernels of probes/ for ascend910b, built with each toolchain."""
-    compiler, emulator = TOOLCHAINS[request.param]
-    _installed(compiler[0], *emulator)
-    program = tmp_path_factory.mktemp("probe") / "probe"
-    sources = [*runtime_files(*ENGINE).values(), *sorted(PROBES.glob("*.cpp"))]
-    options = [
-        _include_flag(program.parent),
-        "-D__NPU_ARCH__=2201",
-        "-Wall",
-        "-Werror",
-        "-pthread",
-        "-ldl",
-        "-o",
-        program,
-    ]
-    subprocess.run([*compiler, *FLAGS, *sources, *options], check=True)
-    return Program([*emulator, program])
+    sources = {path.name: path for path in sorted(PROBES.iterdir())}
+    return Program(build_program(request.param, 2201, sources))
 
 
 @pytest.fixture(params=["g++", "clang++"])
 def errors_of(request, tmp_path):
     """Compiles a kernel and returns the compiler's output, which is empty on success."""
-    _installed(request.param)
-    include = _include_flag(tmp_path)
+    require_tools(request.param)
+    stage_headers(tmp_path)
 
     def compile_kernel(text, arch=2201):
-        head = '#include "kernel_operator.h"\nusing namespace AscendC;\n#line 1\n'
+        head = '#include "opkit/language/prelude.h"\nusing namespace AscendC;\n#line 1\n'
         (tmp_path / "kernel.cpp").write_text(head + text, encoding="utf-8")
-        limit = ["-ferror-limit=0"] * (request.param == "clang++")
-        command = [request.param, *FLAGS, include, *limit, f"-D__NPU_ARCH__={arch}", "-w", "-c", "kernel.cpp"]
+        command = [request.param, "-std=c++17", f"-I{RUNTIME_ROOT}", f"-D__NPU_ARCH__={arch}", "-w", "-c"]
+        if request.param == "clang++":
+            command.append("-ferror-limit=0")
         return subprocess.run(
-            command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False
+            [*command, "kernel.cpp"], cwd=tmp_path, capture_output=True, encoding="utf-8", check=False
         ).stderr
 
     return compile_kernel

@@ -16,7 +16,7 @@ def _marked_lines():
         if opened := re.match(r"RULE\w*\((\w+)\)", line):
             kernel = opened[1]
         if mark := re.search(r"// (note|warning|error): ([\w-]+)(?: in block (\d))?$", line):
-            yield kernel, (mark[2], mark[1], str(SOURCE), number, int(mark[3] or 0))
+            yield kernel, (mark[2], mark[1], SOURCE.name, number, int(mark[3] or 0))
 
 
 EXPECTED = dict(_marked_lines())
@@ -34,7 +34,7 @@ def test_a_rule_is_reported_at_its_line_and_only_when_broken(probe, kernel):
 
 
 def test_every_rule_has_a_kernel_and_a_row_in_the_manual():
-    sources = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.glob("cpu/native/[mvl]*/*.cpp"))
+    sources = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.glob("cpu/native/[cmvl]*/*.cpp"))
     rules = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+|assertion)"', sources))
     manual = (Path(__file__).parents[3] / "docs" / "cpu-checks.md").read_text(encoding="utf-8")
     assert {expected[0] for expected in EXPECTED.values()} == rules

@@ -1,11 +1,10 @@
-import math
 import operator
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 DTYPES = {"half": np.float16, "float": np.float32, "int16_t": np.int16, "int32_t": np.int32}
 ARITHMETIC = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Max": np.maximum, "Min": np.minimum}
@@ -16,30 +15,6 @@ BINARY = {f"{name}_{dtype}": function for name, function in ARITHMETIC.items() f
     "And_int16_t": np.bitwise_and,
     "Or_int16_t": np.bitwise_or,
     "Xor_int16_t": np.bitwise_xor,
-}
-log_gamma = np.vectorize(math.lgamma)
-UNARY = {
-    **{
-        name: getattr(np, name.lower())
-        for name in ["Abs", "Exp", "Sqrt", "Reciprocal", "Sin", "Cos", "Tan", "Sinh", "Cosh", "Tanh"]
-    },
-    **{
-        name: getattr(np, name.lower())
-        for name in ["Log", "Log2", "Log10", "Floor", "Ceil", "Round", "Trunc", "Sign"]
-    },
-    **{f"A{name}": getattr(np, f"arc{name}") for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh"]},
-    "Ln": np.log,
-    "Rsqrt": lambda x: x**-0.5,
-    "Relu": lambda x: np.maximum(x, 0),
-    "Erf": np.vectorize(math.erf),
-    "Erfc": np.vectorize(math.erfc),
-    "Lgamma": log_gamma,
-    "Digamma": lambda x: (log_gamma(x + 1e-6) - log_gamma(x - 1e-6)) / 2e-6,
-    "Frac": lambda x: np.modf(x)[0],
-    "Sigmoid": lambda x: 1 / (1 + np.exp(-x)),
-    "Silu": lambda x: x / (1 + np.exp(-x)),
-    "Gelu": lambda x: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
-    "FasterGelu": lambda x: x / (1 + np.exp(-1.702 * x)),
 }
 few = settings(max_examples=12)
 
@@ -53,23 +28,6 @@ def test_binary_instructions_match_numpy_on_any_bits(probe, name):
     x = np.random.default_rng(1).integers(0, 256, (2, 1056), np.uint8).view(DTYPES[name.partition("_")[2]])
     with np.errstate(all="ignore"):
         assert_array_equal(probe(name, x, x.shape[1], x.dtype), BINARY[name](*x))
-
-
-@pytest.mark.parametrize("name", UNARY)
-def test_functions_match_numpy(probe, name):
-    x = np.float32([*np.linspace(-3.9, 3.9, 70), 0.5, 1.5, 2.5])
-    with np.errstate(all="ignore"):
-        assert_allclose(probe(f"unary_{name}", x, len(x)), UNARY[name](x.astype(float)), rtol=1e-5, atol=1e-6)
-
-
-def test_powers_shifts_and_accumulation(probe):
-    x = whole_numbers(2, 8)
-    assert_allclose(probe("Power_float", x, 8), x[0] ** x[1], rtol=1e-6)
-    assert_array_equal(probe("formula", x, 8), x[0] * x[1])
-    a = x[0]
-    assert_array_equal(probe("accumulate", a, 8), (a + 1 + 3 * a + a * a) * a + a)
-    n = a.astype(np.int32)
-    assert_array_equal(probe("shifts", n, 24, np.int32), np.r_[n >> 3, n.view(np.uint32) >> 3, n << 3])
 
 
 def test_an_api_can_be_a_template_argument(probe):
@@ -144,36 +102,11 @@ def test_reductions_by_repeat_block_and_pair(probe, mask):
     assert_array_equal(y[16:], np.r_[masked.reshape(-1, 8).sum(1), masked.reshape(-1, 2).sum(1)])
 
 
-def test_matrix_functions_skip_the_padding_of_each_row(probe):
-    padded = whole_numbers(4, 16) / 4
-    x = padded[:, :13]
-    y = probe("reduce_axes", padded, 96)
-    assert_allclose(np.r_[y[:4], y[8:21], y[24:28]], np.r_[x.sum(1), x.max(0), x.mean(1)], rtol=1e-6)
-    assert_array_equal(y[32:], padded.cumsum(1).ravel())
-
-    softmax, gradient = probe("softmax", padded, 128).reshape(2, 4, 16)[..., :13]
-    assert_allclose(softmax, np.exp(x) / np.exp(x).sum(1, keepdims=True), rtol=1e-5)
-    assert_allclose(gradient, (x - (x * softmax).sum(1, keepdims=True)) * softmax, atol=1e-5)
-
-
-def test_rearranging(probe):
+def test_gather_mask_keeps_the_marked_elements(probe):
     x = whole_numbers(128)
-    assert_array_equal(probe("broadcast", x, 128), np.r_[np.tile(x[:8], 4), x[:4].repeat(8), x[:8].repeat(8)])
-    assert_array_equal(probe("reversed", x[:100], 100), x[99::-1])
-    assert_array_equal(probe("odd_elements", x, 64), x[1::2])
-    assert_array_equal(probe("transpose_floats", x, 128), x.reshape(16, 8).T.ravel())
-    square = np.arange(256, dtype=np.float16).reshape(16, 16)
-    assert_array_equal(probe("transpose", square, 256, np.float16), square.T.ravel())
     positives = x[:100][x[:100] > 0]
     y = probe("positives", x, 8 + len(positives))
     assert (y[0], y[8:].tolist()) == (len(positives), positives.tolist())
-
-
-def test_sorting_is_descending_and_stable(probe):
-    x = whole_numbers(96)
-    y = probe("sorted", x, 192)
-    assert_array_equal(y[96:].view(np.uint32), np.argsort(-x, kind="stable"))
-    assert_array_equal(y[:96], -np.sort(-x))
 
 
 @pytest.mark.parametrize(
@@ -198,12 +131,3 @@ def test_sync_all_orders_the_blocks(probe, blocks, rounds):
 
 def test_a_polling_block_lets_the_others_run(probe):
     assert probe("polling", np.empty(0), 1, np.int32, blocks=3).tolist() == [7]
-
-
-def test_atomic_add_starts_from_memory(probe):
-    x = whole_numbers(5, 8)
-    assert_array_equal(probe("atomic_sum", x, 8, blocks=5), 100 + x.sum(0))
-
-
-def test_a_tensor_list_may_mix_ranks(probe):
-    assert probe("tensor_list", np.int32([5, 6]), 5, np.int32).tolist() == [2, 2, 3, 6, 6]

@@ -8,7 +8,7 @@ import pytest
 import opkit as api
 from opkit.actions.sandbox import ThisMachine
 from opkit.model.errors import OpkitError, UsageError
-from opkit.testing import CallError, OperatorError, OperatorWarning
+from opkit.testing import CallError, OperatorError
 from tests.cpu.run.conftest import OPERATORS
 from tests.trees import write_tree
 

@@ -12,9 +12,9 @@ namespace {
 
 using namespace opkit::worker;
 
-constexpr uint8_t kUntouched = 0xA5;
+constexpr uint8_t untouched_byte = 0xA5;
 
-std::map<std::string, aicpu::KERNEL_CREATOR_FUN>& Kernels() {
+std::map<std::string, aicpu::KERNEL_CREATOR_FUN>& kernel_creators() {
     static std::map<std::string, aicpu::KERNEL_CREATOR_FUN> kernels;
     return kernels;
 }
@@ -26,36 +26,43 @@ struct Fence {
 };
 
 // A call lasts as long as its process, so nothing is freed.
-void ReadTensors(std::vector<aicpu::Tensor*>& tensors, std::vector<Fence>& fences) {
-    tensors.resize(ReadInt());
+void read_tensors(std::vector<aicpu::Tensor*>& tensors, std::vector<Fence>& fences) {
+    tensors.resize(read_int());
     for (aicpu::Tensor*& tensor : tensors) {
         tensor = new aicpu::Tensor();
-        const std::string name = ReadBytes();
-        tensor->dtype_ = static_cast<aicpu::DataType>(ReadInt());
-        tensor->itemBytes_ = ReadInt();
-        tensor->shape_->format_ = static_cast<aicpu::Format>(ReadInt());
-        tensor->shape_->dims_ = ReadInts();
+        const std::string name = read_bytes();
+        tensor->dtype_ = static_cast<aicpu::DataType>(read_int());
+        tensor->item_bytes_ = read_int();
+        tensor->shape_->format_ = static_cast<aicpu::Format>(read_int());
+        tensor->shape_->dims_ = read_ints();
         tensor->bytes_ = tensor->CalcDataSizeByShape();
-        uint8_t* data = Map(ReadInt(), tensor->bytes_);
+        uint8_t* data = map_tensor(read_int(), tensor->bytes_);
         tensor->data_ = data;
         fences.push_back({name, data + tensor->bytes_});
-        std::memset(fences.back().start, kUntouched, kSlack);
+        std::memset(fences.back().start, untouched_byte, slack_bytes);
     }
 }
 
-aicpu::AttrValue* ReadAttribute() {
+template <class Item> std::vector<Item> items_of(const std::string& bytes) {
+    const auto* const first = reinterpret_cast<const Item*>(bytes.data());
+    return {first, first + bytes.size() / sizeof(Item)};
+}
+
+aicpu::AttrValue* value_of(const Attribute& attribute) {
     auto* value = new aicpu::AttrValue();
-    value->isList_ = ReadInt();
-    value->ints_ = ReadInts();
-    const std::string floats = ReadBytes();
-    value->floats_.resize(floats.size() / sizeof(float));
-    floats.copy(reinterpret_cast<char*>(value->floats_.data()), floats.size());
-    for (int64_t flag : ReadInts()) {
-        value->bools_.push_back(flag);
+    value->is_list_ = attribute.depth > 0;
+    for (const std::string& row : attribute.rows) {
+        if (attribute.depth == 2)
+            value->rows_.push_back(items_of<int64_t>(row));
+        else if (attribute.item == "int")
+            value->ints_ = items_of<int64_t>(row);
+        else if (attribute.item == "float")
+            value->floats_ = items_of<float>(row);
+        else if (attribute.item == "bool")
+            value->bools_ = items_of<bool>(row);
+        else
+            value->text_ = row;
     }
-    value->text_ = ReadBytes();
-    value->rows_.resize(ReadInt());
-    std::generate(value->rows_.begin(), value->rows_.end(), ReadInts);
     return value;
 }
 
@@ -69,56 +76,57 @@ int64_t aicpu::TensorShape::NumElements() const {
     return count;
 }
 
-bool aicpu::RegistCpuKernel(const std::string& opType, const KERNEL_CREATOR_FUN& create) {
-    return Kernels().emplace(opType, create).second;
+bool aicpu::RegistCpuKernel(const std::string& op_type, const KERNEL_CREATOR_FUN& create) {
+    return kernel_creators().emplace(op_type, create).second;
 }
 
-uint32_t aicpu::CpuKernelUtils::ParallelFor(const CpuKernelContext&, int64_t total, int64_t shardSize,
+uint32_t aicpu::CpuKernelUtils::ParallelFor(const CpuKernelContext&, int64_t total, int64_t shard_size,
                                             const std::function<void(int64_t, int64_t)>& work) {
-    shardSize = std::max<int64_t>(shardSize, 1);
-    for (int64_t start = (total - 1) / shardSize * shardSize; total > 0 && start >= 0; start -= shardSize) {
-        work(start, std::min(start + shardSize, total));
+    shard_size = std::max<int64_t>(shard_size, 1);
+    for (int64_t start = (total - 1) / shard_size * shard_size; total > 0 && start >= 0; start -= shard_size) {
+        work(start, std::min(start + shard_size, total));
     }
     return KERNEL_STATUS_OK;
 }
 
-void opkit::aicpu::LogError(const char* file, int line, const char* format, ...) {
+void opkit::aicpu::log_error(const char* file, int line, const char* format, ...) {
     char message[1024];
     va_list arguments;
     va_start(arguments, format);
     std::vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    Record("log").Text("message", message).Text("file", file).Int("line", line);
+    Record("log").add_text("message", message).add_text("file", file).add_int("line", line);
 }
 
-Position opkit::worker::CurrentPosition() { return {"", 0, -1}; }
+Position opkit::worker::current_position() { return {"", 0, -1}; }
 
-void opkit::worker::Serve() {
-    LoadLibrary();
+void opkit::worker::serve() {
+    load_library();
     ::aicpu::CpuKernelContext context;
     std::vector<Fence> fences;
-    context.opType_ = ReadBytes();
-    ReadTensors(context.inputs_, fences);
-    ReadTensors(context.outputs_, fences);
-    for (int64_t count = ReadInt(); count > 0; --count) {
-        const std::string name = ReadBytes();
-        context.attributes_[name] = ReadAttribute();
+    context.op_type_ = read_bytes();
+    read_tensors(context.inputs_, fences);
+    read_tensors(context.outputs_, fences);
+    for (int64_t count = read_int(); count > 0; --count) {
+        const Attribute attribute = read_attribute();
+        context.attributes_[attribute.name] = value_of(attribute);
     }
-    if (!Kernels().count(context.opType_)) {
-        std::string message = "no REGISTER_CPU_KERNEL names " + context.opType_;
-        for (const auto& kernel : Kernels()) {
+    if (!kernel_creators().count(context.op_type_)) {
+        std::string message = "no REGISTER_CPU_KERNEL names " + context.op_type_;
+        for (const auto& kernel : kernel_creators()) {
             message += "; one names " + kernel.first;
         }
-        return Report("unregistered-kernel", "error", CurrentPosition(), message);
+        return report_finding("unregistered-kernel", "error", current_position(), message);
     }
-    const uint32_t status = Kernels()[context.opType_]()->Compute(context);
-    Record("Compute").Int("status", status);
+    const uint32_t status = kernel_creators()[context.op_type_]()->Compute(context);
+    Record("Compute").add_int("status", status);
     for (const Fence& fence : fences) {
-        if (std::count(fence.start, fence.start + kSlack, kUntouched) != kSlack) {
-            Report("out-of-bounds", "error", CurrentPosition(), "the kernel wrote past the end of " + fence.name);
+        if (std::count(fence.start, fence.start + slack_bytes, untouched_byte) != slack_bytes) {
+            report_finding("out-of-bounds", "error", current_position(),
+                           "the kernel wrote past the end of " + fence.name);
         }
     }
     for (const ::aicpu::Tensor* output : context.outputs_) {
-        Record("shape").Ints("dims", output->shape_->dims_.data(), output->shape_->dims_.size());
+        Record("shape").add_ints("dims", output->shape_->dims_.data(), output->shape_->dims_.size());
     }
 }

@@ -4,10 +4,10 @@
 #include "opkit/aicpu/kernel.h"
 
 namespace opkit::aicpu {
-void LogError(const char* file, int line, const char* format, ...);
+void log_error(const char* file, int line, const char* format, ...);
 }
 
-#define KERNEL_LOG_ERROR(...) ::opkit::aicpu::LogError(__FILE__, __LINE__, __VA_ARGS__)
+#define KERNEL_LOG_ERROR(...) ::opkit::aicpu::log_error(__FILE__, __LINE__, __VA_ARGS__)
 #define KERNEL_LOG_WARN(...) ((void)0)
 #define KERNEL_LOG_INFO(...) ((void)0)
 #define KERNEL_LOG_DEBUG(...) ((void)0)
@@ -27,12 +27,12 @@ void LogError(const char* file, int line, const char* format, ...);
 #define KERNEL_CHECK_FALSE_VOID(condition, ...) KERNEL_CHECK_FALSE(condition, , __VA_ARGS__)
 #define KERNEL_CHECK_NULLPTR(pointer, status, ...) KERNEL_CHECK_FALSE((pointer) != nullptr, status, __VA_ARGS__)
 #define KERNEL_CHECK_NULLPTR_VOID(pointer, ...) KERNEL_CHECK_NULLPTR(pointer, , __VA_ARGS__)
-#define KERNEL_CHECK_ERROR(call)               \
-    if (const uint32_t opkitStatus = (call)) { \
-        return opkitStatus;                    \
+#define KERNEL_CHECK_ERROR(call)                \
+    if (const uint32_t opkit_status = (call)) { \
+        return opkit_status;                    \
     }
-#define KERNEL_HANDLE_ERROR(call, ...)         \
-    if (const uint32_t opkitStatus = (call)) { \
-        KERNEL_LOG_ERROR(__VA_ARGS__);         \
-        return opkitStatus;                    \
+#define KERNEL_HANDLE_ERROR(call, ...)          \
+    if (const uint32_t opkit_status = (call)) { \
+        KERNEL_LOG_ERROR(__VA_ARGS__);          \
+        return opkit_status;                    \
     }

@@ -21,10 +21,7 @@ constexpr uint32_t kFirstInputIndex = 0, kSecondInputIndex = 1, kThirdInputIndex
 constexpr uint32_t kFirstOutputIndex = 0, kSecondOutputIndex = 1, kThirdOutputIndex = 2;
 constexpr int32_t kDynamicInput = -1, kDynamicOutput = -2;
 
-template <typename From, typename To>
-To* PtrToPtr(From* pointer) {
-    return reinterpret_cast<To*>(pointer);
-}
+template <typename From, typename To> To* PtrToPtr(From* pointer) { return reinterpret_cast<To*>(pointer); }
 
 inline bool IsScalar(const std::vector<int64_t>& shape) { return shape.empty(); }
 inline bool IsVector(const std::vector<int64_t>& shape) { return shape.size() == 1; }
@@ -50,9 +47,11 @@ inline uint32_t NormalCheck(CpuKernelContext& context, uint32_t inputs, uint32_t
                             const std::vector<std::string>& attributes = {}) {
     const bool enough = (inputs == uint32_t(kDynamicInput) || context.GetInputsSize() >= inputs) &&
                         (outputs == uint32_t(kDynamicOutput) || context.GetOutputsSize() == outputs);
-    KERNEL_CHECK_FALSE(enough, KERNEL_STATUS_PARAM_INVALID, "the kernel needs %u inputs and %u outputs", inputs, outputs)
+    KERNEL_CHECK_FALSE(enough, KERNEL_STATUS_PARAM_INVALID, "the kernel needs %u inputs and %u outputs", inputs,
+                       outputs)
     for (const std::string& name : attributes) {
-        KERNEL_CHECK_NULLPTR(context.GetAttr(name), KERNEL_STATUS_PARAM_INVALID, "there is no attribute %s", name.c_str())
+        KERNEL_CHECK_NULLPTR(context.GetAttr(name), KERNEL_STATUS_PARAM_INVALID, "there is no attribute %s",
+                             name.c_str())
     }
     return KERNEL_STATUS_OK;
 }

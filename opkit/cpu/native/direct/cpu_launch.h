@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "opkit/direct/cpu_acl.h"
-#include "opkit/machine/launch.h"
 #include "opkit/direct/launcher.h"
+#include "opkit/machine/launch.h"
 
 #undef __cube__
 #undef __mix__
@@ -21,17 +21,16 @@ namespace opkit::direct {
 template <> struct KindOf<half> : std::integral_constant<char, 'f'> {};
 template <> struct KindOf<bfloat16_t> : std::integral_constant<char, 'g'> {};
 
-void Launch(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site);
+void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site);
 
 // The arguments are evaluated once, and each block gets its own copy of them.
 template <class Kernel, class DynamicSize = int>
-auto Chevrons(Kernel kernel, uint32_t blocks, DynamicSize = {}, aclrtStream = nullptr,
-              kernel::Site site = kernel::Site::here())
-{
+auto chevrons(Kernel kernel, uint32_t blocks, DynamicSize = {}, aclrtStream = nullptr,
+              kernel::Site site = kernel::Site::here()) {
     return [=](auto... arguments) {
         auto block = [&] { kernel(arguments...); };
         const auto entry = [](uint8_t** closure) { (*reinterpret_cast<decltype(block)*>(closure))(); };
-        Launch(entry, &block, blocks, {__NPU_ARCH__, OPKIT_UB_BYTES, OPKIT_CORES}, site);
+        launch_blocks(entry, &block, blocks, {__NPU_ARCH__, OPKIT_UB_BYTES, OPKIT_CORES}, site);
     };
 }
 

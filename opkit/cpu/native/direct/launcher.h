@@ -29,8 +29,7 @@ template <class T, class = void> struct KindOf {
 };
 template <class T> struct KindOf<T, std::enable_if_t<std::is_enum_v<T>>> : KindOf<std::underlying_type_t<T>> {};
 
-template <class Declared> constexpr Type TypeOf()
-{
+template <class Declared> constexpr Type type_of() {
     using T = std::decay_t<Declared>;
     using Target = std::remove_pointer_t<T>;
     using Bare = std::remove_cv_t<Target>;
@@ -46,12 +45,11 @@ template <size_t Count, size_t Length> struct Record {
 };
 
 template <class Result, class... Parameters, size_t Length>
-constexpr auto Describe(Result (*)(Parameters...), const char (&names)[Length])
-{
+constexpr auto describe(Result (*)(Parameters...), const char (&names)[Length]) {
     Record<1 + sizeof...(Parameters), Length> record = {
         {0x7f, 'o', 'p', 'k', 'i', 't', '-', 'l', 'a', 'u', 'n', 'c', 'h', 'e', 'r', 1},
         {1 + sizeof...(Parameters)},
-        {TypeOf<Result>(), TypeOf<Parameters>()...},
+        {type_of<Result>(), type_of<Parameters>()...},
         {}};
     for (size_t index = 0; index < Length; ++index) {
         record.names[index] = names[index];
@@ -60,29 +58,27 @@ constexpr auto Describe(Result (*)(Parameters...), const char (&names)[Length])
 }
 
 template <class Result, class... Parameters, size_t... Index>
-void Call(Result (*launcher)(Parameters...), void** values, void* result, std::index_sequence<Index...>)
-{
+void call(Result (*launcher)(Parameters...), void** values, void* result, std::index_sequence<Index...>) {
     if constexpr (std::is_arithmetic_v<Result> || std::is_enum_v<Result>) {
-        *static_cast<Result*>(result) = launcher(std::forward<Parameters>(*static_cast<std::decay_t<Parameters>*>(values[Index]))...);
+        *static_cast<Result*>(result) =
+            launcher(std::forward<Parameters>(*static_cast<std::decay_t<Parameters>*>(values[Index]))...);
     } else {
         launcher(std::forward<Parameters>(*static_cast<std::decay_t<Parameters>*>(values[Index]))...);
     }
 }
 
-template <class Result, class... Parameters> void Call(Result (*launcher)(Parameters...), void** values, void* result)
-{
-    Call(launcher, values, result, std::index_sequence_for<Parameters...>());
+template <class Result, class... Parameters> void call(Result (*launcher)(Parameters...), void** values, void* result) {
+    call(launcher, values, result, std::index_sequence_for<Parameters...>());
 }
 
 }  // namespace opkit::direct
 
-#define OPKIT_LAUNCHER(name, parameters)                                                                  \
-    extern "C" __attribute__((visibility("default"))) const void* opkit_describe_##name()                 \
-    {                                                                                                     \
-        static constexpr auto opkit_record = ::opkit::direct::Describe(&name, #name "," parameters);      \
-        return &opkit_record;                                                                             \
-    }                                                                                                     \
-    extern "C" __attribute__((visibility("default"))) void opkit_call_##name(void** opkit_values, void* opkit_result) \
-    {                                                                                                     \
-        ::opkit::direct::Call(&name, opkit_values, opkit_result);                                         \
+#define OPKIT_LAUNCHER(name, parameters)                                                                         \
+    extern "C" __attribute__((visibility("default"))) const void* opkit_describe_##name() {                      \
+        static constexpr auto opkit_record = ::opkit::direct::describe(&name, #name "," parameters);             \
+        return &opkit_record;                                                                                    \
+    }                                                                                                            \
+    extern "C"                                                                                                   \
+        __attribute__((visibility("default"))) void opkit_call_##name(void** opkit_values, void* opkit_result) { \
+        ::opkit::direct::call(&name, opkit_values, opkit_result);                                                \
     }

@@ -9,12 +9,13 @@
 namespace opkit::worker {
 
 // In opkit's worker, its own definitions of these two come first.
-uint8_t* Map(int64_t, uint64_t bytes) {
-    constexpr uint64_t kAlignment = 512;
-    return static_cast<uint8_t*>(aligned_alloc(kAlignment, (bytes + kSlack) / kAlignment * kAlignment + kAlignment));
+uint8_t* map_tensor(int64_t, uint64_t bytes) {
+    constexpr uint64_t alignment = 512;
+    return static_cast<uint8_t*>(aligned_alloc(alignment, (bytes + slack_bytes) / alignment * alignment + alignment));
 }
 
-void Report(const char* rule, const char* severity, const Position& position, const std::string& message, int64_t) {
+void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
+                    int64_t) {
     fprintf(stderr, "%s:%ld: %s[%s]: %s\n", position.file, position.line, severity, rule, message.c_str());
 }
 
@@ -25,45 +26,45 @@ namespace {
 
 using kernel::Region;
 
-constexpr uint32_t kMostBlocks = 65535;
-constexpr uint64_t kMostBytes = 64ULL << 30;
-constexpr char kAllocated[] = "memory from aclrtMalloc";
+constexpr uint32_t most_blocks = 65535;
+constexpr uint64_t most_bytes = 64ULL << 30;
+constexpr char allocated_name[] = "memory from aclrtMalloc";
 
 worker::Memory memory;
 Runtime runtime = {&memory, kernel::progress, false, 0};
 std::vector<Region> spare;
-std::string lastError;
-aclError launchStatus = ACL_SUCCESS;
+std::string last_error;
+aclError launch_status = ACL_SUCCESS;
 
-aclError Refuse(const std::string& message, const worker::Position& position = {"", 0, -1}) {
-    lastError = message;
-    worker::Report("launcher", "error", position, message);
+aclError refuse(const std::string& message, const worker::Position& position = {"", 0, -1}) {
+    last_error = message;
+    worker::report_finding("launcher", "error", position, message);
     return ACL_ERROR_INVALID_PARAM;
 }
 
-aclError CheckSpan(const char* call, const void* address, size_t bytes, bool onDevice) {
+aclError check_span(const char* call, const void* address, size_t bytes, bool on_device) {
     const auto* start = static_cast<const uint8_t*>(address);
     for (const Region& region : memory.regions) {
         const auto* data = static_cast<const uint8_t*>(region.data);
         if (start >= data && start <= data + region.bytes) {
             if (bytes <= static_cast<size_t>(data + region.bytes - start)) return ACL_SUCCESS;
-            return Refuse(std::string(call) + " reaches past the end of " + region.name);
+            return refuse(std::string(call) + " reaches past the end of " + region.name);
         }
     }
-    return onDevice && bytes > 0 ? Refuse(std::string(call) + " takes host memory for device memory") : ACL_SUCCESS;
+    return on_device && bytes > 0 ? refuse(std::string(call) + " takes host memory for device memory") : ACL_SUCCESS;
 }
 
-aclError Handle(void** handle) {
+aclError give_handle(void** handle) {
     *handle = &runtime;
     return ACL_SUCCESS;
 }
 
 }  // namespace
 
-void Launch(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site) {
-    if (blocks == 0 || blocks > kMostBlocks) {
+void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site) {
+    if (blocks == 0 || blocks > most_blocks) {
         const std::string message = "a launch takes 1 to 65535 blocks, not " + std::to_string(blocks);
-        launchStatus = Refuse(message, {site.file, site.line, -1});
+        launch_status = refuse(message, {site.file, site.line, -1});
         return;
     }
     runtime.in_kernel = true;
@@ -72,12 +73,12 @@ void Launch(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Un
         kernel::launch({entry, static_cast<uint8_t**>(closure), blocks, unit, memory.regions.data(), count});
     runtime.in_kernel = false;
     runtime.peak_ub_bytes = std::max(runtime.peak_ub_bytes, report.peak_ub_bytes);
-    worker::ReportFindings(report);
-    memory.CheckFences();
+    worker::report_findings(report);
+    memory.check_fences();
     for (uint32_t index = 0; index < report.finding_count; ++index) {
         if (report.findings[index].severity == kernel::Severity::Error) {
-            launchStatus = ACL_ERROR_FAILURE;
-            lastError = report.findings[index].message;
+            launch_status = ACL_ERROR_FAILURE;
+            last_error = report.findings[index].message;
         }
     }
 }
@@ -88,19 +89,19 @@ Runtime* opkit_direct_runtime() { return &runtime; }
 
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }
-const char* aclGetRecentErrMsg() { return lastError.empty() ? nullptr : lastError.c_str(); }
+const char* aclGetRecentErrMsg() { return last_error.empty() ? nullptr : last_error.c_str(); }
 aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }
 aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
-aclError aclrtCreateContext(aclrtContext* context, int32_t) { return Handle(context); }
+aclError aclrtCreateContext(aclrtContext* context, int32_t) { return give_handle(context); }
 aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
-aclError aclrtCreateStream(aclrtStream* stream) { return Handle(stream); }
+aclError aclrtCreateStream(aclrtStream* stream) { return give_handle(stream); }
 aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
 aclError aclrtSynchronizeStream(aclrtStream) { return aclrtSynchronizeDevice(); }
 
 // As on the device, this is where a program learns that a kernel failed.
 aclError aclrtSynchronizeDevice() {
-    const aclError status = launchStatus;
-    launchStatus = ACL_SUCCESS;
+    const aclError status = launch_status;
+    launch_status = ACL_SUCCESS;
     return status;
 }
 
@@ -110,10 +111,12 @@ aclError aclrtGetDevice(int32_t* device) {
 }
 
 aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
-    if (bytes == 0 || bytes > kMostBytes) return Refuse("aclrtMalloc cannot allocate " + std::to_string(bytes) + " bytes");
-    const auto freed = std::find_if(spare.begin(), spare.end(), [&](const Region& item) { return item.bytes == bytes; });
+    if (bytes == 0 || bytes > most_bytes)
+        return refuse("aclrtMalloc cannot allocate " + std::to_string(bytes) + " bytes");
+    const auto freed =
+        std::find_if(spare.begin(), spare.end(), [&](const Region& item) { return item.bytes == bytes; });
     if (freed == spare.end()) {
-        memory.Add(kAllocated, -1, bytes, kernel::Role::InOut, 1);
+        memory.add_region(allocated_name, -1, bytes, kernel::Role::InOut, 1);
     } else {
         memory.regions.push_back(*freed);
         spare.erase(freed);
@@ -126,13 +129,13 @@ aclError aclrtMalloc(void** address, size_t bytes, aclrtMemMallocPolicy) {
 
 aclError aclrtFree(void* address) {
     for (auto region = memory.regions.begin(); region != memory.regions.end(); ++region) {
-        if (region->data == address && strcmp(region->name, kAllocated) == 0) {
+        if (region->data == address && strcmp(region->name, allocated_name) == 0) {
             spare.push_back(*region);
             memory.regions.erase(region);
             return ACL_SUCCESS;
         }
     }
-    return Refuse("aclrtFree gets an address that aclrtMalloc did not give, or that is already free");
+    return refuse("aclrtFree gets an address that aclrtMalloc did not give, or that is already free");
 }
 
 aclError aclrtMallocHost(void** address, size_t bytes) {
@@ -147,9 +150,9 @@ aclError aclrtFreeHost(void* address) {
 
 aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclrtMemcpyKind kind) {
     const bool both = kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
-    if (bytes > room) return Refuse("aclrtMemcpy copies more bytes than the destination's size");
-    if (CheckSpan("aclrtMemcpy", to, bytes, both || kind == ACL_MEMCPY_HOST_TO_DEVICE) != ACL_SUCCESS ||
-        CheckSpan("aclrtMemcpy", from, bytes, both || kind == ACL_MEMCPY_DEVICE_TO_HOST) != ACL_SUCCESS) {
+    if (bytes > room) return refuse("aclrtMemcpy copies more bytes than the destination's size");
+    if (check_span("aclrtMemcpy", to, bytes, both || kind == ACL_MEMCPY_HOST_TO_DEVICE) != ACL_SUCCESS ||
+        check_span("aclrtMemcpy", from, bytes, both || kind == ACL_MEMCPY_DEVICE_TO_HOST) != ACL_SUCCESS) {
         return ACL_ERROR_INVALID_PARAM;
     }
     memmove(to, from, bytes);
@@ -157,8 +160,8 @@ aclError aclrtMemcpy(void* to, size_t room, const void* from, size_t bytes, aclr
 }
 
 aclError aclrtMemset(void* to, size_t room, int32_t value, size_t bytes) {
-    if (bytes > room) return Refuse("aclrtMemset sets more bytes than the destination's size");
-    if (CheckSpan("aclrtMemset", to, bytes, false) != ACL_SUCCESS) return ACL_ERROR_INVALID_PARAM;
+    if (bytes > room) return refuse("aclrtMemset sets more bytes than the destination's size");
+    if (check_span("aclrtMemset", to, bytes, false) != ACL_SUCCESS) return ACL_ERROR_INVALID_PARAM;
     memset(to, value, bytes);
     return ACL_SUCCESS;
 }

@@ -17,19 +17,19 @@
 #define REGISTER_TILING_FOR_TILINGKEY(...)
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
-#define TILING_KEY_LIST(...) (::opkit::glue::IsOneOf<__VA_ARGS__>(TILING_KEY_VAR))
+#define TILING_KEY_LIST(...) (::opkit::glue::is_one_of<__VA_ARGS__>(TILING_KEY_VAR))
 
 extern "C" void opkit_copy_tiling(void* copy, const void* source, uint64_t bytes, const char* file, int line);
 
 namespace opkit::glue {
 
-template <uint64_t... keys>
-constexpr bool IsOneOf(uint64_t key) { return ((key == keys) || ...); }
+template <uint64_t... keys> constexpr bool is_one_of(uint64_t key) { return ((key == keys) || ...); }
 
 // `opkit show` finds the fields in the debug information of this type, by its line.
-template <typename T, int line>
-struct TilingCopy {
-    TilingCopy(const void* source, const char* file) { opkit_copy_tiling((void*)&value, source, sizeof(T), file, line); }
+template <typename T, int line> struct TilingCopy {
+    TilingCopy(const void* source, const char* file) {
+        opkit_copy_tiling((void*)&value, source, sizeof(T), file, line);
+    }
     ~TilingCopy() {}
     union {
         T value;
@@ -39,18 +39,18 @@ struct TilingCopy {
 // An argument of the entry function, which may be declared as any kind of pointer.
 struct Argument {
     uint8_t* address;
-    template <typename T>
-    operator T*() const { return reinterpret_cast<T*>(address); }
+    template <typename T> operator T*() const { return reinterpret_cast<T*>(address); }
 };
 
 }  // namespace opkit::glue
 
-#define GET_TILING_DATA_WITH_STRUCT(type, name, source)                                          \
-    ::opkit::glue::TilingCopy<type, __LINE__> opkitCopyOf##name((const void*)(source), __FILE__); \
-    type& name = opkitCopyOf##name.value;
+#define GET_TILING_DATA_WITH_STRUCT(type, name, source)                                              \
+    ::opkit::glue::TilingCopy<type, __LINE__> opkit_copy_of_##name((const void*)(source), __FILE__); \
+    type& name = opkit_copy_of_##name.value;
 #define GET_TILING_DATA(name, source) GET_TILING_DATA_WITH_STRUCT(OPKIT_TILING_STRUCT, name, source)
-#define GET_TILING_DATA_MEMBER(type, member, name, source) \
-    GET_TILING_DATA_WITH_STRUCT(decltype(type::member), name, (const uint8_t*)(source) + __builtin_offsetof(type, member))
+#define GET_TILING_DATA_MEMBER(type, member, name, source)    \
+    GET_TILING_DATA_WITH_STRUCT(decltype(type::member), name, \
+                                (const uint8_t*)(source) + __builtin_offsetof(type, member))
 #define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, source)  \
     GET_TILING_DATA_WITH_STRUCT(type, name##Pointee, source) \
     type* name = &name##Pointee;

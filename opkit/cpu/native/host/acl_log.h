@@ -3,5 +3,5 @@
 
 enum aclLogLevel { ACL_DEBUG, ACL_INFO, ACL_WARNING, ACL_ERROR };
 
-extern "C" void aclAppLog(aclLogLevel level, const char* function, const char* file, unsigned line,
-                          const char* format, ...);
+extern "C" void aclAppLog(aclLogLevel level, const char* function, const char* file, unsigned line, const char* format,
+                          ...);

@@ -9,20 +9,18 @@ namespace Ops::Base {
 
 using namespace ge;
 
-template <typename Stored, typename T>
-bool GetValueToInteger(const gert::Tensor* tensor, T& value, OPKIT_CALLER) {
+template <typename Stored, typename T> bool GetValueToInteger(const gert::Tensor* tensor, T& value, OPKIT_CALLER) {
     std::vector<int64_t> values;
-    if (!opkit::host::ReadIntegers(tensor, values, file, line) || values.empty()) {
+    if (!opkit::host::read_integers(tensor, values, file, line) || values.empty()) {
         return false;
     }
     value = static_cast<T>(values[0]);
     return true;
 }
 
-template <typename Stored>
-bool GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape, OPKIT_CALLER) {
+template <typename Stored> bool GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape, OPKIT_CALLER) {
     std::vector<int64_t> values;
-    if (!opkit::host::ReadIntegers(tensor, values, file, line)) {
+    if (!opkit::host::read_integers(tensor, values, file, line)) {
         return false;
     }
     shape.SetScalar();

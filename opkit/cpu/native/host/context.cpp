@@ -2,18 +2,17 @@
 #include <algorithm>
 #include <cstring>
 
-#include "opkit/worker/worker.h"
 #include "opkit/host/runtime.h"
+#include "opkit/worker/worker.h"
 
 namespace opkit::host {
 
-Implementation& ImplementationOf(const std::string& opType) {
+Implementation& implementation_of(const std::string& op_type) {
     static std::map<std::string, Implementation> implementations;
-    return implementations[opType];
+    return implementations[op_type];
 }
 
-template <typename List>
-static auto ItemOrNull(List& list, size_t index) {
+template <typename List> static auto item_or_null(List& list, size_t index) {
     return index < list.size() ? &list[index] : nullptr;
 }
 
@@ -21,7 +20,7 @@ static auto ItemOrNull(List& list, size_t index) {
 
 namespace gert {
 
-using opkit::host::ItemOrNull;
+using opkit::host::item_or_null;
 
 Shape::Shape(const std::initializer_list<int64_t>& dims) {
     for (int64_t dim : dims) {
@@ -64,29 +63,37 @@ Shape& Shape::AppendDim(int64_t value) {
 }
 
 const void* Tensor::GetAddr(const char* file, int line) const {
-    if (!onHost_) {
-        opkit::worker::Report("device-data-on-host", "warning", {file, line, -1},
-                              std::string("host code reads the values of ") + name_ +
-                                  ", which stay on the device unless the input has ValueDepend");
+    if (!on_host_) {
+        opkit::worker::report_finding("device-data-on-host", "warning", {file, line, -1},
+                                      std::string("host code reads the values of ") + name_ +
+                                          ", which stay on the device unless the input has ValueDepend");
     }
     if (data_ == nullptr) {
-        data_ = opkit::worker::Map(number_, GetSize());
+        data_ = opkit::worker::map_tensor(number_, GetSize());
     }
     return data_;
 }
 
-const void* RuntimeAttrs::At(size_t index) const {
+const void* RuntimeAttrs::item_at(size_t index) const {
     read_ = true;
     return index < values_.size() ? values_[index] : nullptr;
 }
 
-const AnchorInstanceInfo* ComputeNodeInfo::GetInputInstanceInfo(size_t port) const { return ItemOrNull(inputPorts_, port); }
-const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t port) const { return ItemOrNull(outputPorts_, port); }
-const CompileTimeTensorDesc* ComputeNodeInfo::GetInputTdInfo(size_t index) const { return ItemOrNull(inputs_, index); }
-const CompileTimeTensorDesc* ComputeNodeInfo::GetOutputTdInfo(size_t index) const { return ItemOrNull(outputs_, index); }
+const AnchorInstanceInfo* ComputeNodeInfo::GetInputInstanceInfo(size_t port) const {
+    return item_or_null(input_ports_, port);
+}
+const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t port) const {
+    return item_or_null(output_ports_, port);
+}
+const CompileTimeTensorDesc* ComputeNodeInfo::GetInputTdInfo(size_t index) const {
+    return item_or_null(inputs_, index);
+}
+const CompileTimeTensorDesc* ComputeNodeInfo::GetOutputTdInfo(size_t index) const {
+    return item_or_null(outputs_, index);
+}
 
-const Tensor* ExtendedKernelContext::GetInputTensor(size_t index) const { return ItemOrNull(node_->inputs_, index); }
-Tensor* ExtendedKernelContext::Output(size_t index) const { return ItemOrNull(node_->outputs_, index); }
+const Tensor* ExtendedKernelContext::GetInputTensor(size_t index) const { return item_or_null(node_->inputs_, index); }
+Tensor* ExtendedKernelContext::Output(size_t index) const { return item_or_null(node_->outputs_, index); }
 
 const Tensor* ExtendedKernelContext::GetDynamicInputTensor(size_t port, size_t position) const {
     const AnchorInstanceInfo* tensors = GetIrInputInstanceInfo(port);
@@ -94,20 +101,22 @@ const Tensor* ExtendedKernelContext::GetDynamicInputTensor(size_t port, size_t p
     return present ? GetInputTensor(tensors->GetInstanceStart() + position) : nullptr;
 }
 
-static const Shape* OriginOf(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetOriginShape(); }
-static const StorageShape* ShapeOf(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetShape(); }
-static ge::DataType TypeOf(const Tensor* tensor) { return tensor == nullptr ? ge::DT_UNDEFINED : tensor->GetDataType(); }
-
-const Shape* InferShapeContext::GetInputShape(size_t index) const { return OriginOf(GetInputTensor(index)); }
-Shape* InferShapeContext::GetOutputShape(size_t index) { return const_cast<Shape*>(OriginOf(Output(index))); }
-const Shape* InferShapeContext::GetDynamicInputShape(size_t port, size_t position) const {
-    return OriginOf(GetDynamicInputTensor(port, position));
+static const Shape* origin_of(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetOriginShape(); }
+static const StorageShape* shape_of(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetShape(); }
+static ge::DataType type_of(const Tensor* tensor) {
+    return tensor == nullptr ? ge::DT_UNDEFINED : tensor->GetDataType();
 }
 
-ge::DataType InferDataTypeContext::GetInputDataType(size_t index) const { return TypeOf(GetInputTensor(index)); }
-ge::DataType InferDataTypeContext::GetOutputDataType(size_t index) const { return TypeOf(Output(index)); }
+const Shape* InferShapeContext::GetInputShape(size_t index) const { return origin_of(GetInputTensor(index)); }
+Shape* InferShapeContext::GetOutputShape(size_t index) { return const_cast<Shape*>(origin_of(Output(index))); }
+const Shape* InferShapeContext::GetDynamicInputShape(size_t port, size_t position) const {
+    return origin_of(GetDynamicInputTensor(port, position));
+}
+
+ge::DataType InferDataTypeContext::GetInputDataType(size_t index) const { return type_of(GetInputTensor(index)); }
+ge::DataType InferDataTypeContext::GetOutputDataType(size_t index) const { return type_of(Output(index)); }
 ge::DataType InferDataTypeContext::GetDynamicInputDataType(size_t port, size_t position) const {
-    return TypeOf(GetDynamicInputTensor(port, position));
+    return type_of(GetDynamicInputTensor(port, position));
 }
 
 ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataType dtype) {
@@ -120,30 +129,30 @@ ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataTy
 
 fe::PlatFormInfos* TilingParseContext::GetPlatformInfo() const { return &opkit::host::platform; }
 fe::PlatFormInfos* TilingContext::GetPlatformInfo() const { return &opkit::host::platform; }
-const StorageShape* TilingContext::GetInputShape(size_t index) const { return ShapeOf(GetInputTensor(index)); }
-const StorageShape* TilingContext::GetOutputShape(size_t index) const { return ShapeOf(Output(index)); }
+const StorageShape* TilingContext::GetInputShape(size_t index) const { return shape_of(GetInputTensor(index)); }
+const StorageShape* TilingContext::GetOutputShape(size_t index) const { return shape_of(Output(index)); }
 const StorageShape* TilingContext::GetDynamicInputShape(size_t port, size_t position) const {
-    return ShapeOf(GetDynamicInputTensor(port, position));
+    return shape_of(GetDynamicInputTensor(port, position));
 }
 
 size_t* TilingContext::GetWorkspaceSizes(size_t count) {
-    if (count > kMaxWorkspaces) {
+    if (count > max_workspaces) {
         return nullptr;
     }
-    workspaceCount_ = count;
+    workspace_count_ = count;
     return workspaces_;
 }
 
-void* TilingData::Expand(size_t bytes) {
-    if (size_ > kCapacity || bytes > kCapacity - size_) {
+void* TilingData::expand(size_t bytes) {
+    if (size_ > most_bytes || bytes > most_bytes - size_) {
         return nullptr;
     }
     size_ += bytes;
     return data_ + size_ - bytes;
 }
 
-ge::graphStatus TilingData::AppendBytes(const void* data, size_t bytes) {
-    void* place = Expand(bytes);
+ge::graphStatus TilingData::append_bytes(const void* data, size_t bytes) {
+    void* place = expand(bytes);
     if (place == nullptr) {
         return ge::GRAPH_FAILED;
     }
@@ -151,26 +160,26 @@ ge::graphStatus TilingData::AppendBytes(const void* data, size_t bytes) {
     return ge::GRAPH_SUCCESS;
 }
 
-OpImplRegisterV2::OpImplRegisterV2(const char* opType) : target_(&opkit::host::ImplementationOf(opType)) {}
+OpImplRegisterV2::OpImplRegisterV2(const char* op_type) : target_(&opkit::host::implementation_of(op_type)) {}
 
 OpImplRegisterV2& OpImplRegisterV2::InferShape(InferShapeKernelFunc function, const char* file, int line) {
-    target_->inferShape = {function, file, line};
+    target_->infer_shape = {function, file, line};
     return *this;
 }
 
 OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc function, const char* file, int line) {
-    target_->inferDataType = {function, file, line};
+    target_->infer_data_type = {function, file, line};
     return *this;
 }
 
 OpImplRegisterV2& OpImplRegisterV2::InferOutDataTypeSameWithFirstInput(const char* file, int line) {
-    const auto likeFirstInput = [](InferDataTypeContext* context) {
+    const auto like_first_input = [](InferDataTypeContext* context) {
         for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
             context->SetOutputDataType(index, context->GetInputDataType(0));
         }
         return ge::GRAPH_SUCCESS;
     };
-    return InferDataType(likeFirstInput, file, line);
+    return InferDataType(like_first_input, file, line);
 }
 
 OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t, const char* file, int line) {
@@ -179,7 +188,7 @@ OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t, co
 }
 
 OpImplRegisterV2& OpImplRegisterV2::InputsDataDependency(Indexes inputs) {
-    target_->hostInputs.insert(target_->hostInputs.end(), inputs);
+    target_->host_inputs.insert(target_->host_inputs.end(), inputs);
     return *this;
 }
 

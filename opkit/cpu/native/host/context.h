@@ -27,8 +27,8 @@ class ComputeNodeInfo {
 public:
     const char* GetNodeType() const { return type_.c_str(); }
     const char* GetNodeName() const { return type_.c_str(); }
-    size_t GetIrInputsNum() const { return inputPorts_.size(); }
-    size_t GetIrOutputsNum() const { return outputPorts_.size(); }
+    size_t GetIrInputsNum() const { return input_ports_.size(); }
+    size_t GetIrOutputsNum() const { return output_ports_.size(); }
     size_t GetInputsNum() const { return inputs_.size(); }
     size_t GetOutputsNum() const { return outputs_.size(); }
     const AnchorInstanceInfo* GetInputInstanceInfo(size_t port) const;
@@ -41,8 +41,8 @@ private:
     friend struct opkit::host::Call;
     friend class ExtendedKernelContext;
     std::string type_;
-    std::vector<AnchorInstanceInfo> inputPorts_;
-    std::vector<AnchorInstanceInfo> outputPorts_;
+    std::vector<AnchorInstanceInfo> input_ports_;
+    std::vector<AnchorInstanceInfo> output_ports_;
     std::vector<Tensor> inputs_;
     std::vector<Tensor> outputs_;
     RuntimeAttrs attrs_;
@@ -118,11 +118,10 @@ public:
 
 class TilingParseContext : public ExtendedKernelContext {
 public:
-    TilingParseContext(ComputeNodeInfo& node, void* compileInfo) : ExtendedKernelContext(node), info_(compileInfo) {}
+    TilingParseContext(ComputeNodeInfo& node, void* compile_info) : ExtendedKernelContext(node), info_(compile_info) {}
     const char* GetCompiledJson() const { return "{}"; }
     fe::PlatFormInfos* GetPlatformInfo() const;
-    template <typename T>
-    T* GetCompiledInfo() { return static_cast<T*>(info_); }
+    template <typename T> T* GetCompiledInfo() { return static_cast<T*>(info_); }
 
 private:
     void* info_;
@@ -130,36 +129,34 @@ private:
 
 class TilingData {
 public:
-    static constexpr size_t kCapacity = 128 * 1024;
-    size_t GetCapacity() const { return kCapacity; }
+    static constexpr size_t most_bytes = 128 * 1024;
+    size_t GetCapacity() const { return most_bytes; }
     size_t GetDataSize() const { return size_; }
     void SetDataSize(size_t size) { size_ = size; }
     void* GetData() { return data_; }
     const void* GetData() const { return data_; }
-    void* Expand(size_t bytes);
-    template <typename T>
-    ge::graphStatus Append(const T& value) { return AppendBytes(&value, sizeof(T)); }
-    template <typename T>
-    ge::graphStatus Append(const T* values, size_t count) { return AppendBytes(values, count * sizeof(T)); }
+    void* expand(size_t bytes);
+    template <typename T> ge::graphStatus Append(const T& value) { return append_bytes(&value, sizeof(T)); }
+    template <typename T> ge::graphStatus Append(const T* values, size_t count) {
+        return append_bytes(values, count * sizeof(T));
+    }
 
 private:
-    ge::graphStatus AppendBytes(const void* data, size_t bytes);
+    ge::graphStatus append_bytes(const void* data, size_t bytes);
     size_t size_ = 0;
-    alignas(64) uint8_t data_[kCapacity] = {};
+    alignas(64) uint8_t data_[most_bytes] = {};
 };
 
-template <typename T>
-TilingData& operator<<(TilingData& out, const T& value) {
+template <typename T> TilingData& operator<<(TilingData& out, const T& value) {
     out.Append(value);
     return out;
 }
 
 class TilingContext : public ExtendedKernelContext {
 public:
-    TilingContext(ComputeNodeInfo& node, const void* compileInfo) : ExtendedKernelContext(node), info_(compileInfo) {}
+    TilingContext(ComputeNodeInfo& node, const void* compile_info) : ExtendedKernelContext(node), info_(compile_info) {}
     const void* GetCompileInfo() const { return info_; }
-    template <typename T>
-    const T* GetCompileInfo() const { return static_cast<const T*>(info_); }
+    template <typename T> const T* GetCompileInfo() const { return static_cast<const T*>(info_); }
     fe::PlatFormInfos* GetPlatformInfo() const;
 
     const StorageShape* GetInputShape(size_t index) const;
@@ -181,31 +178,30 @@ public:
     const Stride* GetDynamicInputStride(size_t, size_t) const { return nullptr; }
     int64_t GetInputOffset(size_t) const { return 0; }
 
-#define OPKIT_SETTING(Type, Name, member)                       \
-    ge::graphStatus Set##Name(Type value) {                     \
-        member = value;                                         \
-        return ge::GRAPH_SUCCESS;                               \
-    }                                                           \
+#define OPKIT_SETTING(Type, Name, member)   \
+    ge::graphStatus Set##Name(Type value) { \
+        member = value;                     \
+        return ge::GRAPH_SUCCESS;           \
+    }                                       \
     Type Get##Name() const { return member; }
     OPKIT_SETTING(uint64_t, TilingKey, key_)
     OPKIT_SETTING(uint32_t, BlockDim, blocks_)
     OPKIT_SETTING(uint32_t, SimdNumBlocks, blocks_)
-    OPKIT_SETTING(uint32_t, AicpuBlockDim, aicpuBlocks_)
-    OPKIT_SETTING(uint32_t, ScheduleMode, scheduleMode_)
-    OPKIT_SETTING(uint32_t, LocalMemorySize, localMemory_)
-    OPKIT_SETTING(uint32_t, DynUBufSize, localMemory_)
+    OPKIT_SETTING(uint32_t, AicpuBlockDim, aicpu_blocks_)
+    OPKIT_SETTING(uint32_t, ScheduleMode, schedule_mode_)
+    OPKIT_SETTING(uint32_t, LocalMemorySize, local_memory_)
+    OPKIT_SETTING(uint32_t, DynUBufSize, local_memory_)
     OPKIT_SETTING(int32_t, TilingCond, condition_)
-    OPKIT_SETTING(bool, NeedAtomic, needAtomic_)
+    OPKIT_SETTING(bool, NeedAtomic, need_atomic_)
 #undef OPKIT_SETTING
-    bool NeedAtomic() const { return needAtomic_; }
+    bool NeedAtomic() const { return need_atomic_; }
     int32_t GetDeterministic() const { return 0; }
     int32_t GetDeterministicLevel() const { return 0; }
 
     size_t* GetWorkspaceSizes(size_t count);
-    size_t GetWorkspaceNum() const { return workspaceCount_; }
+    size_t GetWorkspaceNum() const { return workspace_count_; }
     TilingData* GetRawTilingData() { return &data_; }
-    template <typename T>
-    T* GetTilingData() {
+    template <typename T> T* GetTilingData() {
         if (sizeof(T) > data_.GetCapacity()) {
             return nullptr;
         }
@@ -214,17 +210,17 @@ public:
     }
 
 private:
-    static constexpr size_t kMaxWorkspaces = 16;
+    static constexpr size_t max_workspaces = 16;
     const void* info_;
     uint64_t key_ = 0;
     uint32_t blocks_ = 0;
-    uint32_t aicpuBlocks_ = 0;
-    uint32_t scheduleMode_ = 0;
-    uint32_t localMemory_ = 0;
+    uint32_t aicpu_blocks_ = 0;
+    uint32_t schedule_mode_ = 0;
+    uint32_t local_memory_ = 0;
     int32_t condition_ = 0;
-    bool needAtomic_ = false;
-    size_t workspaceCount_ = 0;
-    size_t workspaces_[kMaxWorkspaces] = {};
+    bool need_atomic_ = false;
+    size_t workspace_count_ = 0;
+    size_t workspaces_[max_workspaces] = {};
     TilingData data_;
 };
 

@@ -8,14 +8,13 @@ namespace Ops::Base {
 struct fp16_t {
     fp16_t() = default;
     fp16_t(const uint16_t& bits) : val(bits) {}
-    template <typename Number>
-    fp16_t(Number value) : val(Encode(static_cast<float>(value))) {}
+    template <typename Number> fp16_t(Number value) : val(encode(static_cast<float>(value))) {}
     float toFloat() const;
     operator float() const { return toFloat(); }
     uint16_t val = 0;
 
 private:
-    static uint16_t Encode(float value);
+    static uint16_t encode(float value);
 };
 
 struct bfloat16 {

@@ -4,78 +4,76 @@
 #include <memory>
 #include <set>
 
-#include "opkit/worker/worker.h"
 #include "opkit/host/runtime.h"
+#include "opkit/worker/worker.h"
 
 namespace opkit::host {
 
-using worker::ReadBytes;
-using worker::ReadInt;
+using worker::read_bytes;
+using worker::read_int;
 using worker::Record;
 
 static worker::Position running = {"", 0, -1};
 
 // A call lasts as long as its process, so nothing that it points to is freed.
 struct Call {
-    enum class AttributeKind { Plain, List, ListOfLists };
-
     gert::ComputeNodeInfo node;
     Implementation& functions;
 
-    explicit Call(const std::string& opType) : functions(ImplementationOf(opType)) {
-        node.type_ = opType;
-        ReadPorts(node.inputPorts_, node.inputs_);
-        ReadPorts(node.outputPorts_, node.outputs_);
-        node.attrs_.values_.resize(ReadInt());
+    explicit Call(const std::string& op_type) : functions(implementation_of(op_type)) {
+        node.type_ = op_type;
+        read_ports(node.input_ports_, node.inputs_);
+        read_ports(node.output_ports_, node.outputs_);
+        node.attrs_.values_.resize(read_int());
         for (const void*& value : node.attrs_.values_) {
-            value = ReadAttribute(static_cast<AttributeKind>(ReadInt()));
+            value = value_of(worker::read_attribute());
         }
     }
 
-    void ReadPorts(std::vector<gert::AnchorInstanceInfo>& ports, std::vector<gert::Tensor>& tensors) const {
-        ports.resize(ReadInt());
+    void read_ports(std::vector<gert::AnchorInstanceInfo>& ports, std::vector<gert::Tensor>& tensors) const {
+        ports.resize(read_int());
         for (size_t port = 0; port < ports.size(); ++port) {
-            const char* name = (new std::string(ReadBytes()))->c_str();
-            const bool onHost = ReadInt() != 0 || std::count(functions.hostInputs.begin(), functions.hostInputs.end(), port);
+            const char* name = (new std::string(read_bytes()))->c_str();
+            const bool on_host =
+                read_int() != 0 || std::count(functions.host_inputs.begin(), functions.host_inputs.end(), port);
             ports[port].start_ = tensors.size();
-            ports[port].count_ = ReadInt();
+            ports[port].count_ = read_int();
             for (size_t position = 0; position < ports[port].count_; ++position) {
                 gert::Tensor& tensor = tensors.emplace_back();
                 tensor.name_ = name;
-                tensor.onHost_ = onHost;
-                tensor.dtype_ = static_cast<ge::DataType>(ReadInt());
-                tensor.format_.format_ = static_cast<ge::Format>(ReadInt());
-                for (int64_t dim : worker::ReadInts()) {
+                tensor.on_host_ = on_host;
+                tensor.dtype_ = static_cast<ge::DataType>(read_int());
+                tensor.format_.format_ = static_cast<ge::Format>(read_int());
+                for (int64_t dim : worker::read_ints()) {
                     tensor.shape_.MutableOriginShape().AppendDim(dim);
                 }
                 tensor.shape_.MutableStorageShape() = tensor.GetOriginShape();
-                tensor.number_ = ReadInt();
+                tensor.number_ = read_int();
             }
         }
     }
 
-    static const void* ReadAttribute(AttributeKind kind) {
-        if (kind == AttributeKind::Plain) {
-            // Operators read a bool or a float through wider types, and on the device find zeros there.
-            return (new std::string(ReadBytes() + std::string(16, '\0')))->data();
+    static const void* value_of(const worker::Attribute& attribute) {
+        // Operators read a bool or a float through wider types, and on the device find zeros there.
+        const auto padded = [](const std::string& row) {
+            return (new std::string(row + std::string(16, '\0')))->data();
+        };
+        if (attribute.depth == 0) return padded(attribute.rows[0]);
+        auto* rows = new gert::ContinuousVector[attribute.rows.size()];
+        for (size_t row = 0; row < attribute.rows.size(); ++row) {
+            rows[row].size_ = attribute.rows[row].size() / attribute.item_bytes;
+            rows[row].data_ = padded(attribute.rows[row]);
         }
+        if (attribute.depth == 1) return rows;
         auto* list = new gert::ContinuousVector();
-        list->size_ = ReadInt();
-        if (kind == AttributeKind::List) {
-            list->data_ = ReadAttribute(AttributeKind::Plain);
-            return list;
-        }
-        auto* rows = new gert::ContinuousVector[list->size_];
-        for (size_t row = 0; row < list->size_; ++row) {
-            rows[row] = *static_cast<const gert::ContinuousVector*>(ReadAttribute(AttributeKind::List));
-        }
+        list->size_ = attribute.rows.size();
         list->data_ = rows;
         return list;
     }
 
     // Sends where the function was registered and what it returned. False if it is absent or failed.
     template <typename Context>
-    static bool Run(const char* step, const Callback<Context>& callback, Context& context) {
+    static bool run_step(const char* step, const Callback<Context>& callback, Context& context) {
         if (callback.function == nullptr) {
             return false;
         }
@@ -84,17 +82,20 @@ struct Call {
         try {
             status = callback.function(&context);
         } catch (const std::exception& error) {
-            Record("log").Text("file", callback.file).Int("line", callback.line).Text("message", error.what());
+            Record("log")
+                .add_text("file", callback.file)
+                .add_int("line", callback.line)
+                .add_text("message", error.what());
         }
-        Record(step).Int("status", status).Text("file", callback.file).Int("line", callback.line);
+        Record(step).add_int("status", status).add_text("file", callback.file).add_int("line", callback.line);
         return status == ge::GRAPH_SUCCESS;
     }
 
-    void InferDataTypes() {
+    void infer_data_types() {
         gert::InferDataTypeContext context(node);
-        if (Run("InferDataType", functions.inferDataType, context)) {
+        if (run_step("InferDataType", functions.infer_data_type, context)) {
             for (const gert::Tensor& output : node.outputs_) {
-                Record("dtype").Int("code", output.GetDataType());
+                Record("dtype").add_int("code", output.GetDataType());
             }
             if (node.attrs_.read_) {
                 Record("attributes read");
@@ -102,86 +103,94 @@ struct Call {
         }
     }
 
-    void InferShapes() {
+    void infer_shapes() {
         for (gert::Tensor& output : node.outputs_) {
             output.shape_.MutableOriginShape().unset_ = true;
         }
         gert::InferShapeContext context(node);
-        if (Run("InferShape", functions.inferShape, context)) {
+        if (run_step("InferShape", functions.infer_shape, context)) {
             for (const gert::Tensor& output : node.outputs_) {
                 const gert::Shape& shape = output.GetOriginShape();
-                Record("shape").Int("unset", shape.unset_).Ints("dims", shape.dims_, std::min(shape.rank_, shape.kMaxDimNum));
+                Record("shape")
+                    .add_int("unset", shape.unset_)
+                    .add_ints("dims", shape.dims_, std::min(shape.rank_, shape.kMaxDimNum));
             }
         }
     }
 
-    void Tile() {
-        void* compileInfo = functions.newCompileInfo == nullptr ? nullptr : functions.newCompileInfo();
-        gert::TilingParseContext parseContext(node, compileInfo);
-        if (functions.tilingParse.function != nullptr && !Run("TilingParse", functions.tilingParse, parseContext)) {
+    void run_tiling() {
+        void* compile_info = functions.new_compile_info == nullptr ? nullptr : functions.new_compile_info();
+        gert::TilingParseContext parse_context(node, compile_info);
+        if (functions.tiling_parse.function != nullptr &&
+            !run_step("TilingParse", functions.tiling_parse, parse_context)) {
             return;
         }
-        auto context = std::make_unique<gert::TilingContext>(node, compileInfo);
-        if (Run("tiling", functions.tiling, *context)) {
+        auto context = std::make_unique<gert::TilingContext>(node, compile_info);
+        if (run_step("tiling", functions.tiling, *context)) {
             const gert::TilingData& data = *context->GetRawTilingData();
             const size_t count = context->GetWorkspaceNum();
-            Record("decision").Int("key", context->GetTilingKey()).Int("blocks", context->GetBlockDim())
-                .Ints("workspaces", reinterpret_cast<const int64_t*>(context->GetWorkspaceSizes(count)), count)
-                .Hex("data", data.GetData(), std::min(data.GetDataSize(), data.GetCapacity()));
+            Record("decision")
+                .add_int("key", context->GetTilingKey())
+                .add_int("blocks", context->GetBlockDim())
+                .add_ints("workspaces", reinterpret_cast<const int64_t*>(context->GetWorkspaceSizes(count)), count)
+                .add_hex("data", data.GetData(), std::min(data.GetDataSize(), data.GetCapacity()));
         }
     }
 };
 
 // Nested classes come before the classes that hold them.
-static void DescribeClass(const optiling::TilingDef& definition, std::set<std::string>& described) {
+static void describe_class(const optiling::TilingDef& definition, std::set<std::string>& described) {
     if (!described.insert(definition.GetTilingClassName()).second) {
         return;
     }
-    for (const auto& field : definition.OpkitFields()) {
-        if (const optiling::TilingDef* nested = definition.OpkitNested(field)) {
-            DescribeClass(*nested, described);
+    for (const auto& field : definition.opkit_fields()) {
+        if (const optiling::TilingDef* nested = definition.opkit_nested(field)) {
+            describe_class(*nested, described);
         }
     }
-    Record("class").Text("name", definition.GetTilingClassName());
-    for (const auto& field : definition.OpkitFields()) {
-        Record("field").Text("class", definition.GetTilingClassName()).Text("name", field.name)
-            .Text("type", field.type).Int("length", field.length);
+    Record("class").add_text("name", definition.GetTilingClassName());
+    for (const auto& field : definition.opkit_fields()) {
+        Record("field")
+            .add_text("class", definition.GetTilingClassName())
+            .add_text("name", field.name)
+            .add_text("type", field.type)
+            .add_int("length", field.length);
     }
 }
 
-static void Describe(const std::string& opType) {
-    const Implementation& functions = ImplementationOf(opType);
-    Record("functions").Int("tiling", functions.tiling.function != nullptr);
+static void describe(const std::string& op_type) {
+    const Implementation& functions = implementation_of(op_type);
+    Record("functions").add_int("tiling", functions.tiling.function != nullptr);
     std::set<std::string> described;
-    for (const auto& [registeredAs, create] : TilingClasses()) {
+    for (const auto& [registered_as, create] : tiling_classes()) {
         const optiling::TilingDef& definition = *create();
-        DescribeClass(definition, described);
-        Record("registered").Text("as", registeredAs.c_str()).Text("class", definition.GetTilingClassName());
+        describe_class(definition, described);
+        Record("registered").add_text("as", registered_as.c_str()).add_text("class", definition.GetTilingClassName());
     }
 }
 
 }  // namespace opkit::host
 
-opkit::worker::Position opkit::worker::CurrentPosition() { return host::running; }
+opkit::worker::Position opkit::worker::current_position() { return host::running; }
 
-void opkit::worker::Serve() {
+void opkit::worker::serve() {
     // Static initialisers of the library may already ask for these.
-    for (int64_t left = ReadInt(); left > 0; --left) {
-        const std::string key = ReadBytes();
-        host::platformValues[key] = ReadBytes();
+    for (int64_t left = read_int(); left > 0; --left) {
+        const std::string key = read_bytes();
+        host::platform_values[key] = read_bytes();
     }
-    LoadLibrary();
-    const std::string step = ReadBytes();
-    const std::string opType = ReadBytes();
+    load_library();
+    const std::string step = read_bytes();
+    const std::string op_type = read_bytes();
     if (step == "describe") {
-        return host::Describe(opType);
+        return host::describe(op_type);
     }
-    host::Call call(opType);
+    host::Call call(op_type);
     if (step == "dtypes") {
-        call.InferDataTypes();
+        call.infer_data_types();
     } else if (step == "shapes") {
-        call.InferShapes();
+        call.infer_shapes();
     } else {
-        call.Tile();
+        call.run_tiling();
     }
 }

@@ -18,25 +18,25 @@ extern "C" int32_t CheckLogLevel(int32_t, int32_t level) {
 
 namespace opkit::host {
 
-static void LogList(int level, const char* file, int line, const char* format, va_list arguments) {
+static void log_list(int level, const char* file, int line, const char* format, va_list arguments) {
     char message[2048];
     vsnprintf(message, sizeof message, format, arguments);
     if (level >= DLOG_ERROR) {
-        worker::Record("log").Text("file", file).Int("line", line).Text("message", message);
+        worker::Record("log").add_text("file", file).add_int("line", line).add_text("message", message);
     } else {
         printf("%s:%d: %s\n", file, line, message);
     }
 }
 
-void Log(int level, const char* file, int line, const char* format, ...) {
+void log_message(int level, const char* file, int line, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    LogList(level, file, line, format, arguments);
+    log_list(level, file, line, format, arguments);
     va_end(arguments);
 }
 
-void LogError(const char* file, int line, const char* pattern, const LogText& first, const LogText& second,
-              const LogText& third, const LogText& fourth) {
+void log_error(const char* file, int line, const char* pattern, const LogText& first, const LogText& second,
+               const LogText& third, const LogText& fourth) {
     std::string message;
     for (const LogText* piece : {&first, &second, &third, &fourth}) {
         if (const char* slot = strstr(pattern, "{}")) {
@@ -44,7 +44,7 @@ void LogError(const char* file, int line, const char* pattern, const LogText& fi
             pattern = slot + 2;
         }
     }
-    Log(DLOG_ERROR, file, line, "%s%s", message.c_str(), pattern);
+    log_message(DLOG_ERROR, file, line, "%s%s", message.c_str(), pattern);
 }
 
 }  // namespace opkit::host
@@ -82,7 +82,7 @@ void aclAppLog(aclLogLevel level, const char* function, const char* file, unsign
     va_list arguments;
     va_start(arguments, format);
     // Callers disagree about the order of these two.
-    opkit::host::LogList(level, strchr(function, '/') != nullptr ? function : file, line, format, arguments);
+    opkit::host::log_list(level, strchr(function, '/') != nullptr ? function : file, line, format, arguments);
     va_end(arguments);
 }
 

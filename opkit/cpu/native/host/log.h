@@ -24,7 +24,7 @@ extern "C" int32_t CheckLogLevel(int32_t module, int32_t level);
 
 namespace opkit::host {
 
-void Log(int level, const char* file, int line, const char* format, ...);
+void log_message(int level, const char* file, int line, const char* format, ...);
 
 struct LogText {
     LogText(const char* value) : text(value == nullptr ? "" : value) {}
@@ -34,8 +34,8 @@ struct LogText {
     std::string text;
 };
 // Puts each text in place of the next {} of the pattern.
-void LogError(const char* file, int line, const char* pattern, const LogText& first, const LogText& second = "",
-              const LogText& third = "", const LogText& fourth = "");
+void log_error(const char* file, int line, const char* pattern, const LogText& first, const LogText& second = "",
+               const LogText& third = "", const LogText& fourth = "");
 
 }  // namespace opkit::host
 
@@ -55,11 +55,11 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
 }  // namespace Ops::Base
 
 // As in CANN, the arguments of a level that is off are not evaluated, and the format may be left out.
-#define OPKIT_LOG(level, ...)                                          \
-    do {                                                               \
-        if (CheckLogLevel(OP_MODULE_ID, level) == 1) {                 \
-            ::opkit::host::Log(level, __FILE__, __LINE__, "" __VA_ARGS__); \
-        }                                                              \
+#define OPKIT_LOG(level, ...)                                                      \
+    do {                                                                           \
+        if (CheckLogLevel(OP_MODULE_ID, level) == 1) {                             \
+            ::opkit::host::log_message(level, __FILE__, __LINE__, "" __VA_ARGS__); \
+        }                                                                          \
     } while (0)
 
 #define OP_LOGD(op, ...) OPKIT_LOG(DLOG_DEBUG, __VA_ARGS__)
@@ -85,15 +85,15 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
             leave;                         \
         }                                  \
     } while (0)
-#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer)            \
-    do {                                                        \
-        if ((pointer) == nullptr) {                             \
-            OPKIT_LOG(DLOG_ERROR, "%s is null", #pointer);      \
-            return ge::GRAPH_FAILED;                            \
-        }                                                       \
+#define OP_CHECK_NULL_WITH_CONTEXT(context, pointer)       \
+    do {                                                   \
+        if ((pointer) == nullptr) {                        \
+            OPKIT_LOG(DLOG_ERROR, "%s is null", #pointer); \
+            return ge::GRAPH_FAILED;                       \
+        }                                                  \
     } while (0)
 
-#define OPKIT_INVALID(pattern, ...) ::opkit::host::LogError(__FILE__, __LINE__, pattern, __VA_ARGS__)
+#define OPKIT_INVALID(pattern, ...) ::opkit::host::log_error(__FILE__, __LINE__, pattern, __VA_ARGS__)
 #define OPKIT_EXPECTED(what, ...) OPKIT_INVALID("{} has the " what " {}; expected {}", __VA_ARGS__)
 #define OPKIT_BECAUSE(what, ...) OPKIT_INVALID("wrong " what " of {}: {}. {}", __VA_ARGS__)
 

@@ -26,8 +26,7 @@ enum class ScalarType : uint32_t { UINT64, INT64, UINT32, INT32, UINT16, INT16, 
 
 struct ScalarVar {
     ScalarVar() = default;
-    template <typename Number>
-    ScalarVar(ScalarType, Number) {}
+    template <typename Number> ScalarVar(ScalarType, Number) {}
 };
 
 #define OPKIT_IGNORED(Name, ...) \
@@ -101,7 +100,7 @@ class OpAICoreDef {
     using Self = OpAICoreDef;
 
 public:
-    explicit OpAICoreDef(const char* opType) : functions_(opType) {}
+    explicit OpAICoreDef(const char* op_type) : functions_(op_type) {}
     Self& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function, OPKIT_CALLER) {
         functions_.Tiling(function, 0, file, line);
         return *this;
@@ -125,7 +124,7 @@ class OpDef {
     using Self = OpDef;
 
 public:
-    explicit OpDef(const char* opType) : functions_(opType), core_(opType) {}
+    explicit OpDef(const char* op_type) : functions_(op_type), core_(op_type) {}
     OpParamDef& Input(const char*) { return port_; }
     OpParamDef& Output(const char*) { return port_; }
     OpAttrDef& Attr(const char*) { return attr_; }
@@ -154,6 +153,6 @@ private:
 
 }  // namespace ops
 
-#define OP_ADD(type, ...) [[maybe_unused]] static const type opkitDefinitionOf##type(#type)
+#define OP_ADD(type, ...) [[maybe_unused]] static const type opkit_definition_of_##type(#type)
 #define REGISTER_OP_AICORE_CONFIG(type, unit, function) \
-    [[maybe_unused]] static ops::OpAICoreConfig (*const OPKIT_JOIN(opkitConfig, __COUNTER__))() = (function)
+    [[maybe_unused]] static ops::OpAICoreConfig (*const OPKIT_JOIN(opkit_config, __COUNTER__))() = (function)

@@ -5,11 +5,11 @@
 #include <map>
 #include <string>
 
-enum class NpuArch : uint32_t {
-    DAV_1001 = 1001, DAV_1002 = 1002, DAV_2002 = 2002, DAV_2102 = 2102, DAV_2201 = 2201,
-    DAV_3002 = 3002, DAV_3003 = 3003, DAV_3004 = 3004, DAV_3102 = 3102, DAV_3103 = 3103,
-    DAV_3113 = 3113, DAV_3505 = 3505, DAV_3510 = 3510, DAV_5102 = 5102, DAV_RESV = 0xFFFF,
-};
+#include "opkit/generated/architectures.h"
+
+#define OPKIT_ENUMERATOR(number) DAV_##number = number,
+enum class NpuArch : uint32_t { OPKIT_ARCHITECTURE_NUMBERS(OPKIT_ENUMERATOR) DAV_RESV = 0xFFFF };
+#undef OPKIT_ENUMERATOR
 
 namespace fe {
 
@@ -20,13 +20,14 @@ public:
     bool Init() { return true; }
     uint32_t GetCoreNum() const;
     uint32_t GetCoreNumWithLock() const { return GetCoreNum(); }
-    uint32_t GetCoreNumByType(const std::string& coreType) const;
+    uint32_t GetCoreNumByType(const std::string& core_type) const;
     void SetCoreNumByCoreType(const std::string&) {}
     void GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes) const;
     bool GetPlatformRes(const std::string& section, const std::string& key, std::string& value) const;
     bool GetPlatformRes(const std::string& section, std::map<std::string, std::string>& values) const;
-    template <typename... Arguments>
-    bool GetPlatformResWithLock(Arguments&&... arguments) const { return GetPlatformRes(arguments...); }
+    template <typename... Arguments> bool GetPlatformResWithLock(Arguments&&... arguments) const {
+        return GetPlatformRes(arguments...);
+    }
 };
 
 struct PlatformInfo {
@@ -61,10 +62,33 @@ namespace platform_ascendc {
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
 enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
 enum class SocVersion {
-    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, AS31XM1, ASCEND031,
-    ASCEND035, ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A, HI3796CV300CS,
-    HI3796CV300ES, MC61AM21A, MC62, SD3403, KIRINX90, KIRIN9030, MC32DM11A, ASCEND350,
-    ASCEND910_95 = ASCEND950, MC62CM12A = MC62, RESERVED_VERSION = 99999,
+    ASCEND910,
+    ASCEND910B,
+    ASCEND310P,
+    ASCEND310B,
+    ASCEND950,
+    ASCEND910_55,
+    AS31XM1,
+    ASCEND031,
+    ASCEND035,
+    ASCEND310,
+    ASCEND610,
+    ASCEND610Lite,
+    ASCEND910_93,
+    BS9SX1A,
+    BS9SX2A,
+    HI3796CV300CS,
+    HI3796CV300ES,
+    MC61AM21A,
+    MC62,
+    SD3403,
+    KIRINX90,
+    KIRIN9030,
+    MC32DM11A,
+    ASCEND350,
+    ASCEND910_95 = ASCEND950,
+    MC62CM12A = MC62,
+    RESERVED_VERSION = 99999,
 };
 
 class PlatformAscendC {
@@ -74,19 +98,19 @@ public:
     uint32_t GetCoreNumAic() const;
     uint32_t GetCoreNumAiv() const;
     uint32_t GetCoreNumVector() const;
-    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const;
-    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) const {
-        return CalcTschBlockDim(slices, cubeCores, vectorCores);
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const;
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const {
+        return CalcTschBlockDim(slices, cube_cores, vector_cores);
     }
     uint32_t GetLibApiWorkSpaceSize() const;
     uint32_t GetVecRegLen() const { return 256; }
     void GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const;
-    void ReserveLocalMemory(ReservedSize size) { reservedBytes_ = 8192U << static_cast<int>(size); }
+    void ReserveLocalMemory(ReservedSize size) { reserved_bytes_ = 8192U << static_cast<int>(size); }
     SocVersion GetSocVersion() const;
     NpuArch GetCurNpuArch() const;
 
 private:
-    uint32_t reservedBytes_ = 0;
+    uint32_t reserved_bytes_ = 0;
 };
 
 struct PlatformAscendCManager {

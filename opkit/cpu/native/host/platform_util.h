@@ -7,11 +7,10 @@
 namespace Ops::Base {
 
 #define OPKIT_PLATFORM_NUMBER(name, value) \
-    template <typename Context>            \
-    uint32_t name(const Context*) { return value; }
+    template <typename Context> uint32_t name(const Context*) { return value; }
 
-uint32_t OpkitUbBytes();
-OPKIT_PLATFORM_NUMBER(GetUbSize, OpkitUbBytes())
+uint32_t opkit_ub_bytes();
+OPKIT_PLATFORM_NUMBER(GetUbSize, opkit_ub_bytes())
 OPKIT_PLATFORM_NUMBER(GetAivCoreNum, platform_ascendc::PlatformAscendC(nullptr).GetCoreNumAiv())
 OPKIT_PLATFORM_NUMBER(GetAicCoreNum, platform_ascendc::PlatformAscendC(nullptr).GetCoreNumAic())
 OPKIT_PLATFORM_NUMBER(GetWorkspaceSize, platform_ascendc::PlatformAscendC(nullptr).GetLibApiWorkSpaceSize())

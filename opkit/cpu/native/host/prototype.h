@@ -9,7 +9,7 @@ struct Prototype {
 };
 }  // namespace opkit::host
 
-#define REG_OP(type) [[maybe_unused]] static constexpr auto opkitPrototypeOf##type = ::opkit::host::Prototype()
+#define REG_OP(type) [[maybe_unused]] static constexpr auto opkit_prototype_of_##type = ::opkit::host::Prototype()
 #define INPUT(...) Item()
 #define OPTIONAL_INPUT(...) Item()
 #define DYNAMIC_INPUT(...) Item()

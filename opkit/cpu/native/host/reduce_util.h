@@ -8,19 +8,19 @@ namespace Ops::Base {
 
 template <typename T>
 ge::graphStatus ReduceDimsWithKeepDims(const gert::Shape* input, const T* axes, int32_t count, gert::Shape* output) {
-    return opkit::host::ReduceShape(*input, {axes, axes + count}, true, *output);
+    return opkit::host::reduce_shape(*input, {axes, axes + count}, true, *output);
 }
 
 template <typename T>
 ge::graphStatus ReduceDimsWithoutKeepDims(const gert::Shape* input, const T* axes, int32_t count, gert::Shape* output) {
-    return opkit::host::ReduceShape(*input, {axes, axes + count}, false, *output);
+    return opkit::host::reduce_shape(*input, {axes, axes + count}, false, *output);
 }
 
 template <typename T>
-ge::graphStatus ReduceDims(const gert::Shape* input, const gert::Tensor* axes, int32_t count, bool keepDims,
+ge::graphStatus ReduceDims(const gert::Shape* input, const gert::Tensor* axes, int32_t count, bool keep_dims,
                            gert::Shape* output) {
     const T* values = axes->GetData<T>();
-    return opkit::host::ReduceShape(*input, {values, values + count}, keepDims, *output);
+    return opkit::host::reduce_shape(*input, {values, values + count}, keep_dims, *output);
 }
 
 ge::graphStatus InferShape4Reduce(gert::InferShapeContext* context);

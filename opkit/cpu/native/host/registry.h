@@ -5,28 +5,27 @@
 
 namespace opkit::host {
 
-template <typename Context>
-struct Callback {
+template <typename Context> struct Callback {
     UINT32 (*function)(Context*) = nullptr;
     const char* file = "";
     int line = 0;
 };
 
 struct Implementation {
-    Callback<gert::InferShapeContext> inferShape;
-    Callback<gert::InferDataTypeContext> inferDataType;
+    Callback<gert::InferShapeContext> infer_shape;
+    Callback<gert::InferDataTypeContext> infer_data_type;
     Callback<gert::TilingContext> tiling;
-    Callback<gert::TilingParseContext> tilingParse;
-    void* (*newCompileInfo)() = nullptr;
-    std::vector<int32_t> hostInputs;
+    Callback<gert::TilingParseContext> tiling_parse;
+    void* (*new_compile_info)() = nullptr;
+    std::vector<int32_t> host_inputs;
 };
 
-Implementation& ImplementationOf(const std::string& opType);
+Implementation& implementation_of(const std::string& op_type);
 
 }  // namespace opkit::host
 
 // The place of a registration, which a failure of the function then names.
-#define OPKIT_CALLER const char* file = __builtin_FILE(), int line = __builtin_LINE()
+#define OPKIT_CALLER const char *file = __builtin_FILE(), int line = __builtin_LINE()
 
 namespace gert {
 
@@ -42,19 +41,17 @@ public:
     using KernelFunc = UINT32 (*)(KernelContext*);
     using Indexes = std::initializer_list<int32_t>;
 
-    explicit OpImplRegisterV2(const char* opType);
+    explicit OpImplRegisterV2(const char* op_type);
     OpImplRegisterV2& InferShape(InferShapeKernelFunc function, OPKIT_CALLER);
     OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function, OPKIT_CALLER);
     OpImplRegisterV2& InferOutDataTypeSameWithFirstInput(OPKIT_CALLER);
-    OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t maxDataSize = 2048, OPKIT_CALLER);
-    template <typename T>
-    OpImplRegisterV2& TilingParse(TilingParseFunc function, OPKIT_CALLER) {
-        target_->tilingParse = {function, file, line};
-        target_->newCompileInfo = []() -> void* { return new T(); };
+    OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t max_data_size = 2048, OPKIT_CALLER);
+    template <typename T> OpImplRegisterV2& TilingParse(TilingParseFunc function, OPKIT_CALLER) {
+        target_->tiling_parse = {function, file, line};
+        target_->new_compile_info = []() -> void* { return new T(); };
         return *this;
     }
-    template <typename T>
-    OpImplRegisterV2& TilingParse(KernelFunc function, OPKIT_CALLER) {
+    template <typename T> OpImplRegisterV2& TilingParse(KernelFunc function, OPKIT_CALLER) {
         return TilingParse<T>(reinterpret_cast<TilingParseFunc>(function), file, line);
     }
     OpImplRegisterV2& InputsDataDependency(Indexes inputs);
@@ -68,8 +65,7 @@ public:
     OpImplRegisterV2& GenSimplifiedKey(UINT32 (*)(TilingContext*, char*)) { return *this; }
     OpImplRegisterV2& OutputShapeDependOnCompute(Indexes) { return *this; }
     OpImplRegisterV2& NullableOutputs(Indexes) { return *this; }
-    template <typename... Default>
-    OpImplRegisterV2& PrivateAttr(const char*, const Default&...) { return *this; }
+    template <typename... Default> OpImplRegisterV2& PrivateAttr(const char*, const Default&...) { return *this; }
 
 private:
     opkit::host::Implementation* target_;
@@ -82,7 +78,7 @@ using OpImplKernelRegistry = OpImplRegisterV2;
 #define OPKIT_JOIN_(left, right) left##right
 #define OPKIT_JOIN(left, right) OPKIT_JOIN_(left, right)
 #define OPKIT_IMPL_OP(name) \
-    [[maybe_unused]] static gert::OpImplRegisterV2 OPKIT_JOIN(opkitImpl, __COUNTER__) = gert::OpImplRegisterV2(name)
+    [[maybe_unused]] static gert::OpImplRegisterV2 OPKIT_JOIN(opkit_impl_, __COUNTER__) = gert::OpImplRegisterV2(name)
 #define IMPL_OP(type) OPKIT_IMPL_OP(#type)
 #define IMPL_OP_INFERSHAPE(type) OPKIT_IMPL_OP(#type)
 #define IMPL_OP_OPTILING(type) OPKIT_IMPL_OP(#type)

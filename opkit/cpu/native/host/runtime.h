@@ -10,9 +10,10 @@
 namespace opkit::host {
 
 // Numbers by "<section>.<key>", as in CANN's platform files.
-extern std::map<std::string, std::string> platformValues;
+extern std::map<std::string, std::string> platform_values;
 extern fe::PlatFormInfos platform;
+const Architecture& architecture();
 
-std::map<std::string, TilingFactory>& TilingClasses();
+std::map<std::string, TilingFactory>& tiling_classes();
 
 }  // namespace opkit::host

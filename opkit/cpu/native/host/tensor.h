@@ -96,10 +96,9 @@ public:
     const Shape& GetStorageShape() const { return shape_.GetStorageShape(); }
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), GetDataType()); }
-    TensorPlacement GetPlacement() const { return onHost_ ? kOnHost : kOnDeviceHbm; }
+    TensorPlacement GetPlacement() const { return on_host_ ? kOnHost : kOnDeviceHbm; }
     const void* GetAddr(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const;
-    template <typename T>
-    const T* GetData(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const {
+    template <typename T> const T* GetData(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const {
         return static_cast<const T*>(GetAddr(file, line));
     }
 
@@ -109,11 +108,10 @@ private:
     int64_t number_ = -1;  // In the caller's arena, from where the values come when they are first read.
     mutable const void* data_ = nullptr;
     const char* name_ = "";
-    bool onHost_ = false;
+    bool on_host_ = false;
 };
 
-template <typename T>
-class Range {
+template <typename T> class Range {
 public:
     Range(T* min = nullptr, T* max = nullptr) : min_(min), max_(max) {}
     T* GetMin() const { return min_; }
@@ -139,8 +137,7 @@ private:
     const void* data_ = nullptr;
 };
 
-template <typename T>
-class TypedContinuousVector : public ContinuousVector {
+template <typename T> class TypedContinuousVector : public ContinuousVector {
 public:
     const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
 };
@@ -157,8 +154,7 @@ private:
 class RuntimeAttrs {
 public:
     size_t GetAttrNum() const { return values_.size(); }
-    template <typename T>
-    const T* GetAttrPointer(size_t index) const { return static_cast<const T*>(At(index)); }
+    template <typename T> const T* GetAttrPointer(size_t index) const { return static_cast<const T*>(item_at(index)); }
     const int64_t* GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
     const float* GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
     const bool* GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
@@ -176,7 +172,7 @@ public:
 
 private:
     friend struct opkit::host::Call;
-    const void* At(size_t index) const;
+    const void* item_at(size_t index) const;
     std::vector<const void*> values_;
     mutable bool read_ = false;
 };

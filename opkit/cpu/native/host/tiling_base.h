@@ -41,8 +41,8 @@ protected:
     virtual uint64_t GetTilingKey() const = 0;
     virtual void DumpTilingInfo() {}
 
-    static uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cubeCores, uint32_t vectorCores) {
-        return platform_ascendc::PlatformAscendC(nullptr).CalcTschBlockDim(slices, cubeCores, vectorCores);
+    static uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) {
+        return platform_ascendc::PlatformAscendC(nullptr).CalcTschBlockDim(slices, cube_cores, vector_cores);
     }
     std::string GetShapeDebugStr(const gert::Shape& shape) const { return ToString(shape); }
 

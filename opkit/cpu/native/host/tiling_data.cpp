@@ -1,9 +1,9 @@
 // Macro-style tiling classes and template tiling keys.
 #include <algorithm>
 
+#include "opkit/host/runtime.h"
 #include "opkit/host/template_argument.h"
 #include "opkit/worker/worker.h"
-#include "opkit/host/runtime.h"
 
 namespace optiling {
 
@@ -12,15 +12,15 @@ TilingDef::TilingDef(const TilingDef&) = default;
 TilingDef& TilingDef::operator=(const TilingDef&) = default;
 TilingDef::~TilingDef() = default;
 
-size_t TilingDef::OpkitAdd(const char* name, const char* type, size_t elementBytes, size_t length) {
-    const size_t alignment = std::min(elementBytes, kAlignment);
+size_t TilingDef::opkit_add(const char* name, const char* type, size_t element_bytes, size_t length) {
+    const size_t alignment = std::min(element_bytes, largest_alignment);
     const size_t offset = (end_ + alignment - 1) / alignment * alignment;
-    fields_.push_back({name, type, offset, elementBytes * std::max<size_t>(length, 1), length, 0});
+    fields_.push_back({name, type, offset, element_bytes * std::max<size_t>(length, 1), length, 0});
     end_ = offset + fields_.back().bytes;
     return offset;
 }
 
-size_t TilingDef::OpkitNest(const char* name, const TilingDef& nested) {
+size_t TilingDef::opkit_nest(const char* name, const TilingDef& nested) {
     const size_t offset = GetDataSize();
     const ptrdiff_t distance = reinterpret_cast<const char*>(&nested) - reinterpret_cast<const char*>(this);
     fields_.push_back({name, nested.name_, offset, nested.GetDataSize(), 0, distance});
@@ -28,12 +28,12 @@ size_t TilingDef::OpkitNest(const char* name, const TilingDef& nested) {
     return offset;
 }
 
-const TilingDef* TilingDef::OpkitNested(const Field& field) const {
-    const char* address = reinterpret_cast<const char*>(this) + field.nestedAt;
-    return field.nestedAt == 0 ? nullptr : reinterpret_cast<const TilingDef*>(address);
+const TilingDef* TilingDef::opkit_nested(const Field& field) const {
+    const char* address = reinterpret_cast<const char*>(this) + field.nested_at;
+    return field.nested_at == 0 ? nullptr : reinterpret_cast<const TilingDef*>(address);
 }
 
-uint8_t* TilingDef::OpkitAt(size_t offset) const {
+uint8_t* TilingDef::opkit_at(size_t offset) const {
     if (external_ != nullptr) {
         return external_ + offset;
     }
@@ -44,23 +44,25 @@ uint8_t* TilingDef::OpkitAt(size_t offset) const {
 void TilingDef::SetDataPtr(void* buffer) {
     external_ = static_cast<uint8_t*>(buffer);
     for (const Field& field : fields_) {
-        if (field.nestedAt != 0) {
-            const_cast<TilingDef*>(OpkitNested(field))->SetDataPtr(buffer == nullptr ? nullptr : external_ + field.offset);
+        if (field.nested_at != 0) {
+            const_cast<TilingDef*>(opkit_nested(field))
+                ->SetDataPtr(buffer == nullptr ? nullptr : external_ + field.offset);
         }
     }
 }
 
 void TilingDef::SaveToBuffer(void* buffer, size_t capacity) {
     if (capacity < GetDataSize()) {
-        opkit::worker::Report("tiling-data-size", "error", opkit::worker::CurrentPosition(),
-                              std::string(name_) + " needs " + std::to_string(GetDataSize()) +
-                                  " bytes, and SaveToBuffer was given " + std::to_string(capacity));
+        opkit::worker::report_finding("tiling-data-size", "error", opkit::worker::current_position(),
+                                      std::string(name_) + " needs " + std::to_string(GetDataSize()) +
+                                          " bytes, and SaveToBuffer was given " + std::to_string(capacity));
         return;
     }
-    std::copy_n(OpkitAt(0), GetDataSize(), static_cast<uint8_t*>(buffer));
+    std::copy_n(opkit_at(0), GetDataSize(), static_cast<uint8_t*>(buffer));
     for (const Field& field : fields_) {
-        if (field.nestedAt != 0) {
-            const_cast<TilingDef*>(OpkitNested(field))->SaveToBuffer(static_cast<uint8_t*>(buffer) + field.offset, field.bytes);
+        if (field.nested_at != 0) {
+            const_cast<TilingDef*>(opkit_nested(field))
+                ->SaveToBuffer(static_cast<uint8_t*>(buffer) + field.offset, field.bytes);
         }
     }
 }
@@ -69,18 +71,18 @@ void TilingDef::SaveToBuffer(void* buffer, size_t capacity) {
 
 namespace opkit::host {
 
-std::map<std::string, TilingFactory>& TilingClasses() {
+std::map<std::string, TilingFactory>& tiling_classes() {
     static std::map<std::string, TilingFactory> classes;
     return classes;
 }
 
-int RegisterTilingClass(const char* registeredAs, TilingFactory create) {
-    TilingClasses().emplace(registeredAs, create);
+int register_tiling_class(const char* registered_as, TilingFactory create) {
+    tiling_classes().emplace(registered_as, create);
     return 0;
 }
 
 // `declared` is a kind and then the values; for the two kinds with ranges, a count of ranges comes between.
-static std::vector<uint64_t> ValuesOf(const std::vector<uint64_t>& declared) {
+static std::vector<uint64_t> values_of(const std::vector<uint64_t>& declared) {
     std::vector<uint64_t> values;
     auto next = declared.begin() + 1;
     if (declared[0] != ASCENDC_TPL_UI_LIST) {
@@ -94,20 +96,21 @@ static std::vector<uint64_t> ValuesOf(const std::vector<uint64_t>& declared) {
     return values;
 }
 
-uint64_t EncodeTilingKey(const std::vector<TemplateParameter>& parameters, std::initializer_list<uint64_t> arguments,
-                         const char* file, int line) {
+uint64_t encode_tiling_key(const std::vector<TemplateParameter>& parameters, std::initializer_list<uint64_t> arguments,
+                           const char* file, int line) {
     uint64_t key = 0;
     uint32_t shift = 0;
     for (size_t index = 0; index < std::min(parameters.size(), arguments.size()); ++index) {
         const TemplateParameter& parameter = parameters[index];
         uint64_t stored = arguments.begin()[index];
-        if (parameter.storesPosition) {
-            const std::vector<uint64_t> values = ValuesOf(parameter.declared);
+        if (parameter.stores_position) {
+            const std::vector<uint64_t> values = values_of(parameter.declared);
             const auto found = std::find(values.begin(), values.end(), stored);
             if (found == values.end()) {
                 // Not yet an error: operators compute keys that they then do not set.
-                worker::Report("tiling-key", "warning", {file, line, -1},
-                               std::to_string(stored) + " is not among the declared values of " + parameter.name);
+                worker::report_finding(
+                    "tiling-key", "warning", {file, line, -1},
+                    std::to_string(stored) + " is not among the declared values of " + parameter.name);
                 return INVALID_TILING_KEY;
             }
             stored = found - values.begin();

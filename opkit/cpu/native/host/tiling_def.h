@@ -16,28 +16,28 @@ public:
         const char* type;
         size_t offset;
         size_t bytes;
-        size_t length;          // Of an array; otherwise 0.
-        ptrdiff_t nestedAt;     // From this object to a nested class; otherwise 0.
+        size_t length;        // Of an array; otherwise 0.
+        ptrdiff_t nested_at;  // From this object to a nested class; otherwise 0.
     };
 
-    size_t GetDataSize() const { return (end_ + kAlignment - 1) / kAlignment * kAlignment; }
+    size_t GetDataSize() const { return (end_ + largest_alignment - 1) / largest_alignment * largest_alignment; }
     void SaveToBuffer(void* buffer, size_t capacity);
     void SetDataPtr(void* buffer);
     const char* GetTilingClassName() const { return name_; }
-    const std::vector<Field>& OpkitFields() const { return fields_; }
-    const TilingDef* OpkitNested(const Field& field) const;
+    const std::vector<Field>& opkit_fields() const { return fields_; }
+    const TilingDef* opkit_nested(const Field& field) const;
 
 protected:
     explicit TilingDef(const char* name);
     TilingDef(const TilingDef& other);
     TilingDef& operator=(const TilingDef& other);
     ~TilingDef();
-    size_t OpkitAdd(const char* name, const char* type, size_t elementBytes, size_t length);
-    size_t OpkitNest(const char* name, const TilingDef& nested);
-    uint8_t* OpkitAt(size_t offset) const;
+    size_t opkit_add(const char* name, const char* type, size_t element_bytes, size_t length);
+    size_t opkit_nest(const char* name, const TilingDef& nested);
+    uint8_t* opkit_at(size_t offset) const;
 
 private:
-    static constexpr size_t kAlignment = 8;
+    static constexpr size_t largest_alignment = 8;
     const char* name_;
     std::vector<Field> fields_;
     size_t end_ = 0;
@@ -49,33 +49,33 @@ private:
 
 namespace opkit::host {
 using TilingFactory = const optiling::TilingDef* (*)();
-int RegisterTilingClass(const char* registeredAs, TilingFactory create);
+int register_tiling_class(const char* registered_as, TilingFactory create);
 }  // namespace opkit::host
 
-#define BEGIN_TILING_DATA_DEF(name)                   \
-    class name : public ::optiling::TilingDef {       \
-    public:                                           \
-        name() : TilingDef(#name) {}                  \
+#define BEGIN_TILING_DATA_DEF(name)             \
+    class name : public ::optiling::TilingDef { \
+    public:                                     \
+        name() : TilingDef(#name) {}            \
         explicit name(void* buffer) : name() { SetDataPtr(buffer); }
 
-#define TILING_DATA_FIELD_DEF(type, name)                                                \
-    void set_##name(type value) { *reinterpret_cast<type*>(OpkitAt(name##_at_)) = value; } \
-    type get_##name() const { return *reinterpret_cast<type*>(OpkitAt(name##_at_)); }    \
-    size_t name##_at_ = OpkitAdd(#name, #type, sizeof(type), 0);
+#define TILING_DATA_FIELD_DEF(type, name)                                                   \
+    void set_##name(type value) { *reinterpret_cast<type*>(opkit_at(name##_at_)) = value; } \
+    type get_##name() const { return *reinterpret_cast<type*>(opkit_at(name##_at_)); }      \
+    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), 0);
 
-#define TILING_DATA_FIELD_DEF_ARR(type, length, name)                                                     \
+#define TILING_DATA_FIELD_DEF_ARR(type, length, name)                                                    \
     void set_##name(const type* values) { std::memmove(get_##name(), values, (length) * sizeof(type)); } \
-    type* get_##name() const { return reinterpret_cast<type*>(OpkitAt(name##_at_)); }                     \
-    size_t name##_at_ = OpkitAdd(#name, #type, sizeof(type), (length));
+    type* get_##name() const { return reinterpret_cast<type*>(opkit_at(name##_at_)); }                   \
+    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), (length));
 
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) \
     type name;                                   \
-    size_t name##_at_ = OpkitNest(#name, name);
+    size_t name##_at_ = opkit_nest(#name, name);
 
 #define END_TILING_DATA_DEF \
     }                       \
     ;
 
-#define REGISTER_TILING_DATA_CLASS(registeredAs, name)                        \
-    [[maybe_unused]] static const int OPKIT_JOIN(opkitTiling, __COUNTER__) = \
-        ::opkit::host::RegisterTilingClass(#registeredAs, []() -> const ::optiling::TilingDef* { return new name(); });
+#define REGISTER_TILING_DATA_CLASS(registered_as, name)                                                              \
+    [[maybe_unused]] static const int OPKIT_JOIN(opkit_tiling_, __COUNTER__) = ::opkit::host::register_tiling_class( \
+        #registered_as, []() -> const ::optiling::TilingDef* { return new name(); });

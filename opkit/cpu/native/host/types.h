@@ -111,8 +111,7 @@ public:
     size_t GetOutputsSize() const;
     graphStatus GetName(AscendString& name) const;
     graphStatus GetOpType(AscendString& type) const;
-    template <typename T>
-    graphStatus GetAttr(const char* name, T& value) const;
+    template <typename T> graphStatus GetAttr(const char* name, T& value) const;
 };
 
 }  // namespace ge

@@ -30,26 +30,18 @@ constexpr float PI = 3.14159265358979323846;
 constexpr uint32_t F32_INF = 0x7F800000, F32_NEG_INF = 0xFF800000, F32_NAN = 0x7FC00000;
 
 constexpr uint32_t TMP_UB_SIZE = 8 * 1024;
-#if __NPU_ARCH__ == 2201
-constexpr uint32_t TOTAL_UB_SIZE = 192 * 1024, TMP_UB_OFFSET = 184 * 1024;
-#elif __NPU_ARCH__ == 1001 || __NPU_ARCH__ == 2002
-constexpr uint32_t TOTAL_UB_SIZE = 256 * 1024, TMP_UB_OFFSET = 248 * 1024;
-#elif __NPU_ARCH__ == 3003 || __NPU_ARCH__ == 3113
-constexpr uint32_t TOTAL_UB_SIZE = 118 * 1024, TMP_UB_OFFSET = 118 * 1024;
-#else
-constexpr uint32_t TOTAL_UB_SIZE = 248 * 1024, TMP_UB_OFFSET = 248 * 1024;
+constexpr uint32_t TOTAL_UB_SIZE = OPKIT_ARCH_UB_SIZE, TMP_UB_OFFSET = OPKIT_ARCH_UB_SCRATCH_OFFSET;
+#if OPKIT_ARCH_REGISTER_WIDTH
+constexpr uint32_t VECTOR_REG_WIDTH = OPKIT_ARCH_REGISTER_WIDTH;
 #endif
-#if __NPU_ARCH__ >= 3002
-constexpr uint32_t VECTOR_REG_WIDTH = 256;
-#endif
-#if __NPU_ARCH__ > 3002
+#if OPKIT_ARCH_VECTOR_REGISTERS
 constexpr uint32_t ONE_BLOCK_SIZE = 32;
 #endif
-constexpr size_t RESERVED_WORKSPACE = (opkit::kernel::support::is_early ? 2 : 16) * 1024 * 1024;
+constexpr size_t RESERVED_WORKSPACE = OPKIT_ARCH_RESERVED_WORKSPACE;
 
 }  // namespace AscendC
 
 // CANN's headers leak these into the global namespace, and kernels rely on it.
-#if __NPU_ARCH__ != 1001 && __NPU_ARCH__ != 3002
+#if OPKIT_ARCH_NUMBER_NAMES
 constexpr uint32_t TWO = 2, THREE = 3, FOUR = 4, FIVE = 5, SIX = 6, SEVEN = 7, EIGHT = 8, NINE = 9, SIXTEEN = 16;
 #endif

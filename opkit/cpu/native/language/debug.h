@@ -19,10 +19,10 @@ namespace opkit::builtins {
 template <class T> T printable(T value) { return value; }
 template <class Format> double printable(numbers::Float16<Format> value) { return value; }
 
-template <class... Values>
-void printf(const char* format, Values... values) { kernel::print(format, printable(values)...); }
-template <class... Values>
-void PRINTF(const char* format, Values... values) { builtins::printf(format, values...); }
+template <class... Values> void printf(const char* format, Values... values) {
+    kernel::print(format, printable(values)...);
+}
+template <class... Values> void PRINTF(const char* format, Values... values) { builtins::printf(format, values...); }
 
 }  // namespace opkit::builtins
 
@@ -33,14 +33,12 @@ using opkit::builtins::PRINTF, opkit::builtins::printf;
 inline void Trap(OPKIT_SITE) { opkit::kernel::fail_assertion("Trap()", site); }
 
 template <class Tensor>
-void DumpTensor(const Tensor& tensor, uint32_t label, uint32_t count, const ShapeInfo& = {}, OPKIT_SITE)
-{
+void DumpTensor(const Tensor& tensor, uint32_t label, uint32_t count, const ShapeInfo& = {}, OPKIT_SITE) {
     opkit::kernel::dump(tensor.view, label, count, site);
 }
 
 template <class Tensor>
-void DumpAccChkPoint(const Tensor& tensor, uint32_t label, uint32_t offset, uint32_t count, OPKIT_SITE)
-{
+void DumpAccChkPoint(const Tensor& tensor, uint32_t label, uint32_t offset, uint32_t count, OPKIT_SITE) {
     opkit::kernel::dump(tensor[offset].view, label, count, site);
 }
 
@@ -48,7 +46,6 @@ inline void PrintTimeStamp(uint32_t) {}
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}
 
-template <class T>
-void OOMCheckAddrRange(T*, uint64_t) {}
+template <class T> void OOMCheckAddrRange(T*, uint64_t) {}
 
 }  // namespace AscendC

@@ -4,50 +4,16 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "opkit/glue/float_formats.h"
+
 namespace opkit::numbers {
 
-struct half_format {
-    static constexpr float decode(uint16_t bits)
-    {
-        const uint32_t sign = (bits & 0x8000u) << 16;
-        const uint32_t magnitude = bits & 0x7FFFu;
-        if (magnitude >= 0x7C00u) return __builtin_bit_cast(float, sign | 0x7F800000u | magnitude << 13);
-        if (magnitude >= 0x0400u) return __builtin_bit_cast(float, sign | ((magnitude << 13) + 0x38000000u));
-        return __builtin_bit_cast(float, sign | __builtin_bit_cast(uint32_t, magnitude * 0x1p-24f));
-    }
-
-    static constexpr uint16_t encode(float value)
-    {
-        const uint32_t bits = __builtin_bit_cast(uint32_t, value);
-        const uint32_t sign = bits >> 16 & 0x8000u;
-        const uint32_t magnitude = bits & 0x7FFFFFFFu;
-        if (magnitude > 0x7F800000u) return sign | 0x7E00u | (magnitude >> 13 & 0x3FFu);
-        if (magnitude >= 0x47800000u) return sign | 0x7C00u;
-        if (magnitude >= 0x38800000u) return sign | (magnitude - 0x38000000u + 0xFFFu + (magnitude >> 13 & 1)) >> 13;
-        // The last place of 0.5f is that of a subnormal half, so this sum does the rounding.
-        return sign | (__builtin_bit_cast(uint32_t, __builtin_bit_cast(float, magnitude) + 0.5f) & 0x7FFu);
-    }
-};
-
-struct bfloat16_format {
-    static constexpr float decode(uint16_t bits) { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
-
-    static constexpr uint16_t encode(float value)
-    {
-        const uint32_t bits = __builtin_bit_cast(uint32_t, value);
-        if ((bits & 0x7FFFFFFFu) > 0x7F800000u) return bits >> 16 | 0x40u;
-        return (bits + 0x7FFFu + (bits >> 16 & 1)) >> 16;
-    }
-};
-
-template <class Format>
-struct Float16 {
+template <class Format> struct Float16 {
     uint16_t bits;
 
     Float16() = default;
     template <class T, class = std::enable_if_t<std::is_convertible_v<T, float>>>
-    constexpr Float16(T value) : bits(Format::encode(static_cast<float>(value)))
-    {}
+    constexpr Float16(T value) : bits(Format::encode(static_cast<float>(value))) {}
     constexpr operator float() const { return Format::decode(bits); }
 
     constexpr Float16 operator-() const { return -Format::decode(bits); }
@@ -58,20 +24,18 @@ struct Float16 {
 };
 
 // With its own kind or an integer, a 16-bit float stays one. With a wider float, the built-in operators apply.
-template <class A, class B, class = void>
-struct Narrow {};
-template <class F>
-struct Narrow<Float16<F>, Float16<F>> { using type = Float16<F>; };
-template <class F, class B>
-struct Narrow<Float16<F>, B, std::enable_if_t<std::is_integral_v<B>>> { using type = Float16<F>; };
-template <class A, class F>
-struct Narrow<A, Float16<F>, std::enable_if_t<std::is_integral_v<A>>> { using type = Float16<F>; };
+template <class A, class B, class = void> struct Narrow {};
+template <class F> struct Narrow<Float16<F>, Float16<F>> { using type = Float16<F>; };
+template <class F, class B> struct Narrow<Float16<F>, B, std::enable_if_t<std::is_integral_v<B>>> {
+    using type = Float16<F>;
+};
+template <class A, class F> struct Narrow<A, Float16<F>, std::enable_if_t<std::is_integral_v<A>>> {
+    using type = Float16<F>;
+};
 
-#define OPKIT_NARROW_OPERATOR(op)                               \
-    template <class A, class B>                                 \
-    constexpr typename Narrow<A, B>::type operator op(A a, B b) \
-    {                                                           \
-        return static_cast<float>(a) op static_cast<float>(b);  \
+#define OPKIT_NARROW_OPERATOR(op)                                                             \
+    template <class A, class B> constexpr typename Narrow<A, B>::type operator op(A a, B b) { \
+        return static_cast<float>(a) op static_cast<float>(b);                                \
     }
 OPKIT_NARROW_OPERATOR(+)
 OPKIT_NARROW_OPERATOR(-)
@@ -88,8 +52,7 @@ struct Int4 {
     constexpr operator int() const { return (storage ^ 8) - 8; }
 };
 
-template <class T>
-struct Complex {
+template <class T> struct Complex {
     using EleType = T;
     T real;
     T imag;
@@ -111,9 +74,3 @@ namespace AscendC {
 using ::int4b_t;
 using opkit::numbers::Complex;
 }  // namespace AscendC
-
-// Kernels for the other units declare these names themselves.
-#if __NPU_ARCH__ == 3510 || __NPU_ARCH__ == 5102
-using complex32 = AscendC::Complex<half>;
-using complex64 = AscendC::Complex<float>;
-#endif

@@ -7,17 +7,23 @@
 #define OPKIT_REFUSED(what) [[gnu::error("opkit: " what " is out of scope for the CPU runtime")]]
 
 // Accepts any arguments, and the mixtures of types and values that these APIs take as template arguments.
-#define OPKIT_REFUSE(kind, name)                                                                              \
-    template <class...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);                         \
-    template <auto, auto...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);                    \
-    template <auto, class, class...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);            \
-    template <class, auto, auto...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);             \
+#define OPKIT_REFUSE(kind, name)                                                                   \
+    template <class...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);              \
+    template <auto, auto...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);         \
+    template <auto, class, class...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...); \
+    template <class, auto, auto...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);  \
     template <class, class, decltype(auto), auto...> OPKIT_REFUSED(kind #name) opkit::refused::Anything name(...);
 
 // Applies OPKIT_REFUSE to eight names.
-#define OPKIT_REFUSE_8(kind, a, b, c, d, e, f, g, h)                                              \
-    OPKIT_REFUSE(kind, a) OPKIT_REFUSE(kind, b) OPKIT_REFUSE(kind, c) OPKIT_REFUSE(kind, d)       \
-    OPKIT_REFUSE(kind, e) OPKIT_REFUSE(kind, f) OPKIT_REFUSE(kind, g) OPKIT_REFUSE(kind, h)
+#define OPKIT_REFUSE_8(kind, a, b, c, d, e, f, g, h) \
+    OPKIT_REFUSE(kind, a)                            \
+    OPKIT_REFUSE(kind, b)                            \
+    OPKIT_REFUSE(kind, c)                            \
+    OPKIT_REFUSE(kind, d)                            \
+    OPKIT_REFUSE(kind, e)                            \
+    OPKIT_REFUSE(kind, f)                            \
+    OPKIT_REFUSE(kind, g)                            \
+    OPKIT_REFUSE(kind, h)
 
 namespace opkit::refused {
 
@@ -37,7 +43,7 @@ OPKIT_LIBRARY(AscendDequant, AscendAntiQuant, ConfusionTranspose, Pad, ProposalC
               MrgSort4)
 OPKIT_LIBRARY(CastDequant, CastDeq, AddDeqRelu, BilinearInterpolation, VectorPadding, ReduceXorSum, SoftmaxFlashV3,
               TransData)
-#if __NPU_ARCH__ > 3002
+#if OPKIT_ARCH_VECTOR_REGISTERS
 OPKIT_LIBRARY(Interleave, DeInterleave, SetCtrlSpr, GetCtrlSpr, SetLoopModePara, GetBroadcastTilingInfo, PhiloxRandom,
               SinCos)
 #endif
@@ -53,12 +59,12 @@ struct Nd2NzParams {
     uint64_t ndNum, nValue, dValue, srcNdMatrixStride, srcDValue, dstNzC0Stride, dstNzNStride, dstNzMatrixStride;
 };
 template <class Params, class To, class From, OPKIT_IF(std::is_same_v<Params, Nd2NzParams>)>
-OPKIT_REFUSED("DataCopy into the NZ format") void DataCopy(const To&, const From&, const Params&);
+OPKIT_REFUSED("DataCopy into the NZ format")
+void DataCopy(const To&, const From&, const Params&);
 
 enum class LayoutMode { NONE, NORMAL, BSNGD, SBNGD, BNGS1S2 };
 
-template <TPosition position, auto format_of, class Element, auto... options>
-struct MatmulType {
+template <TPosition position, auto format_of, class Element, auto... options> struct MatmulType {
     using T = Element;
     static constexpr TPosition pos = position;
     static constexpr auto format = format_of;
@@ -80,8 +86,7 @@ inline constexpr MatmulConfig CFG_NORM{}, CFG_MDL{}, CFG_IBSHARE_NORM{};
 
 namespace AscendC {
 
-template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class... Callbacks>
-struct Matmul {
+template <class A, class B, class C, class Bias = C, const auto& config = CFG_NORM, class... Callbacks> struct Matmul {
 #define OPKIT_MATMUL(...) OPKIT_REFUSE_8("the cube API Matmul::", __VA_ARGS__)
     OPKIT_MATMUL(Init, SetTensorA, SetTensorB, SetBias, Iterate, IterateAll, IterateBatch, GetTensorC)
     OPKIT_MATMUL(SetOrgShape, SetSingleShape, SetTail, SetWorkspace, SetLocalWorkspace, WaitIterateAll, DisableBias,
@@ -109,14 +114,18 @@ OPKIT_REFUSED("MicroAPI code (__VEC_SCOPE__)") bool vector_scope();
 
 namespace AscendC::Reg {
 
-struct RegTrait { int REG_NUM = 1; };
+struct RegTrait {
+    int REG_NUM = 1;
+};
 inline constexpr RegTrait RegTraitNumOne{1}, RegTraitNumTwo{2};
 
-#define OPKIT_REGISTER(name)                     \
-    struct name {                                \
+#define OPKIT_REGISTER(name)                      \
+    struct name {                                 \
         OPKIT_REFUSED("MicroAPI::" #name) name(); \
     };
-template <class T, const RegTrait& = RegTraitNumOne> OPKIT_REGISTER(RegTensor)
+template <class T, const RegTrait& = RegTraitNumOne> struct RegTensor {
+    OPKIT_REFUSED("MicroAPI::RegTensor") RegTensor();
+};
 OPKIT_REGISTER(MaskReg)
 OPKIT_REGISTER(AddrReg)
 OPKIT_REGISTER(UnalignReg)
@@ -135,8 +144,20 @@ enum class DataCopyMode { DATA_BLOCK_COPY };
 enum class GatherMaskMode { NO_STORE_REG, STORE_REG };
 enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
 enum class LoadDist {
-    DIST_NORM, DIST_BLK, DIST_BRC_B8, DIST_BRC_B16, DIST_BRC_B32, DIST_UNPACK_B8, DIST_UNPACK_B16, DIST_UNPACK_B32,
-    DIST_UNPACK4_B8, DIST_DINTLV_B8, DIST_DINTLV_B16, DIST_DINTLV_B32, DIST_E2B_B16, DIST_E2B_B32,
+    DIST_NORM,
+    DIST_BLK,
+    DIST_BRC_B8,
+    DIST_BRC_B16,
+    DIST_BRC_B32,
+    DIST_UNPACK_B8,
+    DIST_UNPACK_B16,
+    DIST_UNPACK_B32,
+    DIST_UNPACK4_B8,
+    DIST_DINTLV_B8,
+    DIST_DINTLV_B16,
+    DIST_DINTLV_B32,
+    DIST_E2B_B16,
+    DIST_E2B_B32,
 };
 enum class StoreDist {
     DIST_NORM,
@@ -216,7 +237,7 @@ OPKIT_REFUSE_8("the SIMT API ", asc_vf_call, asc_syncthreads, asc_atomic_add, as
 OPKIT_REFUSE_8("the SIMT API ", asc_shfl, asc_shfl_down, asc_shfl_up, asc_shfl_xor, asc_ldcg, asc_stcg, asc_reduce_add,
                asc_threadfence_block)
 
-#if __NPU_ARCH__ == 3510 || __NPU_ARCH__ == 5102
+#if OPKIT_ARCH_REGBASE
 #define LAUNCH_BOUND(threads)
 using dim3 = AscendC::Simt::Dim3;
 extern const dim3 threadIdx, blockIdx, blockDim, gridDim;

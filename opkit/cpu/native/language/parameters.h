@@ -10,8 +10,7 @@ struct CopyArguments {
     int64_t count = 0, length = 0, source_gap = 0, destination_gap = 0;
 };
 
-template <class Length>
-struct CopyRows {
+template <class Length> struct CopyRows {
     uint16_t blockCount = 1;
     Length blockLen = 0;
     union {
@@ -31,20 +30,78 @@ struct CopyRows {
 namespace AscendC {
 
 enum class TPosition : uint8_t {
-    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, C2PIPE2GM,
-    C2PIPE2LOCAL, MAX,
+    GM,
+    A1,
+    A2,
+    B1,
+    B2,
+    C1,
+    C2,
+    CO1,
+    CO2,
+    VECIN,
+    VECOUT,
+    VECCALC,
+    LCM = VECCALC,
+    SPM,
+    SHM = SPM,
+    TSCM,
+    C2PIPE2GM,
+    C2PIPE2LOCAL,
+    MAX,
 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 enum class HardEvent : uint8_t {
-    MTE2_MTE1, MTE1_MTE2, MTE1_M, M_MTE1, MTE2_V, V_MTE2, MTE3_V, V_MTE3, M_V, V_M, V_V, MTE3_MTE1, MTE1_MTE3, MTE1_V,
-    MTE2_M, M_MTE2, V_MTE1, M_FIX, FIX_M, MTE3_MTE2, MTE2_MTE3, S_V, V_S, S_MTE2, MTE2_S, S_MTE3, MTE3_S, MTE2_FIX,
-    FIX_MTE2, FIX_S, M_S, FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX, MAX,
+    MTE2_MTE1,
+    MTE1_MTE2,
+    MTE1_M,
+    M_MTE1,
+    MTE2_V,
+    V_MTE2,
+    MTE3_V,
+    V_MTE3,
+    M_V,
+    V_M,
+    V_V,
+    MTE3_MTE1,
+    MTE1_MTE3,
+    MTE1_V,
+    MTE2_M,
+    M_MTE2,
+    V_MTE1,
+    M_FIX,
+    FIX_M,
+    MTE3_MTE2,
+    MTE2_MTE3,
+    S_V,
+    V_S,
+    S_MTE2,
+    MTE2_S,
+    S_MTE3,
+    MTE3_S,
+    MTE2_FIX,
+    FIX_MTE2,
+    FIX_S,
+    M_S,
+    FIX_MTE3,
+    MTE1_FIX,
+    FIX_MTE1,
+    FIX_FIX,
+    MAX,
 };
 
 enum class RoundMode : uint8_t {
-    CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD, CAST_HYBRID, UNKNOWN = 15,
+    CAST_NONE,
+    CAST_RINT,
+    CAST_FLOOR,
+    CAST_CEIL,
+    CAST_ROUND,
+    CAST_TRUNC,
+    CAST_ODD,
+    CAST_HYBRID,
+    UNKNOWN = 15,
 };
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
@@ -60,7 +117,10 @@ enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACH
 enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 enum class PaddingMode : uint8_t { Normal, Compact };
 enum class TransposeType : uint8_t {
-    TRANSPOSE_TYPE_NONE, TRANSPOSE_ND2ND_B16 = 10, TRANSPOSE_NCHW2NHWC, TRANSPOSE_NHWC2NCHW,
+    TRANSPOSE_TYPE_NONE,
+    TRANSPOSE_ND2ND_B16 = 10,
+    TRANSPOSE_NCHW2NHWC,
+    TRANSPOSE_NHWC2NCHW,
 };
 
 // Lengths and gaps in 32-byte blocks for DataCopy; DataCopyPad reads the length and the global gap as bytes.
@@ -74,8 +134,7 @@ struct DataCopyExtParams : opkit::kernel::CopyRows<uint32_t> {
     DataCopyExtParams(int64_t count, int64_t length, int64_t source_gap, int64_t destination_gap, uint32_t reserved);
 };
 
-template <class T>
-struct DataCopyPadExtParams {
+template <class T> struct DataCopyPadExtParams {
     bool isPad = false;
     uint8_t leftPadding = 0;
     uint8_t rightPadding = 0;
@@ -83,8 +142,7 @@ struct DataCopyPadExtParams {
 
     DataCopyPadExtParams() = default;
     constexpr DataCopyPadExtParams(bool pad, uint8_t left, uint8_t right, T value)
-        : isPad(pad), leftPadding(left), rightPadding(right), paddingValue(value)
-    {}
+        : isPad(pad), leftPadding(left), rightPadding(right), paddingValue(value) {}
 };
 
 struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
@@ -100,9 +158,11 @@ struct UnaryRepeatParams {
     UnaryRepeatParams() = default;
     constexpr UnaryRepeatParams(uint16_t dst_block, uint16_t src_block, uint8_t dst_repeat, uint8_t src_repeat,
                                 bool half_block = false)
-        : dstBlkStride(dst_block), srcBlkStride(src_block), dstRepStride(dst_repeat), srcRepStride(src_repeat),
-          halfBlock(half_block)
-    {}
+        : dstBlkStride(dst_block),
+          srcBlkStride(src_block),
+          dstRepStride(dst_repeat),
+          srcRepStride(src_repeat),
+          halfBlock(half_block) {}
 };
 
 struct BinaryRepeatParams {
@@ -114,9 +174,12 @@ struct BinaryRepeatParams {
     BinaryRepeatParams() = default;
     constexpr BinaryRepeatParams(uint8_t dst_block, uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
                                  uint8_t src0_repeat, uint8_t src1_repeat)
-        : dstBlkStride(dst_block), src0BlkStride(src0_block), src1BlkStride(src1_block), dstRepStride(dst_repeat),
-          src0RepStride(src0_repeat), src1RepStride(src1_repeat)
-    {}
+        : dstBlkStride(dst_block),
+          src0BlkStride(src0_block),
+          src1BlkStride(src1_block),
+          dstRepStride(dst_repeat),
+          src0RepStride(src0_repeat),
+          src1RepStride(src1_repeat) {}
 };
 
 struct CopyRepeatParams {
@@ -124,8 +187,7 @@ struct CopyRepeatParams {
 
     CopyRepeatParams() = default;
     constexpr CopyRepeatParams(uint16_t dst_block, uint16_t src_block, uint16_t dst_repeat, uint16_t src_repeat)
-        : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat)
-    {}
+        : dstStride(dst_block), srcStride(src_block), dstRepeatSize(dst_repeat), srcRepeatSize(src_repeat) {}
 };
 
 struct BrcbRepeatParams {
@@ -146,9 +208,10 @@ struct GatherMaskParams {
 
     GatherMaskParams() = default;
     constexpr GatherMaskParams(uint8_t src0_block, uint16_t repeats, uint16_t src0_repeat, uint8_t src1_repeat)
-        : src0BlockStride(src0_block), repeatTimes(repeats), src0RepeatStride(src0_repeat),
-          src1RepeatStride(src1_repeat)
-    {}
+        : src0BlockStride(src0_block),
+          repeatTimes(repeats),
+          src0RepeatStride(src0_repeat),
+          src1RepeatStride(src1_repeat) {}
 };
 
 struct TransDataTo5HDParams {
@@ -159,9 +222,11 @@ struct TransDataTo5HDParams {
     TransDataTo5HDParams() = default;
     constexpr TransDataTo5HDParams(bool dst_high, bool src_high, uint8_t repeats, uint16_t dst_repeat,
                                    uint16_t src_repeat)
-        : dstHighHalf(dst_high), srcHighHalf(src_high), repeatTimes(repeats), dstRepStride(dst_repeat),
-          srcRepStride(src_repeat)
-    {}
+        : dstHighHalf(dst_high),
+          srcHighHalf(src_high),
+          repeatTimes(repeats),
+          dstRepStride(dst_repeat),
+          srcRepStride(src_repeat) {}
 };
 
 struct TransposeParamsExt {
@@ -170,8 +235,7 @@ struct TransposeParamsExt {
 
     TransposeParamsExt() = default;
     constexpr TransposeParamsExt(uint16_t n, uint16_t c, uint16_t h, uint16_t w, TransposeType type)
-        : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type)
-    {}
+        : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type) {}
 };
 
 struct MrgSort4Info {
@@ -182,9 +246,10 @@ struct MrgSort4Info {
 
     MrgSort4Info() = default;
     constexpr MrgSort4Info(const uint16_t lengths[4], bool suspend, uint16_t valid, uint16_t repeats)
-        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]}, ifExhaustedSuspension(suspend),
-          validBit(valid), repeatTimes(repeats)
-    {}
+        : elementLengths{lengths[0], lengths[1], lengths[2], lengths[3]},
+          ifExhaustedSuspension(suspend),
+          validBit(valid),
+          repeatTimes(repeats) {}
 };
 
 struct ShapeInfo {

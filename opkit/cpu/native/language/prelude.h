@@ -4,19 +4,19 @@
 
 #include "opkit/language/compiler.h"
 
-#include "opkit/vector/arithmetic.h"
 #include "opkit/language/constants.h"
-#include "opkit/machine/copy.h"
 #include "opkit/language/debug.h"
-#include "opkit/library/math.h"
-#include "opkit/library/rows.h"
 #include "opkit/language/out_of_scope.h"
+#include "opkit/language/scalar.h"
+#include "opkit/library/math.h"
+#include "opkit/library/pointers.h"
+#include "opkit/library/rows.h"
+#include "opkit/machine/copy.h"
 #include "opkit/machine/pipe.h"
-#include "opkit/vector/pointers.h"
+#include "opkit/machine/sync.h"
+#include "opkit/vector/arithmetic.h"
 #include "opkit/vector/rearrange.h"
 #include "opkit/vector/reduce.h"
-#include "opkit/language/scalar.h"
 #include "opkit/vector/select.h"
-#include "opkit/machine/sync.h"
 
 #endif

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "opkit/language/dtypes.h"
+#include "opkit/language/support.h"
 
 namespace AscendC {
 
@@ -15,11 +15,9 @@ using FalseType = std::false_type;
 template <class T> using PrimT = T;
 template <class... T> struct Tuple {};
 
-template <class T, class... Supported>
-constexpr bool SupportType() { return (std::is_same_v<T, Supported> || ...); }
+template <class T, class... Supported> constexpr bool SupportType() { return (std::is_same_v<T, Supported> || ...); }
 
-template <class T, int... sizes>
-constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
+template <class T, int... sizes> constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
 
 namespace Std {
 
@@ -31,14 +29,14 @@ using std::add_const, std::add_const_t, std::add_pointer, std::add_pointer_t, st
     std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_same, std::is_same_v, std::is_signed,
     std::is_signed_v, std::is_unsigned, std::is_unsigned_v, std::is_void, std::is_void_v, std::make_index_sequence,
     std::move, std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_pointer,
-    std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile,
-    std::remove_volatile_t, std::true_type;
+    std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile, std::remove_volatile_t,
+    std::true_type;
 
 template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
 template <class T, class... U> inline constexpr bool is_one_of_v = (is_same_v<T, U> || ...);
 template <class T, class... U> struct is_one_of : bool_constant<is_one_of_v<T, U...>> {};
-template <class T> inline constexpr bool is_floating_point_v =
-    is_one_of_v<remove_cv_t<T>, half, bfloat16_t, float, double>;
+template <class T>
+inline constexpr bool is_floating_point_v = is_one_of_v<remove_cv_t<T>, half, bfloat16_t, float, double>;
 template <class T> struct is_floating_point : bool_constant<is_floating_point_v<T>> {};
 template <class...> inline constexpr bool always_false_v = false;
 template <size_t value> using Int = integral_constant<size_t, value>;
@@ -51,10 +49,16 @@ namespace opkit::kernel {
 template <class T> struct Identity { using type = T; };
 
 // A scalar operand has the tensor's type exactly, except on the units that convert it.
-#if __NPU_ARCH__ > 3002
+#if OPKIT_ARCH_VECTOR_REGISTERS
 template <class T> using Scalar = typename Identity<T>::type;
 #else
 template <class T> using Scalar = T;
 #endif
 
 }  // namespace opkit::kernel
+
+// Kernels for the other units declare these names themselves.
+#if OPKIT_ARCH_COMPLEX_TYPES
+using complex32 = AscendC::Complex<half>;
+using complex64 = AscendC::Complex<float>;
+#endif

@@ -1,8 +1,7 @@
 // Library functions over the rows of a matrix.
 #include <math.h>
 
-#include <vector>
-
+#include "opkit/library/engine.h"
 #include "opkit/vector/walk.h"
 
 namespace opkit::kernel {
@@ -17,16 +16,13 @@ class Grid {
 
 public:
     Grid(const Call& call, const char* operand, const Local& tensor, Matrix shape, Access access)
-        : tensor_(tensor), pitch_(shape.pitch), size_(tensor.bits / 8)
-    {
-        const bool empty = shape.rows == 0 || shape.columns == 0;
-        check_local(call, operand, tensor, empty ? 0 : ((shape.rows - 1) * pitch_ + shape.columns) * size_, access);
+        : tensor_(tensor), pitch_(shape.pitch), size_(tensor.bits / 8) {
+        touch(call, operand, tensor, {shape.rows, pitch_ * size_, shape.columns * size_}, access);
     }
 
     uint8_t* at(uint64_t row, uint64_t column) const { return tensor_.data + (row * pitch_ + column) * size_; }
 
-    Value get(uint64_t row, uint64_t column) const
-    {
+    Value get(uint64_t row, uint64_t column) const {
         Value value;
         load(tensor_.type, at(row, column), &value, 1);
         return value;
@@ -34,16 +30,14 @@ public:
 
     void set(uint64_t row, uint64_t column, Value value) const { store(tensor_.type, &value, at(row, column), 1); }
 
-    void fill(uint64_t row, uint32_t columns, Value value) const
-    {
+    void fill(uint64_t row, uint32_t columns, Value value) const {
         for (uint32_t column = 0; column < columns; ++column) set(row, column, value);
     }
 };
 
 Matrix dense(uint32_t rows, uint32_t columns) { return {rows, columns, columns}; }
 
-Value fold(Fold kind, Value so_far, Value next)
-{
+Value fold(Fold kind, Value so_far, Value next) {
     switch (kind) {
         case Fold::Product: return so_far * next;
         case Fold::Any:
@@ -56,8 +50,9 @@ Value fold(Fold kind, Value so_far, Value next)
 
 }  // namespace
 
-void fold_axis(const Call& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape)
-{
+inline namespace rows_family {
+
+void fold_axis(const VectorCall& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape) {
     const uint32_t results = along_rows ? shape.rows : shape.columns, length = along_rows ? shape.columns : shape.rows;
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, dense(1, results), Access::Write);
     for (uint32_t result = 0; result < results && length > 0; ++result) {
@@ -68,9 +63,8 @@ void fold_axis(const Call& call, Fold kind, bool along_rows, const Local& dst, c
     }
 }
 
-void cumulative_sum(const Call& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
-                    Matrix shape)
-{
+void cumulative_sum(const VectorCall& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
+                    Matrix shape) {
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, shape, Access::Write);
     std::vector<Value> totals(along_rows ? shape.rows : shape.columns);
     for (uint32_t row = 0; row < shape.rows; ++row) {
@@ -83,9 +77,8 @@ void cumulative_sum(const Call& call, bool along_rows, const Local& dst, const L
     for (uint32_t column = 0; column < shape.columns; ++column) last.set(0, column, to.get(shape.rows - 1, column));
 }
 
-void softmax(const Call& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src, Matrix shape,
-             uint32_t copies, bool given)
-{
+void softmax(const VectorCall& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src,
+             Matrix shape, uint32_t copies, bool given) {
     const Access access = given ? Access::Read : Access::Write;
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, shape, Access::Write);
     const Grid row_sums(call, "sum", sums ? *sums : dst, dense(shape.rows, copies), access);
@@ -104,9 +97,8 @@ void softmax(const Call& call, const Local& dst, const Local* sums, const Local*
     }
 }
 
-void softmax_gradient(const Call& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
-                      bool sums_only)
-{
+void softmax_gradient(const VectorCall& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
+                      bool sums_only) {
     const uint32_t copies = block_bytes * 8 / dst.bits;
     const Grid slopes(call, "grad", gradient, shape, Access::Read), from(call, "src", src, shape, Access::Read);
     const Grid to(call, "dst", dst, sums_only ? dense(shape.rows, copies) : shape, Access::Write);
@@ -121,9 +113,8 @@ void softmax_gradient(const Call& call, const Local& dst, const Local& gradient,
     }
 }
 
-void broadcast(const Call& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
-               const uint32_t* src_shape)
-{
+void broadcast(const VectorCall& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
+               const uint32_t* src_shape) {
     const uint64_t size = dst.bits / 8;
     uint64_t dst_count = 1, src_count = 1;
     for (uint32_t axis = 0; axis < rank; ++axis) {
@@ -135,8 +126,8 @@ void broadcast(const Call& call, const Local& dst, const Local& src, uint32_t ra
         src_count *= src_shape[axis];
     }
     if (dst_count == 0) return;
-    check_local(call, "src", src, src_count * size, Access::Read);
-    check_local(call, "dst", dst, dst_count * size, Access::Write);
+    touch(call, "src", src, src_count * size, Access::Read);
+    touch(call, "dst", dst, dst_count * size, Access::Write);
     const std::vector<uint8_t> original(src.data, src.data + src_count * size);
     for (uint32_t i = 0; i < dst_count; ++i) {
         uint32_t rest = i, index = 0, stride = 1;
@@ -147,12 +138,11 @@ void broadcast(const Call& call, const Local& dst, const Local& src, uint32_t ra
     }
 }
 
-void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
-                     Matrix shape, uint32_t mask_pitch)
-{
+void select_by_bytes(const VectorCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
+                     Matrix shape, uint32_t mask_pitch) {
     const Grid choices(call, "mask", mask, {shape.rows, shape.columns, mask_pitch}, Access::Read);
     const auto checked = [&](Source source) {
-        return Grid(call, "src", source.tensor ? *source.tensor : dst, shape, Access::Read);
+        return Grid(call, "src", source.tensor ? *source.tensor : dst, source.tensor ? shape : Matrix{}, Access::Read);
     };
     const Grid from[] = {checked(where_zero), checked(elsewhere)}, to(call, "dst", dst, shape, Access::Write);
     for (uint32_t row = 0; row < shape.rows; ++row) {
@@ -164,19 +154,18 @@ void select_by_bytes(const Call& call, const Local& dst, Source where_zero, Sour
     }
 }
 
-void compact_rows(const Call& call, const Local& dst, const Local& src, Matrix shape)
-{
+void compact_rows(const VectorCall& call, const Local& dst, const Local& src, Matrix shape) {
     const Grid from(call, "src", src, shape, Access::Read),
         to(call, "dst", dst, dense(shape.rows, shape.columns), Access::Write);
     for (uint32_t row = 0; row < shape.rows; ++row)
         std::memmove(to.at(row, 0), from.at(row, 0), shape.columns * (dst.bits / 8));
 }
 
-void quantize(const Call& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count)
-{
+void quantize(const VectorCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count) {
     const Grid from(call, "src", src, dense(1, count), Access::Read),
         to(call, "dst", dst, dense(1, count), Access::Write);
     for (uint32_t i = 0; i < count; ++i) to.set(0, i, rintf(half(from.get(0, i)) * scale + offset));
 }
 
+}  // namespace rows_family
 }  // namespace opkit::kernel

@@ -6,7 +6,9 @@
 // Each has a form with a scratch tensor and one without. The CPU needs no scratch space.
 #define OPKIT_NO_SCRATCH
 #define OPKIT_UNUSED_SCRATCH const LocalTensor<uint8_t>&,
-#define OPKIT_SCRATCH_FORMS(define, ...) define(OPKIT_NO_SCRATCH, __VA_ARGS__) define(OPKIT_UNUSED_SCRATCH, __VA_ARGS__)
+#define OPKIT_SCRATCH_FORMS(define, ...)  \
+    define(OPKIT_NO_SCRATCH, __VA_ARGS__) \
+    define(OPKIT_UNUSED_SCRATCH, __VA_ARGS__)
 
 namespace AscendC {
 
@@ -15,17 +17,17 @@ struct AR {};
 struct RA {};
 }  // namespace Pattern::Reduce
 
-#define OPKIT_REDUCE_AXIS(scratch, name, kind, set)                                                                 \
-    template <class T, class Axes, bool = false>                                                                    \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, scratch const uint32_t shape[], bool padded,    \
-              OPKIT_SITE)                                                                                           \
-    {                                                                                                               \
-        using namespace opkit::kernel;                                                                              \
-        OPKIT_REQUIRE(name, T, set);                                                                                \
-        constexpr uint32_t block = 32 / sizeof(T);                                                                  \
-        const uint32_t pitch = padded || !support::is_950 ? (shape[1] + block - 1) / block * block : shape[1];      \
-        fold_axis({#name, site}, Fold::kind, std::is_same_v<Axes, Pattern::Reduce::AR>, dst.view, src.view,         \
-                  {shape[0], shape[1], pitch});                                                                     \
+#define OPKIT_REDUCE_AXIS(scratch, name, kind, set)                                                              \
+    template <class T, class Axes, bool = false>                                                                 \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, scratch const uint32_t shape[], bool padded, \
+              OPKIT_SITE) {                                                                                      \
+        using namespace opkit::kernel;                                                                           \
+        OPKIT_REQUIRE(name, T, set);                                                                             \
+        constexpr uint32_t block = 32 / sizeof(T);                                                               \
+        const uint32_t pitch =                                                                                   \
+            padded || !OPKIT_ARCH_UNPADDED_ROWS ? (shape[1] + block - 1) / block * block : shape[1];             \
+        fold_axis({#name, site}, Fold::kind, std::is_same_v<Axes, Pattern::Reduce::AR>, dst.view, src.view,      \
+                  {shape[0], shape[1], pitch});                                                                  \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_AXIS, ReduceSum, Sum, sum_axis)
 OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_AXIS, ReduceMean, Mean, f32)
@@ -35,16 +37,19 @@ OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_AXIS, ReduceMin, Min, extreme_axis)
 OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_AXIS, ReduceAny, Any, reduce_truth)
 OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_AXIS, ReduceAll, All, reduce_truth)
 
-struct SumParams { uint32_t outter = 1, inner, n; };
-struct MeanParams { uint32_t outter = 1, inner, n; };
+struct SumParams {
+    uint32_t outter = 1, inner, n;
+};
+struct MeanParams {
+    uint32_t outter = 1, inner, n;
+};
 
-#define OPKIT_REDUCE_ROWS(scratch, name, Option)                                                                 \
-    template <class T, Option, auto...>                                                                          \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, scratch const name##Params& shape, OPKIT_SITE) \
-    {                                                                                                            \
-        OPKIT_REQUIRE(name, T, floats);                                                                          \
-        opkit::kernel::fold_axis({#name, site}, opkit::kernel::Fold::name, true, dst.view, src.view,             \
-                                 {shape.outter, shape.n, shape.inner});                                          \
+#define OPKIT_REDUCE_ROWS(scratch, name, Option)                                                                     \
+    template <class T, Option, auto...>                                                                              \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, scratch const name##Params& shape, OPKIT_SITE) { \
+        OPKIT_REQUIRE(name, T, floats);                                                                              \
+        opkit::kernel::fold_axis({#name, site}, opkit::kernel::Fold::name, true, dst.view, src.view,                 \
+                                 {shape.outter, shape.n, shape.inner});                                              \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_ROWS, Sum, int32_t = -1)
 OPKIT_SCRATCH_FORMS(OPKIT_REDUCE_ROWS, Mean, class = T)
@@ -54,18 +59,19 @@ struct CumSumConfig {
     bool isLastAxis = true, isReuseSource = false, outputLastRow = false;
     CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
 };
-struct CumSumInfo { uint32_t outter = 0, inner = 0; };
+struct CumSumInfo {
+    uint32_t outter = 0, inner = 0;
+};
 inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 
-#define OPKIT_CUMSUM(scratch, name)                                                                                   \
-    template <class T, const CumSumConfig& config = defaultCumSumConfig>                                              \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src,                   \
-              scratch const CumSumInfo& shape, OPKIT_SITE)                                                            \
-    {                                                                                                                 \
-        OPKIT_REQUIRE(name, T, floats);                                                                               \
-        opkit::kernel::cumulative_sum({#name, site}, config.isLastAxis, dst.view,                                     \
-                                      config.outputLastRow ? &last_row.view : nullptr, src.view,                      \
-                                      {shape.outter, shape.inner, shape.inner});                                      \
+#define OPKIT_CUMSUM(scratch, name)                                                                 \
+    template <class T, const CumSumConfig& config = defaultCumSumConfig>                            \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& last_row, const LocalTensor<T>& src, \
+              scratch const CumSumInfo& shape, OPKIT_SITE) {                                        \
+        OPKIT_REQUIRE(name, T, floats);                                                             \
+        opkit::kernel::cumulative_sum({#name, site}, config.isLastAxis, dst.view,                   \
+                                      config.outputLastRow ? &last_row.view : nullptr, src.view,    \
+                                      {shape.outter, shape.inner, shape.inner});                    \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_CUMSUM, CumSum)
 
@@ -81,9 +87,7 @@ struct SoftMaxShapeInfo {
     uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
 
     // A caller that gives no shape has given it to the tensor, or to the tiling.
-    template <class Tiling>
-    opkit::kernel::Matrix matrix(const ShapeInfo& known, const Tiling& tiling) const
-    {
+    template <class Tiling> opkit::kernel::Matrix matrix(const ShapeInfo& known, const Tiling& tiling) const {
         if (srcM != 0 && srcK != 0) return {srcM, oriSrcK, srcK};
         if (known.shapeDim == 0) return {tiling.srcM, tiling.srcK, tiling.srcK};
         uint32_t rows = 1;
@@ -92,14 +96,13 @@ struct SoftMaxShapeInfo {
     }
 };
 
-#define OPKIT_SOFTMAX_TAIL const Tiling& tiling, const SoftMaxShapeInfo& shape = {}, OPKIT_SITE
+#define OPKIT_SOFTMAX_TAIL const Tiling &tiling, const SoftMaxShapeInfo &shape = {}, OPKIT_SITE
 #define OPKIT_IS_TILING class Tiling, class = decltype(Tiling::splitM)
 #define OPKIT_SOFTMAX_WITH_SUMS(scratch, name, given)                                                     \
     template <class T, bool = false, bool = false, bool fractal = false,                                  \
               const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, class U, OPKIT_IS_TILING>                \
     void name(const LocalTensor<T>& dst, const LocalTensor<U>& sums, const LocalTensor<U>& maxima,        \
-              const LocalTensor<T>& src, scratch OPKIT_SOFTMAX_TAIL)                                      \
-    {                                                                                                     \
+              const LocalTensor<T>& src, scratch OPKIT_SOFTMAX_TAIL) {                                    \
         OPKIT_REQUIRE(name, T, floats);                                                                   \
         static_assert(!fractal, "opkit: " #name " on the NZ format is out of scope for the CPU runtime"); \
         const uint32_t copies = config.mode == SoftmaxMode::SOFTMAX_NORMAL ? 32 / sizeof(U) : 1;          \
@@ -109,53 +112,51 @@ struct SoftMaxShapeInfo {
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX_WITH_SUMS, SoftMax, false)
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX_WITH_SUMS, SimpleSoftMax, true)
 
-#define OPKIT_SOFTMAX(scratch, name)                                                                                 \
-    template <class T, bool = false, bool = false, const SoftmaxConfig& = SOFTMAX_DEFAULT_CFG, OPKIT_IS_TILING>      \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, scratch OPKIT_SOFTMAX_TAIL)                      \
-    {                                                                                                                \
-        OPKIT_REQUIRE(name, T, floats);                                                                              \
-        opkit::kernel::softmax({#name, site}, dst.view, nullptr, nullptr, src.view,                                  \
-                               shape.matrix(src.GetShapeInfo(), tiling), 0, false);                                  \
+#define OPKIT_SOFTMAX(scratch, name)                                                                            \
+    template <class T, bool = false, bool = false, const SoftmaxConfig& = SOFTMAX_DEFAULT_CFG, OPKIT_IS_TILING> \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, scratch OPKIT_SOFTMAX_TAIL) {               \
+        OPKIT_REQUIRE(name, T, floats);                                                                         \
+        opkit::kernel::softmax({#name, site}, dst.view, nullptr, nullptr, src.view,                             \
+                               shape.matrix(src.GetShapeInfo(), tiling), 0, false);                             \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX, SoftMax)
 
-#define OPKIT_SOFTMAX_GRADIENT(scratch, name, front_parameter, front)                                               \
-    template <class T, bool = false, bool fractal = false, OPKIT_IS_TILING>                                         \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& gradient, const LocalTensor<T>& src,                 \
-              scratch const Tiling& tiling, front_parameter() const SoftMaxShapeInfo& shape = {}, OPKIT_SITE)       \
-    {                                                                                                               \
-        OPKIT_REQUIRE(name, T, floats);                                                                             \
-        static_assert(!fractal, "opkit: " #name " on the NZ format is out of scope for the CPU runtime");           \
-        opkit::kernel::softmax_gradient({#name, site}, dst.view, gradient.view, src.view,                           \
-                                        shape.matrix(src.GetShapeInfo(), tiling), front);                           \
+#define OPKIT_SOFTMAX_GRADIENT(scratch, name, front_parameter, front)                                           \
+    template <class T, bool = false, bool fractal = false, OPKIT_IS_TILING>                                     \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& gradient, const LocalTensor<T>& src,             \
+              scratch const Tiling& tiling, front_parameter() const SoftMaxShapeInfo& shape = {}, OPKIT_SITE) { \
+        OPKIT_REQUIRE(name, T, floats);                                                                         \
+        static_assert(!fractal, "opkit: " #name " on the NZ format is out of scope for the CPU runtime");       \
+        opkit::kernel::softmax_gradient({#name, site}, dst.view, gradient.view, src.view,                       \
+                                        shape.matrix(src.GetShapeInfo(), tiling), front);                       \
     }
 #define OPKIT_FRONT_OPTION() bool front = false,
 #define OPKIT_NO_OPTION()
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX_GRADIENT, SoftmaxGrad, OPKIT_FRONT_OPTION, front)
 OPKIT_SCRATCH_FORMS(OPKIT_SOFTMAX_GRADIENT, SoftmaxGradFront, OPKIT_NO_OPTION, true)
 
-#define OPKIT_BROADCAST(name)                                                                                    \
-    template <class T, int32_t rank, int32_t axis, bool = false>                                                 \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dst_shape,                   \
-              const uint32_t* src_shape, const LocalTensor<uint8_t>& = {}, OPKIT_SITE)                           \
-    {                                                                                                            \
-        OPKIT_REQUIRE(name, T, broadcast);                                                                       \
-        opkit::kernel::broadcast({#name, site}, dst.view, src.view, rank, dst_shape, src_shape);                 \
+#define OPKIT_BROADCAST(name)                                                                    \
+    template <class T, int32_t rank, int32_t axis, bool = false>                                 \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dst_shape,   \
+              const uint32_t* src_shape, const LocalTensor<uint8_t>& = {}, OPKIT_SITE) {         \
+        OPKIT_REQUIRE(name, T, broadcast);                                                       \
+        opkit::kernel::broadcast({#name, site}, dst.view, src.view, rank, dst_shape, src_shape); \
     }
 OPKIT_BROADCAST(Broadcast)
 OPKIT_BROADCAST(BroadCast)
 
-struct SelectWithBytesMaskShapeInfo { uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0; };
+struct SelectWithBytesMaskShapeInfo {
+    uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
+};
 
-#define OPKIT_SELECT_BYTES(name, First, Second)                                                                      \
-    template <class T, class U, bool = true>                                                                         \
-    void name(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<U>& mask,          \
-              const LocalTensor<uint8_t>&, const SelectWithBytesMaskShapeInfo& shape, OPKIT_SITE)                    \
-    {                                                                                                                \
-        using namespace opkit::kernel;                                                                               \
-        OPKIT_REQUIRE(name, T, floats);                                                                              \
-        select_by_bytes({#name, site}, dst.view, source(src0), source(src1), mask.view,                              \
-                        {shape.firstAxis, shape.srcLastAxis, shape.srcLastAxis}, shape.maskLastAxis);                \
+#define OPKIT_SELECT_BYTES(name, First, Second)                                                             \
+    template <class T, class U, bool = true>                                                                \
+    void name(const LocalTensor<T>& dst, const First& src0, const Second& src1, const LocalTensor<U>& mask, \
+              const LocalTensor<uint8_t>&, const SelectWithBytesMaskShapeInfo& shape, OPKIT_SITE) {         \
+        using namespace opkit::kernel;                                                                      \
+        OPKIT_REQUIRE(name, T, floats);                                                                     \
+        select_by_bytes({#name, site}, dst.view, source(src0), source(src1), mask.view,                     \
+                        {shape.firstAxis, shape.srcLastAxis, shape.srcLastAxis}, shape.maskLastAxis);       \
     }
 OPKIT_SELECT_BYTES(Select, LocalTensor<T>, T)
 OPKIT_SELECT_BYTES(Select, T, LocalTensor<T>)
@@ -172,20 +173,18 @@ struct UnPadParams {
 #define OPKIT_UNPAD(scratch, name)                                                                        \
     template <class T, class Tiling, class = decltype(Tiling::srcWidth)>                                  \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& pad,               \
-              scratch const Tiling& tiling, OPKIT_SITE)                                                   \
-    {                                                                                                     \
+              scratch const Tiling& tiling, OPKIT_SITE) {                                                 \
         OPKIT_REQUIRE(name, T, move);                                                                     \
         opkit::kernel::compact_rows({#name, site}, dst.view, src.view,                                    \
                                     {tiling.srcHeight, tiling.srcWidth - pad.rightPad, tiling.srcWidth}); \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_UNPAD, UnPad)
 
-#define OPKIT_QUANTIZE(scratch, name)                                                                               \
-    template <class T, bool = false, const auto&...>                                                                \
-    void name(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, scratch float scale, float offset,         \
-              int64_t count = -1, OPKIT_SITE)                                                                       \
-    {                                                                                                               \
-        OPKIT_REQUIRE(name, T, floats);                                                                             \
+#define OPKIT_QUANTIZE(scratch, name)                                                                                 \
+    template <class T, bool = false, const auto&...>                                                                  \
+    void name(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, scratch float scale, float offset,           \
+              int64_t count = -1, OPKIT_SITE) {                                                                       \
+        OPKIT_REQUIRE(name, T, floats);                                                                               \
         opkit::kernel::quantize({#name, site}, dst.view, src.view, scale, offset, count < 0 ? src.GetSize() : count); \
     }
 OPKIT_SCRATCH_FORMS(OPKIT_QUANTIZE, AscendQuant)

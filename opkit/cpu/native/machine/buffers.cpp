@@ -1,7 +1,5 @@
-// The Unified Buffer: its division into buffers, the queues that pass them on, and the checks on every access.
-#include <vector>
-
-#include "opkit/machine/core.h"
+// The Unified Buffer: its division into buffers, and the queues that pass them on.
+#include "opkit/machine/events.h"
 
 namespace opkit::kernel {
 namespace {
@@ -16,15 +14,14 @@ std::vector<KnownShape> shapes;
 
 uint32_t& held_at(const Buffer& buffer) { return core->held[static_cast<int>(buffer.position)]; }
 
-void view_buffer(Local& tensor, Buffer& buffer)
-{
-    tensor.data = core->ub + buffer.offset;
+void view_buffer(Local& tensor, Buffer& buffer) {
+    tensor.space = space_of(buffer.position);
+    tensor.data = core->memory(tensor.space).data + buffer.offset;
     tensor.bytes = buffer.bytes;
     tensor.buffer = &buffer;
 }
 
-uint32_t take(Pool& pool, uint64_t bytes, const char* api, Site site)
-{
+uint32_t take(Pool& pool, uint64_t bytes, const char* api, Site site) {
     const uint32_t offset = pool.next;
     const uint64_t end = offset + bytes;
     if (end > pool.end) {
@@ -37,16 +34,12 @@ uint32_t take(Pool& pool, uint64_t bytes, const char* api, Site site)
     return offset;
 }
 
-void require_buffers(const Queue& queue, const char* api, Site site)
-{
-    core->site = site;
+void require_buffers(const Queue& queue, const char* api, Site site) {
     if (queue.count == 0)
         stop("buffer-uninitialized", site, "%s on a queue or TBuf that InitBuffer has given no memory", api);
 }
 
-Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, Site site)
-{
-    core->site = site;
+Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, Site site) {
     if (!tensor.buffer) stop("queue-wrong-tensor", site, "%s of a tensor that no queue has allocated", api);
     if (tensor.buffer < queue.buffers || tensor.buffer >= queue.buffers + queue.count) {
         report(Severity::Warning, "queue-wrong-tensor", site, "%s of a tensor that belongs to another queue or a TBuf",
@@ -55,10 +48,20 @@ Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, S
     return *tensor.buffer;
 }
 
+void give_signal(const Call& call, Event& event, Pipe to) {
+    event.from = call.pipe;
+    event.to = to;
+    signal(call, event);
+}
+
+// A buffer's first use has no signal to wait for.
+void take_signal(const Call& call, Event& event) {
+    if (event.signals > event.waits) wait_next(call, event);
+}
+
 }  // namespace
 
-void open_pipe(void* pipe, Pool& pool, Site site)
-{
+void open_pipe(void* pipe, Pool& pool, Site site) {
     if (core->pipe && core->pipe != pipe) {
         // Operators that ship with CANN keep an idle pipe alive, so only one that has buffers is an error.
         report(core->pool->used > 0 ? Severity::Error : Severity::Note, "second-pipe", site,
@@ -70,17 +73,17 @@ void open_pipe(void* pipe, Pool& pool, Site site)
     reset_pool(pool);
 }
 
-void close_pipe(void* pipe)
-{
+void close_pipe(void* pipe) {
     if (!core || core->pipe != pipe) return;
+    // They may lie in buffers that end with the pipe.
+    settle_references();
     core->pipe = nullptr;
     core->pool = nullptr;
 }
 
 void* live_pipe() { return core->pipe; }
 
-void reset_pool(Pool& pool)
-{
+void reset_pool(Pool& pool) {
     if (&pool == core->pool) {
         std::memset(core->held, 0, sizeof core->held);
         std::memset(core->events_taken, 0, sizeof core->events_taken);
@@ -95,17 +98,15 @@ void reset_pool(Pool& pool)
     pool.next = pool.begin;
 }
 
-void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site)
-{
+void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site) {
     const uint64_t size = round_up(bytes, block_bytes);
     child.begin = child.next = shared ? shared->begin : take(parent, size, "InitBufPool", site);
     child.end = child.begin + size;
     child.used = 0;
 }
 
-void init_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool scratch, Site site)
-{
-    core->site = site;
+void init_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool scratch, Site site) {
+    const Call call("InitBuffer", site, Pipe::S);
     if (pool.used + count > pool.capacity) {
         stop("too-many-buffers", site, "InitBuffer brings the number of buffers to %u; at most %u are allowed",
              pool.used + count, pool.capacity);
@@ -116,21 +117,20 @@ void init_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool s
     queue.cursor = queue.queued = 0;
     for (uint32_t i = 0; i < count; ++i) {
         const uint32_t offset = take(pool, size, "InitBuffer", site);
-        pool.buffers[pool.used++] = {offset, size, scratch ? State::Scratch : State::Free, queue.position, 0};
+        pool.buffers[pool.used++] = {offset, size, scratch ? State::Scratch : State::Free, queue.position};
     }
 }
 
-bool has_idle_buffer(const Queue& queue)
-{
+bool has_idle_buffer(const Queue& queue) {
     for (uint32_t i = 0; i < queue.count; ++i) {
         if (queue.buffers[i].state == State::Free) return true;
     }
     return false;
 }
 
-void allocate(Queue& queue, Local& tensor, Site site)
-{
-    require_buffers(queue, "AllocTensor", site);
+void allocate(Queue& queue, Local& tensor, Site site) {
+    const Call call("AllocTensor", site, queue.route.from);
+    require_buffers(queue, call.api, site);
     if (!has_idle_buffer(queue)) {
         stop("queue-exhausted", site,
              "AllocTensor never returns: all %u buffers of the queue are in use; is a FreeTensor missing?",
@@ -143,48 +143,50 @@ void allocate(Queue& queue, Local& tensor, Site site)
     } while (buffer->state != State::Free);
     buffer->state = State::Held;
     view_buffer(tensor, *buffer);
+    take_signal(call, buffer->freed);
 
-    const uint32_t limit = is_arch(1001) ? 4 : 8;
+    const uint32_t limit = architecture().event_ids;
     if (++held_at(*buffer) > limit) {
         report(Severity::Error, "too-many-tensors", site, "%u tensors are held at one position; at most %u are allowed",
                held_at(*buffer), limit);
     }
 }
 
-void release(Queue& queue, const Local& tensor, Site site)
-{
-    Buffer& buffer = queue_buffer(queue, tensor, "FreeTensor", site);
+void release(Queue& queue, const Local& tensor, Site site) {
+    const Call call("FreeTensor", site, queue.route.to);
+    Buffer& buffer = queue_buffer(queue, tensor, call.api, site);
     if (buffer.state == State::Scratch) return;
     if (buffer.state == State::Free) {
         report(Severity::Error, "queue-double-free", site, "FreeTensor of a tensor that is already free");
         return;
     }
     buffer.state = State::Free;
-    held_at(buffer) -= held_at(buffer) > 0;
+    if (held_at(buffer) > 0) --held_at(buffer);
+    give_signal(call, buffer.freed, queue.route.from);
 }
 
-void enqueue(Queue& queue, Buffer** order, const Local& tensor, Site site)
-{
-    Buffer& buffer = queue_buffer(queue, tensor, "EnQue", site);
+void enqueue(Queue& queue, Buffer** order, const Local& tensor, Route route, Site site) {
+    const Call call("EnQue", site, route.from);
+    Buffer& buffer = queue_buffer(queue, tensor, call.api, site);
     if (queue.queued >= static_cast<uint32_t>(queue.depth)) {
         stop("queue-full", site, "EnQue on a queue of depth %d that is full; is a DeQue missing?", queue.depth);
     }
     if (buffer.state == State::Held) buffer.state = State::Queued;
     order[queue.queued++] = &buffer;
+    give_signal(call, buffer.filled, route.to);
 }
 
-void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site)
-{
-    core->site = site;
+void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site) {
+    const Call call("DeQue", site, queue.queued > 0 ? order[0]->filled.to : queue.route.to);
     if (queue.queued == 0) stop("queue-empty", site, "DeQue from an empty queue; is an EnQue missing?");
     Buffer& buffer = *order[0];
     std::memmove(order, order + 1, --queue.queued * sizeof *order);
     if (buffer.state == State::Queued) buffer.state = State::Held;
     view_buffer(tensor, buffer);
+    take_signal(call, buffer.filled);
 }
 
-void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset)
-{
+void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset) {
     // Kernels fetch buffers that this tiling leaves without memory, so only an access is an error.
     if (queue.count == 0) return;
     view_buffer(tensor, queue.buffers[0]);
@@ -192,77 +194,42 @@ void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t 
     if (elements >= 0) tensor.bytes = elements * tensor.bits / 8;
 }
 
-void view_address(Local& tensor, uint32_t offset, uint32_t elements)
-{
-    tensor.data = core->ub + offset;
+void view_address(Local& tensor, Space space, uint32_t offset, uint32_t elements) {
+    tensor.space = space;
     tensor.bytes = uint64_t{elements} * tensor.bits / 8;
-    peak_ub_bytes = greatest(peak_ub_bytes, uint64_t{offset} + tensor.bytes);
+    if (uint8_t* const memory = core->memory(space).data) tensor.data = memory + offset;
+    if (space == Space::UB) peak_ub_bytes = greatest(peak_ub_bytes, uint64_t{offset} + tensor.bytes);
 }
 
-void view_unallocated(Local& tensor)
-{
+void view_pointer(Local& tensor, const void* address) {
+    tensor.data = static_cast<uint8_t*>(const_cast<void*>(address));
+    for (const Memory& memory : core->memories) {
+        const uint64_t offset = tensor.data - memory.data;
+        if (offset >= memory.bytes) continue;
+        tensor.space = static_cast<Space>(&memory - core->memories);
+        for (uint32_t i = 0; core->pool && i < core->pool->used; ++i) {
+            Buffer& buffer = core->pool->buffers[i];
+            if (space_of(buffer.position) == tensor.space && offset - buffer.offset < buffer.bytes)
+                tensor.buffer = &buffer;
+        }
+    }
+}
+
+void view_unallocated(Local& tensor) {
     const uint32_t used = least(core->pool ? core->pool->next : 0, request->unit.ub_bytes);
-    tensor.data = core->ub + used;
+    tensor.data = core->ub() + used;
     tensor.bytes = request->unit.ub_bytes - used;
     tensor.buffer = nullptr;
 }
 
-void advance(Local& tensor, uint32_t elements)
-{
+void advance(Local& tensor, uint32_t elements) {
     // Addresses have 32 bits, so a negative offset steps back.
     const auto bytes = static_cast<int32_t>(tensor.bits == 4 ? elements / 2 : elements * (tensor.bits / 8));
     if (tensor.data) tensor.data += bytes;
     tensor.bytes = greatest<int64_t>(int64_t{tensor.bytes} - bytes, 0);
 }
 
-void check_local(const Call& call, const char* operand, const Local& tensor, uint64_t bytes, Access access,
-                 uint32_t alignment)
-{
-    core->site = call.site;
-    if (bytes == 0) return;
-    if (!tensor.data) stop("buffer-uninitialized", call.site, "%s: %s has no memory", call.api, operand);
-    const char* const verb = access == Access::Read ? "reads" : "writes";
-    const int64_t offset = tensor.data - core->ub;
-    const uint32_t size = request->unit.ub_bytes;
-    if (offset < 0 || bytes > size || offset + bytes > size) {
-        stop("ub-out-of-bounds", call.site,
-             "%s %s %" PRIu64 " bytes of %s at offset %" PRId64 ", outside the %u bytes of the Unified Buffer",
-             call.api, verb, bytes, operand, offset, size);
-    }
-    if (offset & (alignment - 1)) {
-        report(Severity::Error, "ub-misaligned", call.site,
-               "%s: %s starts at offset %" PRId64 ", which is not a multiple of %u bytes", call.api, operand, offset,
-               alignment);
-    }
-    if (!tensor.buffer) return;
-    const Buffer& buffer = *tensor.buffer;
-    const int64_t start = offset - buffer.offset;
-    if (start < 0 || start + bytes > buffer.bytes) {
-        report(access == Access::Read ? Severity::Note : Severity::Warning,
-               access == Access::Read ? "ub-read-past-buffer" : "ub-write-past-buffer", call.site,
-               "%s %s bytes %" PRId64 " to %" PRId64 " of %s, whose buffer has %u", call.api, verb, start,
-               start + static_cast<int64_t>(bytes), operand, buffer.bytes);
-    }
-    if (buffer.state == State::Free) {
-        // The vector pipe is the next to write an output buffer, and it does not overtake its own read.
-        const bool is_copy = std::strncmp(call.api, "DataCopy", 8) == 0;
-        const bool harmless = access == Access::Read && buffer.position == AscendC::TPosition::VECOUT && !is_copy;
-        report(harmless ? Severity::Note : Severity::Warning, "use-after-free", call.site, "%s %s %s after FreeTensor",
-               call.api, verb, operand);
-    }
-}
-
-void* local_element(const Local& tensor, uint32_t index, bool write, Site site)
-{
-    Local element = tensor;
-    advance(element, index);
-    check_local({write ? "SetValue" : "GetValue", site}, "the tensor", element, (tensor.bits + 7) / 8,
-                write ? Access::Write : Access::Read, 1);
-    return element.data;
-}
-
-AscendC::ShapeInfo& shape_of(const void* data)
-{
+AscendC::ShapeInfo& shape_of(const void* data) {
     for (KnownShape& known : shapes) {
         if (known.data == data) return known.shape;
     }
@@ -274,13 +241,11 @@ void forget_shapes() { shapes.clear(); }
 }  // namespace opkit::kernel
 
 AscendC::ShapeInfo::ShapeInfo(uint8_t rank, const uint32_t* dims, DataFormat format)
-    : ShapeInfo(rank, dims, rank, dims, format)
-{}
+    : ShapeInfo(rank, dims, rank, dims, format) {}
 
 AscendC::ShapeInfo::ShapeInfo(uint8_t rank, const uint32_t* dims, uint8_t original_rank, const uint32_t* original_dims,
                               DataFormat format)
-    : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format)
-{
+    : shapeDim(rank), originalShapeDim(original_rank), dataFormat(format) {
     for (uint32_t axis = 0; axis < rank && axis < 8; ++axis) shape[axis] = dims[axis];
     for (uint32_t axis = 0; axis < original_rank && axis < 8; ++axis) originalShape[axis] = original_dims[axis];
 }

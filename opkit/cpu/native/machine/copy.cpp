@@ -1,14 +1,12 @@
 // DataCopy and DataCopyPad.
-#include "opkit/machine/core.h"
+#include "opkit/machine/global_memory.h"
 
 namespace opkit::kernel {
 namespace {
 
 constexpr int64_t max_rows = 4095, max_row_bytes = 2097151;
 
-template <class Length>
-void assign(CopyRows<Length>& params, const CopyArguments& passed)
-{
+template <class Length> void assign(CopyRows<Length>& params, const CopyArguments& passed) {
     params.blockCount = passed.count;
     params.blockLen = passed.length;
     params.srcStride = passed.source_gap;
@@ -17,15 +15,11 @@ void assign(CopyRows<Length>& params, const CopyArguments& passed)
 }
 
 // What the kernel meant by a field: the constructor's argument, unless the field was assigned since.
-template <class Field>
-int64_t meant(Field field, int64_t passed)
-{
+template <class Field> int64_t meant(Field field, int64_t passed) {
     return static_cast<Field>(passed) == field ? passed : field;
 }
 
-template <class Length>
-void assign(Rows& rows, const CopyRows<Length>& params)
-{
+template <class Length> void assign(Rows& rows, const CopyRows<Length>& params) {
     rows.count = params.blockCount;
     rows.length = params.blockLen;
     rows.source_gap = params.srcStride;
@@ -35,22 +29,20 @@ void assign(Rows& rows, const CopyRows<Length>& params)
                    meant(params.dstStride, params.passed.destination_gap)};
 }
 
-void check_field(const Call& call, const char* field, int64_t passed, int64_t kept)
-{
+void check_field(const Call& call, const char* field, int64_t passed, int64_t kept) {
     if (passed == kept) return;
     report(Severity::Error, "copy-parameter", call.site, "%s: %s is %" PRId64 ", which its field cuts to %" PRId64,
            call.api, field, passed, kept);
 }
 
-void check_fields(const Call& call, const Rows& rows)
-{
+void check_fields(const Call& call, const Rows& rows) {
     check_field(call, "blockCount", rows.passed.count, rows.count);
     if (rows.count > 0) check_field(call, "blockLen", rows.passed.length, rows.length);
     if (rows.count > 1 && rows.length > 0) {
         check_field(call, "srcStride", rows.passed.source_gap, rows.source_gap);
         check_field(call, "dstStride", rows.passed.destination_gap, rows.destination_gap);
     }
-    if (rows.count > max_rows && !is_register_based()) {
+    if (rows.count > max_rows && !architecture().vector_registers) {
         report(Severity::Error, "copy-parameter", call.site,
                "%s: blockCount is %" PRId64 "; at most %" PRId64 " is allowed", call.api, rows.count, max_rows);
     }
@@ -59,12 +51,9 @@ void check_fields(const Call& call, const Rows& rows)
 // A copy in bytes. A step leads from the start of one row to the start of the next.
 struct Plan {
     uint64_t rows, bytes, source_step, destination_step;
-
-    uint64_t span(uint64_t step, uint64_t row_bytes) const { return rows == 0 ? 0 : (rows - 1) * step + row_bytes; }
 };
 
-Plan plan_blocks(const Call& call, const Rows& rows, uint32_t element_bits)
-{
+Plan plan_blocks(const Call& call, const Rows& rows, uint32_t element_bits) {
     if (rows.counted) {
         const uint64_t bytes = rows.length * element_bits / 8, whole = bytes / block_bytes * block_bytes;
         if (whole != bytes) {
@@ -82,9 +71,8 @@ Plan plan_blocks(const Call& call, const Rows& rows, uint32_t element_bits)
 }
 
 // The number of rows to copy.
-uint64_t check_byte_rows(const Call& call, const Rows& rows, uint32_t element_bits)
-{
-    if (is_arch(1001) || is_arch(2002)) fail_unavailable(call);
+uint64_t check_byte_rows(const Call& call, const Rows& rows, uint32_t element_bits) {
+    if (!architecture().copy_pad) fail_unavailable(call);
     check_fields(call, rows);
     if (rows.count == 0 || rows.length == 0) return 0;
     if (rows.length > max_row_bytes) {
@@ -99,15 +87,13 @@ uint64_t check_byte_rows(const Call& call, const Rows& rows, uint32_t element_bi
     return rows.count;
 }
 
-void repeat_value(uint8_t* to, uint64_t bytes, const void* value, uint32_t size)
-{
+void repeat_value(uint8_t* to, uint64_t bytes, const void* value, uint32_t size) {
     if (!value) return poison(to, bytes);
     for (uint64_t i = 0; i < bytes; ++i) to[i] = static_cast<const uint8_t*>(value)[i % size];
 }
 
-void copy_out(const Call& call, const Global& dst, const Local& src, const Plan& plan)
-{
-    check_local(call, "src", src, plan.span(plan.source_step, plan.bytes), Access::Read);
+void copy_out(const Call& call, const Global& dst, const Local& src, const Plan& plan) {
+    touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read);
     for (uint64_t row = 0; row < plan.rows; ++row) {
         write_global(call, dst, row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
     }
@@ -119,36 +105,33 @@ Rows::Rows(uint32_t elements) : count(1), length(elements), source_gap(0), desti
 Rows::Rows(const AscendC::DataCopyParams& params) { assign(*this, params); }
 Rows::Rows(const AscendC::DataCopyExtParams& params) { assign(*this, params); }
 
-void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site site)
-{
-    const Call call{"DataCopy", site};
+void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site site) {
+    const Call call("DataCopy", site, Pipe::MTE2);
     const Plan plan = plan_blocks(call, rows, dst.bits);
-    check_local(call, "dst", dst, plan.span(plan.destination_step, plan.bytes), Access::Write);
+    touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
     for (uint64_t row = 0; row < plan.rows; ++row) {
         read_global(call, src, row * plan.source_step, dst.data + row * plan.destination_step, plan.bytes);
     }
 }
 
-void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site site)
-{
-    const Call call{"DataCopy", site};
+void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site site) {
+    const Call call("DataCopy", site, Pipe::MTE3);
     copy_out(call, dst, src, plan_blocks(call, rows, src.bits));
 }
 
-void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site)
-{
-    const Call call{"DataCopy", site};
+void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site) {
+    const Call call("DataCopy", site, Pipe::V);
     const Plan plan = plan_blocks(call, rows, src.bits);
-    check_local(call, "src", src, plan.span(plan.source_step, plan.bytes), Access::Read);
-    check_local(call, "dst", dst, plan.span(plan.destination_step, plan.bytes), Access::Write);
+    touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read);
+    touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
     for (uint64_t row = 0; row < plan.rows; ++row) {
         std::memmove(dst.data + row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
     }
 }
 
-void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact, Site site)
-{
-    const Call call{"DataCopyPad", site};
+void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact,
+                Site site) {
+    const Call call("DataCopyPad", site, Pipe::MTE2);
     const uint64_t count = check_byte_rows(call, rows, dst.bits);
     if (count == 0) return;
     const uint32_t size = (dst.bits + 7) / 8;
@@ -162,7 +145,7 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
     const uint64_t row_bytes = compact ? bytes : round_up(left + bytes + right, block_bytes);
     const Plan plan{count, bytes, bytes + rows.source_gap,
                     row_bytes + (compact ? 0 : rows.destination_gap * block_bytes)};
-    check_local(call, "dst", dst, plan.span(plan.destination_step, row_bytes), Access::Write);
+    touch(call, "dst", dst, {plan.rows, plan.destination_step, row_bytes}, Access::Write);
 
     const void* const value = padding.given ? padding.value : core->has_pad_value ? &core->pad_value : nullptr;
     for (uint64_t row = 0; row < count; ++row) {
@@ -174,16 +157,14 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
     }
 }
 
-void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site)
-{
-    const Call call{"DataCopyPad", site};
+void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site) {
+    const Call call("DataCopyPad", site, Pipe::MTE3);
     const uint64_t count = check_byte_rows(call, rows, src.bits), bytes = rows.length;
     const uint64_t source_step = compact ? bytes : round_up(bytes, block_bytes) + rows.source_gap * block_bytes;
     copy_out(call, dst, src, {count, bytes, source_step, bytes + rows.destination_gap});
 }
 
-void fill_global(const Call& call, const Global& dst, uint64_t count, const void* value)
-{
+void fill_global(const Call& call, const Global& dst, uint64_t count, const void* value) {
     uint8_t chunk[4096];
     const uint64_t bytes = count * dst.bits / 8;
     if (static_cast<int64_t>(count) < 0 || bytes > uint64_t{1} << 36) {
@@ -196,30 +177,26 @@ void fill_global(const Call& call, const Global& dst, uint64_t count, const void
     }
 }
 
-void set_pad_value(const void* value, uint32_t bytes)
-{
+void set_pad_value(const void* value, uint32_t bytes) {
     core->has_pad_value = true;
     std::memcpy(&core->pad_value, value, bytes);
 }
 
-void set_atomic(Op op, Type type, Site site)
-{
-    core->atomic = op;
+void set_atomic(Atomic mode, Type type, Site site) {
+    core->atomic = mode;
     core->atomic_site = site;
-    if (op != Op::Copy) core->atomic_type = type;
+    if (mode != Atomic::Off) core->atomic_type = type;
 }
 
 void set_atomic_type(Type type) { core->atomic_type = type; }
 
 }  // namespace opkit::kernel
 
-AscendC::DataCopyParams::DataCopyParams(int64_t count, int64_t length, int64_t source_gap, int64_t destination_gap)
-{
+AscendC::DataCopyParams::DataCopyParams(int64_t count, int64_t length, int64_t source_gap, int64_t destination_gap) {
     opkit::kernel::assign(*this, {count, length, source_gap, destination_gap});
 }
 
 AscendC::DataCopyExtParams::DataCopyExtParams(int64_t count, int64_t length, int64_t source_gap,
-                                              int64_t destination_gap, uint32_t)
-{
+                                              int64_t destination_gap, uint32_t) {
     opkit::kernel::assign(*this, {count, length, source_gap, destination_gap});
 }

@@ -1,9 +1,10 @@
 // A launch from start to finish, and the findings that it gathers.
 #include <cstdarg>
 #include <cstdio>
-#include <vector>
 
-#include "opkit/machine/core.h"
+#include "opkit/checks/checker.h"
+#include "opkit/machine/global_memory.h"
+#include "opkit/machine/scheduler.h"
 
 namespace opkit::kernel {
 
@@ -18,9 +19,9 @@ struct Message {
 };
 std::vector<Finding> findings;
 std::vector<Message> messages;
+const Architecture* current_architecture;
 
-void record(Severity severity, const char* rule, Site site, const char* format, va_list arguments)
-{
+void record(Severity severity, const char* rule, Site site, const char* format, va_list arguments) {
     for (Finding& known : findings) {
         // Findings without a line are about one tensor each, so they never merge.
         if (site.line != 0 && known.line == site.line && known.severity == severity &&
@@ -35,16 +36,27 @@ void record(Severity severity, const char* rule, Site site, const char* format, 
 
 }  // namespace
 
-void report(Severity severity, const char* rule, Site site, const char* format, ...)
-{
+const Architecture& architecture() { return *current_architecture; }
+
+const char* name_of(Pipe pipe) {
+    constexpr const char* names[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
+    return pipe == Pipe::Fix ? "FIX" : names[static_cast<int>(pipe)];
+}
+
+const char* name_of(Space space) {
+    constexpr const char* names[] = {"global memory",  "the Unified Buffer", "L1", "L0A", "L0B", "L0C",
+                                     "the bias table", "the Fixpipe buffer"};
+    return names[static_cast<int>(space)];
+}
+
+void report(Severity severity, const char* rule, Site site, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
     record(severity, rule, site, format, arguments);
     va_end(arguments);
 }
 
-void stop(const char* rule, Site site, const char* format, ...)
-{
+void stop(const char* rule, Site site, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
     record(Severity::Error, rule, site, format, arguments);
@@ -54,13 +66,11 @@ void stop(const char* rule, Site site, const char* format, ...)
 
 void fail_assertion(const char* condition, Site site) { stop("assertion", site, "an assertion failed: %s", condition); }
 
-void fail_unavailable(const Call& call)
-{
+void fail_unavailable(const Call& call) {
     stop("api-unavailable", call.site, "%s does not exist on architecture %u", call.api, request->unit.arch);
 }
 
-void print(const char* format, ...)
-{
+void print(const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
     std::vprintf(format, arguments);
@@ -68,8 +78,7 @@ void print(const char* format, ...)
     std::fflush(stdout);
 }
 
-void poison(void* data, uint64_t bytes)
-{
+void poison(void* data, uint64_t bytes) {
     constexpr uint64_t word = poison_pattern * 0x0001000100010001u;
     static constexpr uint64_t words[8] = {word, word, word, word, word, word, word, word};
     auto* at = static_cast<uint8_t*>(data);
@@ -81,19 +90,23 @@ void poison(void* data, uint64_t bytes)
     if (bytes > 0) std::memcpy(at, words, bytes);
 }
 
-Report launch(const Launch& launch_request)
-{
+Report launch(const Launch& launch_request) {
     request = &launch_request;
+    for (const Architecture& known : architectures) {
+        if (known.number == request->unit.arch) current_architecture = &known;
+    }
     peak_ub_bytes = 0;
     findings.clear();
     messages.clear();
     forget_shapes();
-    reset_synchronisation();
+    forget_events();
     open_regions();
+    choose_checkers(request->observer);
+    for (Checker* checker : checkers) checker->launch_began();
 
     Report result{};
-    result.completed = run_blocks();
-    close_regions(result);
+    result.completed = run_cores();
+    for (Checker* checker : checkers) checker->launch_ended(result);
 
     for (size_t i = 0; i < findings.size(); ++i) findings[i].message = messages[i].text;
     result.findings = findings.data();
@@ -104,8 +117,7 @@ Report launch(const Launch& launch_request)
 
 Progress progress() { return core ? Progress{core->site, core->block} : Progress{Site("", 0), 0}; }
 
-size_t describe_tensor_list(const ListedTensor* tensors, uint32_t count, uint64_t* words)
-{
+size_t describe_tensor_list(const ListedTensor* tensors, uint32_t count, uint64_t* words) {
     size_t used = 1;
     const auto append = [&](uint64_t word) {
         if (words) words[used] = word;

@@ -28,6 +28,8 @@ struct Region {
     uint32_t element_bytes;
 };
 
+class Checker;
+
 struct Launch {
     void (*entry)(uint8_t** arguments);
     uint8_t** arguments;
@@ -37,6 +39,7 @@ struct Launch {
     uint32_t region_count;
     uint8_t* user_workspace;    // what GetUserWorkspace returns
     uint8_t* system_workspace;  // what GetSysWorkSpacePtr returns
+    Checker* observer;          // sees the launch after opkit's own checkers; may be null
 };
 
 enum class Severity : uint32_t { Note, Warning, Error };
@@ -48,8 +51,7 @@ struct Site {
 
     constexpr explicit Site(const char* file_name, uint32_t line_number) : file(file_name), line(line_number) {}
     [[gnu::always_inline]] static constexpr Site here(const char* file_name = __builtin_FILE(),
-                                                      uint32_t line_number = __builtin_LINE())
-    {
+                                                      uint32_t line_number = __builtin_LINE()) {
         return Site(file_name, line_number);
     }
 };

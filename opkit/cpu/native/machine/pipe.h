@@ -7,10 +7,18 @@ namespace opkit::kernel {
 
 constexpr uint32_t max_buffers = 64;
 
-constexpr bool in_unified_buffer(AscendC::TPosition position)
-{
-    using AscendC::TPosition;
-    return position == TPosition::VECIN || position == TPosition::VECOUT || position == TPosition::VECCALC;
+constexpr bool in_unified_buffer(AscendC::TPosition position) { return space_of(position) == Space::UB; }
+
+// The pipes follow from a queue's two ends, and not from what the kernel does with its tensors.
+constexpr Route route_between(AscendC::TPosition source, AscendC::TPosition destination) {
+    if (source == AscendC::TPosition::GM) return {Pipe::MTE2, Pipe::V};
+    if (destination == AscendC::TPosition::GM) return {Pipe::V, Pipe::MTE3};
+    return {Pipe::MTE2, Pipe::MTE3};
+}
+
+// A TQue has global memory at the end that its position does not name.
+constexpr AscendC::TPosition end_of(AscendC::TPosition position, AscendC::TPosition from_outside) {
+    return position == from_outside ? AscendC::TPosition::GM : position;
 }
 
 }  // namespace opkit::kernel
@@ -26,8 +34,7 @@ struct TQueConfig {
     bool enableStaticEvtId = false, enableLoopQueue = false;
 };
 
-template <TPosition source, TPosition destination, int32_t depth, auto config = 0>
-class TQueBind {
+template <TPosition source, TPosition destination, int32_t depth, auto config = 0> class TQueBind {
     // Depth 0 marks the in-place form, which queues as many tensors as there are buffers.
     static constexpr int32_t slots = depth > 0 ? depth : opkit::kernel::max_buffers;
     opkit::kernel::Buffer* order_[slots];
@@ -35,35 +42,33 @@ class TQueBind {
 public:
     static constexpr TPosition position = opkit::kernel::in_unified_buffer(source) ? source : destination;
     static constexpr bool is_scratch = false;
-    opkit::kernel::Queue queue{position, slots};
+    opkit::kernel::Queue queue{position, slots, opkit::kernel::route_between(source, destination)};
 
-    template <class T>
-    LocalTensor<T> AllocTensor(OPKIT_SITE)
-    {
+    template <class T> LocalTensor<T> AllocTensor(OPKIT_SITE) {
         LocalTensor<T> tensor;
         opkit::kernel::allocate(queue, tensor.view, site);
         return tensor;
     }
 
-    template <class T>
-    void AllocTensor(LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::allocate(queue, tensor.view, site); }
+    template <class T> void AllocTensor(LocalTensor<T>& tensor, OPKIT_SITE) {
+        opkit::kernel::allocate(queue, tensor.view, site);
+    }
 
-    template <class T>
-    void FreeTensor(const LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::release(queue, tensor.view, site); }
+    template <class T> void FreeTensor(const LocalTensor<T>& tensor, OPKIT_SITE) {
+        opkit::kernel::release(queue, tensor.view, site);
+    }
 
-    template <class T>
-    bool EnQue(const LocalTensor<T>& tensor, OPKIT_SITE)
-    {
-        opkit::kernel::enqueue(queue, order_, tensor.view, site);
+    template <class T> bool EnQue(const LocalTensor<T>& tensor, OPKIT_SITE) {
+        opkit::kernel::enqueue(queue, order_, tensor.view, queue.route, site);
         return true;
     }
 
-    template <TPosition, TPosition, class T>
-    bool EnQue(const LocalTensor<T>& tensor, OPKIT_SITE) { return EnQue(tensor, site); }
+    template <TPosition from, TPosition to, class T> bool EnQue(const LocalTensor<T>& tensor, OPKIT_SITE) {
+        opkit::kernel::enqueue(queue, order_, tensor.view, opkit::kernel::route_between(from, to), site);
+        return true;
+    }
 
-    template <class T>
-    LocalTensor<T> DeQue(OPKIT_SITE)
-    {
+    template <class T> LocalTensor<T> DeQue(OPKIT_SITE) {
         LocalTensor<T> tensor;
         opkit::kernel::dequeue(queue, order_, tensor.view, site);
         return tensor;
@@ -71,11 +76,11 @@ public:
 
     void DeQue(OPKIT_SITE) { DeQue<uint8_t>(site); }
 
-    template <class T>
-    void DeQue(LocalTensor<T>& tensor, OPKIT_SITE) { opkit::kernel::dequeue(queue, order_, tensor.view, site); }
+    template <class T> void DeQue(LocalTensor<T>& tensor, OPKIT_SITE) {
+        opkit::kernel::dequeue(queue, order_, tensor.view, site);
+    }
 
-    template <TPosition, TPosition, class T>
-    LocalTensor<T> DeQue(OPKIT_SITE) { return DeQue<T>(site); }
+    template <TPosition, TPosition, class T> LocalTensor<T> DeQue(OPKIT_SITE) { return DeQue<T>(site); }
 
     bool VacantInQue() const { return queue.queued < slots; }
     bool HasTensorInQue() const { return queue.queued > 0; }
@@ -85,50 +90,39 @@ public:
 };
 
 template <TPosition position, int32_t depth, auto config = 0>
-class TQue : public TQueBind<position, position, depth, config> {};
+class TQue : public TQueBind<opkit::kernel::end_of(position, TPosition::VECIN),
+                             opkit::kernel::end_of(position, TPosition::VECOUT), depth, config> {};
 
-template <TPosition where = TPosition::LCM>
-class TBuf {
+template <TPosition where = TPosition::LCM> class TBuf {
 public:
     static constexpr TPosition position = where;
     static constexpr bool is_scratch = true;
-    opkit::kernel::Queue queue{where, 0};
+    opkit::kernel::Queue queue{where, 0, {}};
 
-    template <class T>
-    LocalTensor<T> GetWithOffset(int64_t size, uint32_t offset) const
-    {
+    template <class T> LocalTensor<T> GetWithOffset(int64_t size, uint32_t offset) const {
         LocalTensor<T> tensor;
         opkit::kernel::view_scratch(queue, tensor.view, size, offset);
         return tensor;
     }
 
-    template <class T>
-    LocalTensor<T> Get() const { return GetWithOffset<T>(-1, 0); }
-    template <class T>
-    LocalTensor<T> Get(uint32_t size) const { return GetWithOffset<T>(size, 0); }
+    template <class T> LocalTensor<T> Get() const { return GetWithOffset<T>(-1, 0); }
+    template <class T> LocalTensor<T> Get(uint32_t size) const { return GetWithOffset<T>(size, 0); }
 
     // A TBuf accepts the calls of a queue, and they all mean its one buffer.
-    template <class T>
-    LocalTensor<T> AllocTensor() const { return Get<T>(); }
-    template <class T>
-    LocalTensor<T> DeQue() const { return Get<T>(); }
-    template <class T>
-    void EnQue(const LocalTensor<T>&) const {}
-    template <class T>
-    void FreeTensor(const LocalTensor<T>&) const {}
+    template <class T> LocalTensor<T> AllocTensor() const { return Get<T>(); }
+    template <class T> LocalTensor<T> DeQue() const { return Get<T>(); }
+    template <class T> void EnQue(const LocalTensor<T>&) const {}
+    template <class T> void FreeTensor(const LocalTensor<T>&) const {}
 };
 
 }  // namespace AscendC
 
 namespace opkit::kernel::pools {
 
-template <uint32_t capacity>
-class Allocator {
+template <uint32_t capacity> class Allocator {
     Buffer buffers_[capacity];
 
-    template <class Que>
-    bool init(Que& que, uint32_t count, uint32_t bytes, Site site)
-    {
+    template <class Que> bool init(Que& que, uint32_t count, uint32_t bytes, Site site) {
         static_assert(in_unified_buffer(Que::position),
                       "opkit: InitBuffer at a cube position (A1, B1, CO1 ...) is out of scope for the CPU runtime");
         init_queue(pool, que.queue, count, bytes, Que::is_scratch, site);
@@ -138,25 +132,21 @@ class Allocator {
 public:
     Pool pool{buffers_, capacity};
 
-    template <class Que>
-    bool InitBuffer(Que& que, uint8_t count, uint32_t bytes, OPKIT_SITE) { return init(que, count, bytes, site); }
+    template <class Que> bool InitBuffer(Que& que, uint8_t count, uint32_t bytes, OPKIT_SITE) {
+        return init(que, count, bytes, site);
+    }
 
     template <AscendC::TPosition position>
-    bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, OPKIT_SITE)
-    {
+    bool InitBuffer(AscendC::TBuf<position>& buffer, uint32_t bytes, OPKIT_SITE) {
         return init(buffer, 1, bytes, site);
     }
 
-    template <class Child>
-    bool InitBufPool(Child& child, uint32_t bytes, OPKIT_SITE)
-    {
+    template <class Child> bool InitBufPool(Child& child, uint32_t bytes, OPKIT_SITE) {
         carve_pool(pool, child.pool, bytes, nullptr, site);
         return true;
     }
 
-    template <class Child, class Shared>
-    bool InitBufPool(Child& child, uint32_t bytes, Shared& shared, OPKIT_SITE)
-    {
+    template <class Child, class Shared> bool InitBufPool(Child& child, uint32_t bytes, Shared& shared, OPKIT_SITE) {
         carve_pool(pool, child.pool, bytes, &shared.pool, site);
         return true;
     }
@@ -168,8 +158,7 @@ public:
 
 namespace AscendC {
 
-template <TPosition, uint32_t capacity = 4>
-class TBufPool : public opkit::kernel::pools::Allocator<capacity> {};
+template <TPosition, uint32_t capacity = 4> class TBufPool : public opkit::kernel::pools::Allocator<capacity> {};
 
 class TPipe : public opkit::kernel::pools::Allocator<opkit::kernel::max_buffers> {
 public:
@@ -179,24 +168,22 @@ public:
     void Destroy() { opkit::kernel::close_pipe(this); }
     void DestroyWithoutPipeAll() { Destroy(); }
 
-    template <HardEvent event>
-    static TEventID AllocEventID(OPKIT_SITE) { return opkit::kernel::next_event(event, true, site); }
-    template <HardEvent event>
-    static void ReleaseEventID(TEventID id) { opkit::kernel::release_event(event, id); }
-    template <HardEvent event>
-    static TEventID FetchEventID(OPKIT_SITE) { return opkit::kernel::next_event(event, false, site); }
+    template <HardEvent event> static TEventID AllocEventID(OPKIT_SITE) {
+        return opkit::kernel::next_event(event, true, site);
+    }
+    template <HardEvent event> static void ReleaseEventID(TEventID id) { opkit::kernel::release_event(event, id); }
+    template <HardEvent event> static TEventID FetchEventID(OPKIT_SITE) {
+        return opkit::kernel::next_event(event, false, site);
+    }
     static TEventID FetchEventID(HardEvent event, OPKIT_SITE) { return opkit::kernel::next_event(event, false, site); }
 };
 
-template <class T, TPosition>
-bool PopStackBuffer(LocalTensor<T>& tensor)
-{
+template <class T, TPosition> bool PopStackBuffer(LocalTensor<T>& tensor) {
     opkit::kernel::view_unallocated(tensor.view);
     return true;
 }
 
-template <Hardware memory = Hardware::UB>
-class LocalMemAllocator {
+template <Hardware memory = Hardware::UB> class LocalMemAllocator {
     static_assert(memory == Hardware::UB,
                   "opkit: LocalMemAllocator on cube memory is out of scope for the CPU runtime");
     uint32_t next_ = 0;
@@ -204,9 +191,7 @@ class LocalMemAllocator {
 public:
     uint32_t GetCurAddr() const { return next_; }
 
-    template <class T>
-    LocalTensor<T> Alloc(uint32_t size)
-    {
+    template <class T> LocalTensor<T> Alloc(uint32_t size) {
         const LocalTensor<T> tensor(TPosition::VECCALC, next_, size);
         next_ += tensor.GetLength();
         return tensor;

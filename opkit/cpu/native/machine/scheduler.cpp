@@ -1,149 +1,123 @@
-// Runs blocks one at a time. A block that has to wait keeps its thread, and a new thread takes over the rest.
-#include <pthread.h>
+#include "opkit/machine/scheduler.h"
 
-#include <csetjmp>
 #include <cstdlib>
-#include <vector>
+#include <list>
 
-#include "opkit/machine/core.h"
+#include "opkit/checks/checker.h"
+#include "opkit/machine/block_locals.h"
+#include "opkit/machine/fiber.h"
 
 int64_t opkit::builtins::block_idx, opkit::builtins::block_num;
 
 namespace opkit::kernel {
 namespace {
 
-struct Waiter {
-    bool (*ready)(const void*);
-    const void* context;
-    Call call;
-    Core* core;
-    pthread_cond_t resumed = PTHREAD_COND_INITIALIZER;
+// Room on both sides of the Unified Buffer keeps a raw pointer that strays a little away from the heap's own records.
+constexpr size_t margin = 64 * 1024;
+
+void run_blocks();
+
+// What a core needs while its block is unfinished. The next block takes it over.
+struct Seat {
+    Fiber fiber{run_blocks};
+    void* memory = std::aligned_alloc(margin, round_up(request->unit.ub_bytes, margin) + 2 * margin);
+    Core state;
+    std::vector<uint8_t> locals;
+    const Call* waiting_in = nullptr;
+    Condition condition;
+
+    ~Seat() { std::free(memory); }
 };
 
-// Held by whichever thread is running a block.
-pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-pthread_cond_t ended = PTHREAD_COND_INITIALIZER;
-std::vector<Waiter*> waiters;
-std::vector<pthread_t> threads;
-Waiter* resuming;
-uint32_t started;
-bool finished, abandoned;
-thread_local std::jmp_buf* exit_point;
+Seat* running;
+bool abandoned;
 
-void switch_to(Core* next)
-{
-    core = next;
-    builtins::block_idx = next->block;
-}
-
-void report_deadlock()
-{
-    const Waiter& first = *waiters.front();
-    core = first.core;
-    report(Severity::Error, "sync-deadlock", first.call.site,
-           "%s never returns: %zu of %u blocks are waiting and the others have finished", first.call.api,
-           waiters.size(), request->blocks);
-}
-
-void end_launch(bool early)
-{
-    finished = true;
-    abandoned = early;
-    for (Waiter* waiter : waiters) pthread_cond_signal(&waiter->resumed);
-    waiters.clear();
-    pthread_cond_signal(&ended);
-}
-
-// Gives the turn to the block that has been ready for longest.
-void resume_a_waiter()
-{
-    for (auto it = waiters.begin(); it != waiters.end(); ++it) {
-        if (!(*it)->ready((*it)->context)) continue;
-        resuming = *it;
-        waiters.erase(it);
-        pthread_cond_signal(&resuming->resumed);
-        return;
-    }
-    if (!waiters.empty()) report_deadlock();
-    end_launch(!waiters.empty());
-}
-
-void run_block(uint8_t* ub)
-{
-    Core state;
-    state.block = started++;
-    state.ub = ub;
-    poison(ub, request->unit.ub_bytes);
-    switch_to(&state);
-    request->entry(request->arguments);
-    check_flags_at_exit();
-    if (state.atomic != Op::Copy) {
-        report(Severity::Warning, "atomic-left-on", state.atomic_site,
-               "atomic writes are still on when the kernel ends; the next kernel on this core inherits them");
+void run_blocks() {
+    for (;;) {
+        request->entry(request->arguments);
+        settle_references();
+        for (Checker* checker : checkers) checker->core_ended();
+        running->fiber.suspend();
     }
 }
 
-void* work(void*)
-{
-    // Room on both sides keeps a raw pointer that strays a little away from the heap's own records.
-    constexpr size_t margin = 64 * 1024;
-    auto* const memory =
-        static_cast<uint8_t*>(std::aligned_alloc(margin, round_up(request->unit.ub_bytes, margin) + 2 * margin));
-    std::jmp_buf here;
-    exit_point = &here;
-    pthread_mutex_lock(&turn);
-    if (setjmp(here) == 0) {
-        while (started < request->blocks) run_block(memory + margin);
-        resume_a_waiter();
-    }
-    core = nullptr;
-    pthread_mutex_unlock(&turn);
-    std::free(memory);
-    return nullptr;
+void prepare(Seat& seat, uint32_t block, const std::vector<uint8_t>& locals) {
+    seat.state = {};
+    seat.state.kind = architecture().split_cores ? CoreKind::Vector : CoreKind::Unified;
+    seat.state.block = block;
+    seat.state.memory(Space::UB) = {static_cast<uint8_t*>(seat.memory) + margin, request->unit.ub_bytes};
+    poison(seat.state.ub(), request->unit.ub_bytes);
+    seat.locals = locals;
+}
+
+void exchange(BlockLocals live, std::vector<uint8_t>& kept) {
+    for (size_t i = 0; i < live.bytes; ++i) std::swap(live.data[i], kept[i]);
+}
+
+void give_turn(Seat& seat, BlockLocals live) {
+    running = &seat;
+    core = &seat.state;
+    builtins::block_idx = core->block;
+    seat.waiting_in = nullptr;
+    exchange(live, seat.locals);
+    seat.fiber.resume();
+    exchange(live, seat.locals);
+}
+
+void report_deadlock(Seat& first, const char* reason, size_t waiting) {
+    core = &first.state;
+    abandoned = true;
+    report(Severity::Error, "sync-deadlock", first.waiting_in->site, "%s never returns: %zu of %u blocks are waiting%s",
+           first.waiting_in->api, waiting, request->blocks, reason);
 }
 
 }  // namespace
 
-void abandon_launch()
-{
-    end_launch(true);
-    std::longjmp(*exit_point, 1);
+void abandon_launch() {
+    abandoned = true;
+    running->fiber.suspend();
+    __builtin_unreachable();
 }
 
-void wait_until(const Call& call, bool (*ready)(const void*), const void* context)
-{
-    Waiter self{ready, context, call, core};
-    core->site = call.site;
-    waiters.push_back(&self);
-    if (started < request->blocks) {
-        pthread_t thread;
-        if (pthread_create(&thread, nullptr, work, nullptr) != 0) {
-            stop("sync-deadlock", call.site, "%s: too many blocks are waiting at once", call.api);
-        }
-        threads.push_back(thread);
-    } else {
-        resume_a_waiter();
-    }
-    while (resuming != &self && !finished) pthread_cond_wait(&self.resumed, &turn);
-    if (finished) std::longjmp(*exit_point, 1);
-    resuming = nullptr;
-    switch_to(self.core);
-    ++core->epoch;
+void suspend_until(const Call& call, const Condition& condition) {
+    running->waiting_in = &call;
+    running->condition = condition;
+    running->fiber.suspend();
 }
 
-bool run_blocks()
-{
+bool run_cores() {
     builtins::block_num = request->blocks;
-    started = 0;
-    finished = abandoned = false;
-    resuming = nullptr;
-    work(nullptr);
+    abandoned = false;
+    const BlockLocals live = block_locals_of(reinterpret_cast<const void*>(request->entry));
+    const std::vector<uint8_t> initial(live.data, live.data + live.bytes);
+    std::list<Seat> idle, waiting;
 
-    pthread_mutex_lock(&turn);
-    while (!finished) pthread_cond_wait(&ended, &turn);
-    pthread_mutex_unlock(&turn);
-    for (pthread_t thread : threads) pthread_join(thread, nullptr);
-    threads.clear();
+    for (uint32_t block = 0; block < request->blocks && !abandoned; ++block) {
+        Seat& seat = idle.empty() ? idle.emplace_back() : idle.front();
+        if (!seat.fiber.has_stack() || !seat.memory) {
+            if (waiting.empty()) std::abort();
+            report_deadlock(waiting.front(), ", and there is no memory to start another", waiting.size());
+            break;
+        }
+        prepare(seat, block, initial);
+        give_turn(seat, live);
+        if (seat.waiting_in) waiting.splice(waiting.end(), idle, idle.begin());
+    }
+    // The turn goes to the core that has been ready for longest.
+    while (!waiting.empty() && !abandoned) {
+        auto ready = waiting.begin();
+        while (ready != waiting.end() && !ready->condition.holds()) ++ready;
+        if (ready == waiting.end()) {
+            report_deadlock(waiting.front(), " and the others have finished", waiting.size());
+            break;
+        }
+        give_turn(*ready, live);
+        if (ready->waiting_in)
+            waiting.splice(waiting.end(), waiting, ready);
+        else
+            waiting.erase(ready);
+    }
+    core = nullptr;
     return !abandoned;
 }
 

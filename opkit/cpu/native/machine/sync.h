@@ -7,17 +7,16 @@
 enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
-// Every instruction has finished when it returns, so a barrier within a core has nothing to wait for.
-inline void pipe_barrier(pipe_t) {}
-
-inline void set_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE)
-{
-    opkit::kernel::signal_pipes(opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}, id, true, site);
+inline void pipe_barrier(pipe_t pipe, OPKIT_SITE) {
+    opkit::kernel::barrier({"PipeBarrier", site, opkit::kernel::Pipe{pipe}});
 }
 
-inline void wait_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE)
-{
-    opkit::kernel::signal_pipes(opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}, id, false, site);
+inline void set_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE) {
+    opkit::kernel::set_pipe_flag({opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}}, id, site);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE) {
+    opkit::kernel::wait_pipe_flag({opkit::kernel::Pipe{from}, opkit::kernel::Pipe{to}}, id, site);
 }
 
 inline int64_t get_block_idx() { return opkit::builtins::block_idx; }
@@ -27,7 +26,7 @@ namespace AscendC {
 
 inline int64_t GetBlockIdx() { return opkit::builtins::block_idx; }
 inline int64_t GetBlockNum() { return opkit::builtins::block_num; }
-inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetSubBlockIdx() { return opkit::kernel::sub_block(); }
 inline int64_t GetSubBlockNum() { return 1; }
 inline int64_t GetTaskRatio() { return 1; }
 inline int64_t GetTaskRation() { return 1; }
@@ -43,68 +42,67 @@ inline void SetSysWorkspace(uint8_t*) {}
 inline void SetSysWorkSpace(uint8_t*) {}
 inline void SetSysWorkspaceForce(uint8_t*) {}
 
-template <pipe_t> void PipeBarrier() {}
+template <pipe_t pipe> void PipeBarrier(OPKIT_SITE) { pipe_barrier(pipe, site); }
 inline void Barrier() {}
 template <MemDsbT> void DataSyncBarrier() {}
 
-template <HardEvent event>
-void SetFlag(int32_t id, OPKIT_SITE) { opkit::kernel::signal_event(event, id, true, site); }
-template <HardEvent event>
-void WaitFlag(int32_t id, OPKIT_SITE) { opkit::kernel::signal_event(event, id, false, site); }
+template <HardEvent event> void SetFlag(int32_t id, OPKIT_SITE) {
+    opkit::kernel::set_pipe_flag(opkit::kernel::route_of(event), id, site);
+}
+template <HardEvent event> void WaitFlag(int32_t id, OPKIT_SITE) {
+    opkit::kernel::wait_pipe_flag(opkit::kernel::route_of(event), id, site);
+}
 
-template <pipe_t from, pipe_t to>
-struct TQueSync {
+template <pipe_t from, pipe_t to> struct TQueSync {
     void SetFlag(TEventID id, OPKIT_SITE) { set_flag(from, to, id, site); }
     void WaitFlag(TEventID id, OPKIT_SITE) { wait_flag(from, to, id, site); }
 };
 
-template <bool isAIVOnly = true>
-void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(0, site); }
+template <bool isAIVOnly = true> void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(0, site); }
 
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t blocks = 0, OPKIT_SITE)
-{
+void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t blocks = 0, OPKIT_SITE) {
     opkit::kernel::sync_all(blocks, site);
 }
 
 template <bool isAIVOnly = true>
-void IBSet(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id)
-{
-    opkit::kernel::set_block_flag(block, id);
+void IBSet(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id, OPKIT_SITE) {
+    opkit::kernel::set_block_flag({"IBSet", site, opkit::kernel::Pipe::All}, block, id);
 }
 
 template <bool isAIVOnly = true>
-void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id, OPKIT_SITE)
-{
-    opkit::kernel::wait_block_flag({"IBWait", site}, block, id);
+void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id, OPKIT_SITE) {
+    opkit::kernel::wait_block_flag({"IBWait", site, opkit::kernel::Pipe::All}, block, id);
 }
 
 // Blocks that take turns in order, for a deterministic sum.
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&) {}
 
-inline void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&)
-{
-    opkit::kernel::set_block_flag(GetBlockIdx(), -1);
+inline void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, OPKIT_SITE) {
+    opkit::kernel::set_block_flag({"NotifyNextBlock", site, opkit::kernel::Pipe::All}, GetBlockIdx(), -1);
 }
 
-inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, OPKIT_SITE)
-{
-    if (GetBlockIdx() > 0) opkit::kernel::wait_block_flag({"WaitPreBlock", site}, GetBlockIdx() - 1, -1);
+inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, OPKIT_SITE) {
+    if (GetBlockIdx() > 0)
+        opkit::kernel::wait_block_flag({"WaitPreBlock", site, opkit::kernel::Pipe::All}, GetBlockIdx() - 1, -1);
 }
 
 // A launch has no neighbours to overlap with.
 template <auto...> void SetNextTaskStart() {}
 template <auto...> void WaitPreTaskEnd() {}
 
-template <uint8_t mode, pipe_t>
-void CrossCoreSetFlag(uint16_t id, OPKIT_SITE) { opkit::kernel::set_cross_core_flag(mode, id, site); }
-template <uint8_t = 0, pipe_t = PIPE_S>
-void CrossCoreWaitFlag(uint16_t id, OPKIT_SITE) { opkit::kernel::wait_cross_core_flag(id, site); }
+template <uint8_t mode, pipe_t pipe> void CrossCoreSetFlag(uint16_t id, OPKIT_SITE) {
+    opkit::kernel::set_cross_core_flag({"CrossCoreSetFlag", site, opkit::kernel::Pipe{pipe}}, mode, id);
+}
+template <uint8_t = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t id, OPKIT_SITE) {
+    opkit::kernel::wait_cross_core_flag({"CrossCoreWaitFlag", site, opkit::kernel::Pipe{pipe}}, id);
+}
 
 template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL, class Tensor>
-void DataCacheCleanAndInvalid(const Tensor&, OPKIT_SITE) { opkit::kernel::poll({"DataCacheCleanAndInvalid", site}); }
-template <class Tensor, class Offset>
-void DataCachePreload(const Tensor&, Offset) {}
+void DataCacheCleanAndInvalid(const Tensor&, OPKIT_SITE) {
+    opkit::kernel::poll({"DataCacheCleanAndInvalid", site, opkit::kernel::Pipe::S});
+}
+template <class Tensor, class Offset> void DataCachePreload(const Tensor&, Offset) {}
 inline void ICachePreLoad(int64_t) {}
 #define PRELOAD(lines)
 

@@ -1,8 +1,8 @@
 // LocalTensor, GlobalTensor and lists of tensors.
 #pragma once
 
-#include "opkit/machine/engine.h"
 #include "opkit/language/support.h"
+#include "opkit/vector/engine.h"
 
 namespace opkit::kernel {
 
@@ -11,15 +11,13 @@ struct Index {
     uint64_t value;
     Site site;
 
-    template <class T>
-    Index(T index, Site where = Site::here()) : value(static_cast<uint64_t>(index)), site(where)
-    {}
+    template <class T> Index(T index, Site where = Site::here()) : value(static_cast<uint64_t>(index)), site(where) {}
 };
 
 // `a + b` or `a < b` on whole tensors, which runs when it is assigned.
 struct Formula {
     const char* symbol;
-    Op op;
+    const Operation& operation;
     const Local& a;
     const Local& b;
     Site site;
@@ -37,54 +35,47 @@ namespace AscendC {
 
 using TTagType = int32_t;
 
-template <class T>
-class LocalTensor {
+template <class T> class LocalTensor {
     struct Operand {
         const opkit::kernel::Local& view;
         opkit::kernel::Site site;
         Operand(const LocalTensor& tensor, opkit::kernel::Site where = opkit::kernel::Site::here())
-            : view(tensor.view), site(where)
-        {}
+            : view(tensor.view), site(where) {}
     };
 
 public:
     using PrimType = T;
-    opkit::kernel::Local view{opkit::kernel::type_of<T>, opkit::kernel::bits_of<T>};
+    opkit::kernel::Local view{opkit::kernel::type_of<T>, Hardware::UB, opkit::kernel::bits_of<T>};
 
     LocalTensor() = default;
-    LocalTensor(TPosition, uint32_t address, uint32_t size) { opkit::kernel::view_address(view, address, size); }
+    LocalTensor(TPosition position, uint32_t address, uint32_t size) {
+        opkit::kernel::view_address(view, opkit::kernel::space_of(position), address, size);
+    }
 
-    LocalTensor operator[](uint32_t offset) const
-    {
+    LocalTensor operator[](uint32_t offset) const {
         LocalTensor rest = *this;
         opkit::kernel::advance(rest.view, offset);
         return rest;
     }
 
-    template <class U>
-    LocalTensor<U> ReinterpretCast() const
-    {
+    template <class U> LocalTensor<U> ReinterpretCast() const {
         LocalTensor<U> other;
-        other.view = {opkit::kernel::type_of<U>, opkit::kernel::bits_of<U>, view.bytes, view.data, view.buffer};
+        other.view = {
+            opkit::kernel::type_of<U>, view.space, opkit::kernel::bits_of<U>, view.bytes, view.data, view.buffer};
         return other;
     }
 
-    template <class U>
-    void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t offset)
-    {
+    template <class U> void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t offset) {
         *this = other[offset].template ReinterpretCast<T>();
     }
 
-    T GetValue(uint32_t index, OPKIT_SITE) const
-    {
+    T GetValue(uint32_t index, OPKIT_SITE) const {
         const T value = *static_cast<T*>(opkit::kernel::local_element(view, index, false, site));
         if constexpr (opkit::kernel::bits_of<T> == 4) return value.storage >> index % 2 * 4;
         return value;
     }
 
-    template <class U>
-    void SetValue(uint32_t index, U value, OPKIT_SITE) const
-    {
+    template <class U> void SetValue(uint32_t index, U value, OPKIT_SITE) const {
         T& element = *static_cast<T*>(opkit::kernel::local_element(view, index, true, site));
         if constexpr (opkit::kernel::bits_of<T> == 4) {
             const int shift = index % 2 * 4;
@@ -94,9 +85,8 @@ public:
         }
     }
 
-    T& operator()(opkit::kernel::Index index) const
-    {
-        return *static_cast<T*>(opkit::kernel::local_element(view, index.value, false, index.site));
+    T& operator()(opkit::kernel::Index index) const {
+        return *static_cast<T*>(opkit::kernel::local_reference(view, index.value, index.site));
     }
 
     T* GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<T*>((*this)[offset].view.data); }
@@ -104,8 +94,7 @@ public:
     uint32_t GetLength() const { return view.bytes; }
     void SetSize(uint32_t size) { view.bytes = uint64_t{size} * view.bits / 8; }
     void SetBufferLen(uint32_t bytes) { view.bytes = bytes; }
-    int32_t GetPosition() const
-    {
+    int32_t GetPosition() const {
         return static_cast<int32_t>(view.buffer ? view.buffer->position : TPosition::VECCALC);
     }
     void SetUserTag(TTagType tag) { view.buffer->tag = tag; }
@@ -113,17 +102,15 @@ public:
     void SetShapeInfo(const ShapeInfo& shape) { opkit::kernel::shape_of(view.data) = shape; }
     ShapeInfo GetShapeInfo() const { return opkit::kernel::shape_of(view.data); }
 
-#define OPKIT_FORMULA(symbol, op, set)                                                  \
-    opkit::kernel::Formula operator symbol(Operand other) const                         \
-    {                                                                                   \
-        OPKIT_REQUIRE(operator symbol, T, set);                                         \
-        return {"operator" #symbol, opkit::kernel::Op::op, view, other.view, other.site}; \
+#define OPKIT_FORMULA(symbol, op, set)                                                            \
+    opkit::kernel::Formula operator symbol(Operand other) const {                                 \
+        OPKIT_REQUIRE(operator symbol, T, set);                                                   \
+        return {"operator" #symbol, opkit::kernel::operations::op, view, other.view, other.site}; \
     }
-#define OPKIT_COMPARISON(symbol, mode)                             \
-    opkit::kernel::Comparison operator symbol(Operand other) const \
-    {                                                              \
-        OPKIT_REQUIRE(operator symbol, T, compare);                \
-        return {CMPMODE::mode, view, other.view, other.site};      \
+#define OPKIT_COMPARISON(symbol, mode)                               \
+    opkit::kernel::Comparison operator symbol(Operand other) const { \
+        OPKIT_REQUIRE(operator symbol, T, compare);                  \
+        return {CMPMODE::mode, view, other.view, other.site};        \
     }
     OPKIT_FORMULA(+, Add, add)
     OPKIT_FORMULA(-, Sub, add)
@@ -140,66 +127,55 @@ public:
 #undef OPKIT_FORMULA
 #undef OPKIT_COMPARISON
 
-    void operator=(const opkit::kernel::Formula& formula) const
-    {
-        opkit::kernel::elementwise({formula.symbol, formula.site}, formula.op, view, {&formula.a}, {&formula.b},
+    void operator=(const opkit::kernel::Formula& formula) const {
+        opkit::kernel::elementwise({formula.symbol, formula.site}, formula.operation, view, {&formula.a}, {&formula.b},
                                    opkit::kernel::Extent(GetSize()));
     }
 
-    void operator=(const opkit::kernel::Comparison& test) const
-    {
+    void operator=(const opkit::kernel::Comparison& test) const {
         opkit::kernel::compare({"Compare", test.site}, &view, test.a, {&test.b}, test.mode,
                                opkit::kernel::Extent(test.a.bytes * 8 / test.a.bits));
     }
 };
 
-template <class T>
-class GlobalTensor {
+template <class T> class GlobalTensor {
 public:
     using PrimType = T;
     opkit::kernel::Global view{opkit::kernel::type_of<T>, opkit::kernel::bits_of<T>};
 
-    void SetGlobalBuffer(T* buffer, uint64_t size = 0)
-    {
+    void SetGlobalBuffer(T* buffer, uint64_t size = 0) {
         view.origin = view.data = (uint8_t*)buffer;
         view.size = size;
     }
 
-    GlobalTensor operator[](uint64_t offset) const
-    {
+    GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor rest = *this;
         rest.view.data = (uint8_t*)GetPhyAddr(offset);
         rest.view.size = view.size > offset ? view.size - offset : 0;
         return rest;
     }
 
-    template <class U>
-    GlobalTensor<U> ReinterpretCast() const
-    {
+    template <class U> GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> other;
         other.view = {opkit::kernel::type_of<U>, opkit::kernel::bits_of<U>, view.data, view.origin,
                       view.size * view.bits / opkit::kernel::bits_of<U>};
         return other;
     }
 
-    T GetValue(uint64_t index, OPKIT_SITE) const
-    {
+    T GetValue(uint64_t index, OPKIT_SITE) const {
         return *static_cast<T*>(opkit::kernel::global_element(view, index, site));
     }
 
-    void SetValue(uint64_t index, T value, OPKIT_SITE)
-    {
-        opkit::kernel::set_global_element(view, index, &value, true, site);
+    void SetValue(uint64_t index, T value, OPKIT_SITE) {
+        opkit::kernel::set_global_element(view, index, &value, opkit::kernel::ScalarWrite::Cached, site);
     }
 
-    T& operator()(opkit::kernel::Index index) const
-    {
-        return *static_cast<T*>(opkit::kernel::global_element(view, index.value, index.site));
+    T& operator()(opkit::kernel::Index index) const {
+        return *static_cast<T*>(opkit::kernel::global_reference(view, index.value, index.site));
     }
 
     const T* GetPhyAddr() const { return reinterpret_cast<const T*>(view.data); }
-    T* GetPhyAddr(uint64_t offset) const
-    {
+    T* GetPhyAddr(uint64_t offset) const {
         const uint64_t bytes = opkit::kernel::bits_of<T> == 4 ? offset / 2 : offset * sizeof(T);
         return reinterpret_cast<T*>(reinterpret_cast<uint64_t>(view.data) + bytes);
     }
@@ -207,12 +183,10 @@ public:
     void SetShapeInfo(const ShapeInfo& shape) { opkit::kernel::shape_of(view.data) = shape; }
     ShapeInfo GetShapeInfo() const { return opkit::kernel::shape_of(view.data); }
 
-    template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    template <CacheRwMode = CacheRwMode::RW> void SetL2CacheHint(CacheMode) {}
 };
 
-template <class T>
-class TensorDesc {
+template <class T> class TensorDesc {
     friend class ListTensorDesc;
     uint64_t rank_ = 0, index_ = 0;
     uint64_t* shape_ = nullptr;
@@ -225,8 +199,7 @@ public:
     uint64_t GetShape(uint32_t axis) const { return shape_[axis]; }
     T* GetDataPtr() const { return data_; }
 
-    GlobalTensor<T> GetDataObj() const
-    {
+    GlobalTensor<T> GetDataObj() const {
         uint64_t size = 1;
         for (uint64_t axis = 0; axis < rank_; ++axis) size *= shape_[axis];
         GlobalTensor<T> tensor;
@@ -239,8 +212,7 @@ public:
 class ListTensorDesc {
     const uint64_t* words_ = nullptr;
 
-    static const uint64_t* after(const uint64_t* entry)
-    {
+    static const uint64_t* after(const uint64_t* entry) {
         const uint32_t rank = *entry;
         return entry + 1 + (rank > 0 ? rank : 1);
     }
@@ -251,8 +223,7 @@ public:
     void Init(void* data, uint32_t = ~0u, uint32_t = ~0u) { words_ = static_cast<const uint64_t*>(data); }
 
     // The high half of the first entry is the count, or 0 where each entry holds its own index there.
-    uint32_t GetSize() const
-    {
+    uint32_t GetSize() const {
         const uint64_t* const end = words_ + words_[0] / sizeof(uint64_t);
         if (words_ + 1 < end && words_[1] >> 32 != 0) return words_[1] >> 32;
         uint32_t count = 0;
@@ -260,16 +231,12 @@ public:
         return count;
     }
 
-    template <class T>
-    T* GetDataPtr(uint32_t index, OPKIT_SITE) const
-    {
+    template <class T> T* GetDataPtr(uint32_t index, OPKIT_SITE) const {
         if (index >= GetSize()) opkit::kernel::fail_assertion("index < ListTensorDesc::GetSize()", site);
         return reinterpret_cast<T*>(words_[words_[0] / sizeof(uint64_t) + index]);
     }
 
-    template <class T>
-    void GetDesc(TensorDesc<T>& desc, uint32_t index, OPKIT_SITE) const
-    {
+    template <class T> void GetDesc(TensorDesc<T>& desc, uint32_t index, OPKIT_SITE) const {
         desc.data_ = GetDataPtr<T>(index, site);
         const uint64_t* entry = words_ + 1;
         for (uint32_t skipped = 0; skipped < index; ++skipped) entry = after(entry);
@@ -283,17 +250,13 @@ public:
 
 namespace opkit::kernel {
 
-template <class T>
-AscendC::LocalTensor<T> local_at(T* address)
-{
+template <class T> AscendC::LocalTensor<T> local_at(T* address) {
     AscendC::LocalTensor<T> tensor;
-    tensor.view.data = reinterpret_cast<uint8_t*>(address);
+    view_pointer(tensor.view, address);
     return tensor;
 }
 
-template <class T>
-AscendC::GlobalTensor<T> global_at(T* address)
-{
+template <class T> AscendC::GlobalTensor<T> global_at(T* address) {
     AscendC::GlobalTensor<T> tensor;
     tensor.SetGlobalBuffer(address);
     return tensor;

@@ -1,16 +1,16 @@
 // Elementwise vector instructions, casts and the mask register.
 #pragma once
 
-#include "opkit/machine/tensor.h"
 #include "opkit/language/traits.h"
+#include "opkit/machine/tensor.h"
 
 // The two ways to say which elements an instruction covers: the parameters, then the Extent that they make.
 #define OPKIT_COUNT int32_t count, OPKIT_SITE
 #define OPKIT_COUNT_EXTENT opkit::kernel::Extent(count, isSetMask)
-#define OPKIT_REPEATS(Strides) opkit::kernel::Mask mask, int64_t repeats, const Strides& strides, OPKIT_SITE
+#define OPKIT_REPEATS(Strides) opkit::kernel::Mask mask, int64_t repeats, const Strides &strides, OPKIT_SITE
 #define OPKIT_REPEATS_EXTENT opkit::kernel::Extent(isSetMask, mask, repeats, strides)
-#define OPKIT_BOTH_FORMS(define, Strides, ...)            \
-    define(OPKIT_COUNT, OPKIT_COUNT_EXTENT, __VA_ARGS__)  \
+#define OPKIT_BOTH_FORMS(define, Strides, ...)           \
+    define(OPKIT_COUNT, OPKIT_COUNT_EXTENT, __VA_ARGS__) \
     define(OPKIT_REPEATS(Strides), OPKIT_REPEATS_EXTENT, __VA_ARGS__)
 
 namespace AscendC {
@@ -18,28 +18,25 @@ namespace AscendC {
 inline void SetMaskCount() { opkit::kernel::set_mask_mode(MaskMode::COUNTER); }
 inline void SetMaskNorm() { opkit::kernel::set_mask_mode(MaskMode::NORMAL); }
 
-template <class T, MaskMode = MaskMode::NORMAL>
-void SetVectorMask(uint64_t high, uint64_t low)
-{
+template <class T, MaskMode = MaskMode::NORMAL> void SetVectorMask(uint64_t high, uint64_t low) {
     const uint64_t words[] = {low, high};
     opkit::kernel::set_mask(words);
 }
 
-template <class T, MaskMode mode = MaskMode::NORMAL>
-void SetVectorMask(int32_t length)
-{
-    if constexpr (mode == MaskMode::COUNTER) SetVectorMask<T>(0, length);
-    else opkit::kernel::set_mask(length);
+template <class T, MaskMode mode = MaskMode::NORMAL> void SetVectorMask(int32_t length) {
+    if constexpr (mode == MaskMode::COUNTER)
+        SetVectorMask<T>(0, length);
+    else
+        opkit::kernel::set_mask(length);
 }
 
 inline void ResetMask() { SetVectorMask<half>(~uint64_t{0}, ~uint64_t{0}); }
 
-#define OPKIT_UNARY_FORM(parameters, extent, name, op, set)                                               \
-    template <class T, bool isSetMask = true>                                                             \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, parameters)                           \
-    {                                                                                                     \
-        OPKIT_REQUIRE(name, T, set);                                                                      \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src.view}, {}, extent); \
+#define OPKIT_UNARY_FORM(parameters, extent, name, op, set)                                                          \
+    template <class T, bool isSetMask = true>                                                                        \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, parameters) {                                    \
+        OPKIT_REQUIRE(name, T, set);                                                                                 \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::operations::op, dst.view, {&src.view}, {}, extent); \
     }
 #define OPKIT_UNARY(...) OPKIT_BOTH_FORMS(OPKIT_UNARY_FORM, UnaryRepeatParams, __VA_ARGS__)
 OPKIT_UNARY(Abs, Abs, absolute)
@@ -51,13 +48,12 @@ OPKIT_UNARY(Reciprocal, Reciprocal, floats)
 OPKIT_UNARY(Relu, Relu, relu)
 OPKIT_UNARY(Not, Not, invert)
 
-#define OPKIT_BINARY_FORM(parameters, extent, name, op, set)                                                   \
-    template <class T, bool isSetMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, parameters)   \
-    {                                                                                                          \
-        OPKIT_REQUIRE(name, T, set);                                                                           \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src0.view}, {&src1.view}, \
-                                   extent);                                                                    \
+#define OPKIT_BINARY_FORM(parameters, extent, name, op, set)                                                           \
+    template <class T, bool isSetMask = true>                                                                          \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, parameters) {         \
+        OPKIT_REQUIRE(name, T, set);                                                                                   \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::operations::op, dst.view, {&src0.view}, {&src1.view}, \
+                                   extent);                                                                            \
     }
 #define OPKIT_BINARY(...) OPKIT_BOTH_FORMS(OPKIT_BINARY_FORM, BinaryRepeatParams, __VA_ARGS__)
 OPKIT_BINARY(Add, Add, add)
@@ -72,30 +68,28 @@ OPKIT_BINARY(FusedMulAdd, DstMulAdd, multiply_add)
 OPKIT_BINARY(MulAddRelu, DstMulAddRelu, multiply_add)
 OPKIT_BINARY(FusedMulAddRelu, DstMulAddRelu, multiply_add)
 
-#define OPKIT_BITWISE(name)                                                                                   \
-    OPKIT_BINARY_FORM(OPKIT_REPEATS(BinaryRepeatParams), OPKIT_REPEATS_EXTENT, name, name, bitwise)           \
-    template <class T>                                                                                        \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, OPKIT_COUNT) \
-    {                                                                                                         \
-        using namespace opkit::kernel;                                                                        \
-        OPKIT_REQUIRE(name, T, bitwise_count);                                                                \
-        if constexpr ((support::bitwise & types<T>) == 0) {                                                   \
-            bitwise_as_16_bits({#name, site}, Op::name, dst.view, src0.view, src1.view, count);               \
-        } else {                                                                                              \
-            elementwise({#name, site}, Op::name, dst.view, {&src0.view}, {&src1.view}, Extent(count));        \
-        }                                                                                                     \
+#define OPKIT_BITWISE(name)                                                                                     \
+    OPKIT_BINARY_FORM(OPKIT_REPEATS(BinaryRepeatParams), OPKIT_REPEATS_EXTENT, name, name, bitwise)             \
+    template <class T>                                                                                          \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, OPKIT_COUNT) { \
+        using namespace opkit::kernel;                                                                          \
+        OPKIT_REQUIRE(name, T, bitwise_count);                                                                  \
+        if constexpr ((support::bitwise & types<T>) == 0) {                                                     \
+            bitwise_as_16_bits({#name, site}, operations::name, dst.view, src0.view, src1.view, count);         \
+        } else {                                                                                                \
+            elementwise({#name, site}, operations::name, dst.view, {&src0.view}, {&src1.view}, Extent(count));  \
+        }                                                                                                       \
     }
 OPKIT_BITWISE(And)
 OPKIT_BITWISE(Or)
 
-#define OPKIT_SCALAR_FORM(parameters, extent, name, op, set)                                                        \
-    template <class T, bool isSetMask = true>                                                                       \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opkit::kernel::Scalar<T>& scalar,         \
-              parameters)                                                                                           \
-    {                                                                                                               \
-        OPKIT_REQUIRE(name, T, set);                                                                                \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src.view}, {nullptr, &scalar}, \
-                                   extent);                                                                         \
+#define OPKIT_SCALAR_FORM(parameters, extent, name, op, set)                                                \
+    template <class T, bool isSetMask = true>                                                               \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opkit::kernel::Scalar<T>& scalar, \
+              parameters) {                                                                                 \
+        OPKIT_REQUIRE(name, T, set);                                                                        \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::operations::op, dst.view, {&src.view},     \
+                                   {nullptr, &scalar}, extent);                                             \
     }
 #define OPKIT_SCALAR(...) OPKIT_BOTH_FORMS(OPKIT_SCALAR_FORM, UnaryRepeatParams, __VA_ARGS__)
 OPKIT_SCALAR(Adds, Add, add_scalar)
@@ -108,25 +102,24 @@ OPKIT_SCALAR(ShiftRight, ShiftRight, shift)
 
 template <class T, bool isSetMask = true>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const opkit::kernel::Scalar<T>& scalar,
-                opkit::kernel::Mask mask, int64_t repeats, const UnaryRepeatParams& strides, bool round, OPKIT_SITE)
-{
-    using opkit::kernel::Op;
+                opkit::kernel::Mask mask, int64_t repeats, const UnaryRepeatParams& strides, bool round, OPKIT_SITE) {
+    namespace operations = opkit::kernel::operations;
     OPKIT_REQUIRE(ShiftRight, T, shift);
     opkit::kernel::elementwise({"ShiftRight", site},
-                               round && std::is_signed_v<T> ? Op::ShiftRightRounded : Op::ShiftRight, dst.view,
-                               {&src.view}, {nullptr, &scalar}, OPKIT_REPEATS_EXTENT);
+                               round && std::is_signed_v<T> ? operations::ShiftRightRounded : operations::ShiftRight,
+                               dst.view, {&src.view}, {nullptr, &scalar}, OPKIT_REPEATS_EXTENT);
 }
 
 // Instructions whose destination type T may differ from the source type U, in the pairs that `allowed` admits.
-#define OPKIT_MIXED_FORM(parameters, extent, name, op, Second, second, allowed)                                   \
-    template <class T, class U, bool isSetMask = true>                                                            \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const Second& src1, parameters)              \
-    {                                                                                                             \
-        using namespace opkit::kernel::support;                                                                   \
-        constexpr opkit::kernel::Types to = opkit::kernel::types<T>, from = opkit::kernel::types<U>;              \
-        static_assert(allowed,                                                                                    \
-                      "opkit: " #name " does not take these dtypes on architecture " OPKIT_TEXT(__NPU_ARCH__));   \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {&src0.view}, second, extent); \
+#define OPKIT_MIXED_FORM(parameters, extent, name, op, Second, second, allowed)                                  \
+    template <class T, class U, bool isSetMask = true>                                                           \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const Second& src1, parameters) {           \
+        using namespace opkit::kernel::support;                                                                  \
+        constexpr opkit::kernel::Types to = opkit::kernel::types<T>, from = opkit::kernel::types<U>;             \
+        static_assert(allowed,                                                                                   \
+                      "opkit: " #name " does not take these dtypes on architecture " OPKIT_TEXT(__NPU_ARCH__));  \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::operations::op, dst.view, {&src0.view}, second, \
+                                   extent);                                                                      \
     }
 #define OPKIT_MIXED(name, op, allowed) \
     OPKIT_BOTH_FORMS(OPKIT_MIXED_FORM, BinaryRepeatParams, name, op, LocalTensor<U>, {&src1.view}, allowed)
@@ -139,15 +132,14 @@ OPKIT_MIXED(MulCast, Mul, (to & int8s) && from == f16)
 OPKIT_BOTH_FORMS(OPKIT_MIXED_FORM, UnaryRepeatParams, Axpy, MulAddDst, opkit::kernel::Scalar<U>,
                  (opkit::kernel::Source{nullptr, &src1}), OPKIT_ACCUMULATES)
 
-#if __NPU_ARCH__ > 3002
-#define OPKIT_SCALAR_FIRST_FORM(parameters, extent, name, op, set)                                                  \
-    template <class T, bool isSetMask = true>                                                                       \
-    void name(const LocalTensor<T>& dst, const opkit::kernel::Scalar<T>& scalar, const LocalTensor<T>& src,         \
-              parameters)                                                                                           \
-    {                                                                                                               \
-        OPKIT_REQUIRE(name, T, set);                                                                                \
-        opkit::kernel::elementwise({#name, site}, opkit::kernel::Op::op, dst.view, {nullptr, &scalar}, {&src.view}, \
-                                   extent);                                                                         \
+#if OPKIT_ARCH_VECTOR_REGISTERS
+#define OPKIT_SCALAR_FIRST_FORM(parameters, extent, name, op, set)                                             \
+    template <class T, bool isSetMask = true>                                                                  \
+    void name(const LocalTensor<T>& dst, const opkit::kernel::Scalar<T>& scalar, const LocalTensor<T>& src,    \
+              parameters) {                                                                                    \
+        OPKIT_REQUIRE(name, T, set);                                                                           \
+        opkit::kernel::elementwise({#name, site}, opkit::kernel::operations::op, dst.view, {nullptr, &scalar}, \
+                                   {&src.view}, extent);                                                       \
     }
 #define OPKIT_SCALAR_FIRST(...) OPKIT_BOTH_FORMS(OPKIT_SCALAR_FIRST_FORM, UnaryRepeatParams, __VA_ARGS__)
 OPKIT_UNARY(Neg, Neg, absolute)
@@ -174,56 +166,52 @@ OPKIT_SCALAR_FIRST(Mins, Min, add)
     define(OPKIT_FILL_REPEATS, opkit::kernel::Extent(isSetMask, mask, repeats, opkit::kernel::Stride{block, repeat}))
 #define OPKIT_FILL_REPEATS opkit::kernel::Mask mask, int64_t repeats, uint16_t block, uint8_t repeat, OPKIT_SITE
 
-#define OPKIT_DUPLICATE(parameters, extent)                                                                        \
-    template <class T, bool isSetMask = true>                                                                      \
-    void Duplicate(const LocalTensor<T>& dst, const opkit::kernel::Scalar<T>& scalar, parameters)                  \
-    {                                                                                                              \
-        OPKIT_REQUIRE(Duplicate, T, move);                                                                         \
-        opkit::kernel::elementwise({"Duplicate", site}, opkit::kernel::Op::Copy, dst.view, {nullptr, &scalar}, {}, \
-                                   extent);                                                                        \
+#define OPKIT_DUPLICATE(parameters, extent)                                                                            \
+    template <class T, bool isSetMask = true>                                                                          \
+    void Duplicate(const LocalTensor<T>& dst, const opkit::kernel::Scalar<T>& scalar, parameters) {                    \
+        OPKIT_REQUIRE(Duplicate, T, move);                                                                             \
+        opkit::kernel::elementwise({"Duplicate", site}, opkit::kernel::operations::Copy, dst.view, {nullptr, &scalar}, \
+                                   {}, extent);                                                                        \
     }
 OPKIT_FILL_FORMS(OPKIT_DUPLICATE)
 
 // An internal function of CANN's headers, which some operators call with a raw pointer.
-template <class T>
-void DuplicateImpl(T* dst, const T& scalar, OPKIT_COUNT)
-{
+template <class T> void DuplicateImpl(T* dst, const T& scalar, OPKIT_COUNT) {
     Duplicate(opkit::kernel::local_at(dst), scalar, count, site);
 }
 
-#define OPKIT_CREATE_INDEX(parameters, extent)                                                  \
-    template <class T, bool isSetMask = true>                                                   \
-    void CreateVecIndex(const LocalTensor<T>& dst, const T& first, parameters)                  \
-    {                                                                                           \
-        OPKIT_REQUIRE(CreateVecIndex, T, index);                                                \
-        const T step = 1;                                                                       \
-        opkit::kernel::sequence({"CreateVecIndex", site}, dst.view, &first, &step, extent);     \
+#define OPKIT_CREATE_INDEX(parameters, extent)                                              \
+    template <class T, bool isSetMask = true>                                               \
+    void CreateVecIndex(const LocalTensor<T>& dst, const T& first, parameters) {            \
+        OPKIT_REQUIRE(CreateVecIndex, T, sequence);                                         \
+        const T step = 1;                                                                   \
+        opkit::kernel::sequence({"CreateVecIndex", site}, dst.view, &first, &step, extent); \
     }
 OPKIT_FILL_FORMS(OPKIT_CREATE_INDEX)
 
 template <class T, bool isSetMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_REPEATS(CopyRepeatParams))
-{
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_REPEATS(CopyRepeatParams)) {
     OPKIT_REQUIRE(Copy, T, move);
     opkit::kernel::copy_repeats({"Copy", site}, dst.view, src.view,
-                                {isSetMask, mask, repeats, {strides.dstStride, strides.dstRepeatSize},
+                                {isSetMask,
+                                 mask,
+                                 repeats,
+                                 {strides.dstStride, strides.dstRepeatSize},
                                  {strides.srcStride, strides.srcRepeatSize}});
 }
-OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, newer_truth)
+OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, logical)
 
 #define OPKIT_CAST_MODES opkit::kernel::support::cast_modes<U, T>
 #define OPKIT_CAST_MESSAGE "Cast does not convert between these dtypes"
-#define OPKIT_CAST(parameters, extent, name)                                                                  \
-    template <class T, class U, bool isSetMask = true,                                                        \
-              OPKIT_IF(OPKIT_CAST_MODES || !opkit::kernel::support::is_early)>                                \
-    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, parameters)               \
-    {                                                                                                         \
-        static_assert(OPKIT_CAST_MODES != 0,                                                                  \
-                      "opkit: " OPKIT_CAST_MESSAGE " on architecture " OPKIT_TEXT(__NPU_ARCH__));             \
-        opkit::kernel::cast({#name, site}, dst.view, src.view, mode, OPKIT_CAST_MODES, extent);               \
-    }                                                                                                         \
-    template <class T, class U, bool = true, OPKIT_IF(!OPKIT_CAST_MODES && opkit::kernel::support::is_early)> \
-    OPKIT_LACKING(OPKIT_CAST_MESSAGE)                                                                         \
+#define OPKIT_CAST(parameters, extent, name)                                                                        \
+    template <class T, class U, bool isSetMask = true, OPKIT_IF(OPKIT_CAST_MODES || !OPKIT_ARCH_COMPILES_ANY_CAST)> \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, parameters) {                   \
+        static_assert(OPKIT_CAST_MODES != 0,                                                                        \
+                      "opkit: " OPKIT_CAST_MESSAGE " on architecture " OPKIT_TEXT(__NPU_ARCH__));                   \
+        opkit::kernel::cast({#name, site}, dst.view, src.view, mode, OPKIT_CAST_MODES, extent);                     \
+    }                                                                                                               \
+    template <class T, class U, bool = true, OPKIT_IF(!OPKIT_CAST_MODES && OPKIT_ARCH_COMPILES_ANY_CAST)>           \
+    OPKIT_LACKING(OPKIT_CAST_MESSAGE)                                                                               \
     void name(const LocalTensor<T>&, const LocalTensor<U>&, RoundMode, parameters);
 OPKIT_BOTH_FORMS(OPKIT_CAST, UnaryRepeatParams, Cast)
 
@@ -240,9 +228,7 @@ struct AscendCUtils {
     template <class T = void> static void SetMaskCount() { AscendC::SetMaskCount(); }
     template <class T = void> static void SetMaskNorm() { AscendC::SetMaskNorm(); }
 
-    template <class T, bool isSetMask = true, class... Words>
-    static void SetMask(Words... words)
-    {
+    template <class T, bool isSetMask = true, class... Words> static void SetMask(Words... words) {
         if constexpr (isSetMask) SetVectorMask<T>(words...);
     }
 };

@@ -1,51 +1,46 @@
 // Gathering, scattering and transposing.
-#include <vector>
-
 #include "opkit/vector/walk.h"
 
 namespace opkit::kernel {
 namespace {
 
-uint32_t word_at(const uint8_t* words, uint64_t index)
-{
+uint32_t word_at(const uint8_t* words, uint64_t index) {
     uint32_t word;
     std::memcpy(&word, words + index * sizeof word, sizeof word);
     return word;
 }
 
 // The checked address of `bytes` at a byte offset into a tensor.
-uint8_t* offset_into(const Call& call, const char* operand, Local tensor, uint32_t offset, uint32_t bytes,
-                     Access access)
-{
+uint8_t* offset_into(const Call& call, const char* operand, const Local& tensor, uint32_t offset, uint32_t bytes,
+                     Access access) {
     if (offset % bytes != 0) {
         report(Severity::Error, "gather-offset", call.site,
                "%s: the offset %u is in bytes and must be a multiple of %u", call.api, offset, bytes);
     }
-    if (tensor.data) tensor.data += static_cast<int32_t>(offset);
-    check_local(call, operand, tensor, bytes, access, 1);
-    return tensor.data;
+    // Addresses have 32 bits, so a large offset steps back.
+    const auto step = static_cast<int32_t>(offset);
+    touch(call, operand, tensor, Footprint(bytes).from(step), access);
+    return tensor.data + step;
 }
 
-bool in_pattern(uint32_t pattern, uint64_t index)
-{
+bool in_pattern(uint32_t pattern, uint64_t index) {
     return pattern <= 2 ? index % 2 == pattern - 1 : pattern == 7 || index % 4 == pattern - 3;
 }
 
 }  // namespace
 
-void gather(const Call& call, const Local& dst, const Local& src, const Local& offsets, uint32_t base, bool scatter,
-            const Extent& extent)
-{
-    if (is_arch(1001) || (scatter && is_arch(2201))) fail_unavailable(call);
+inline namespace rearrange_family {
+
+void gather(const VectorCall& call, const Local& dst, const Local& src, const Local& offsets, uint32_t base,
+            bool scatter, const Extent& extent) {
+    if (scatter ? !architecture().scatter : !architecture().gather) fail_unavailable(call);
     const Walk walk(call, extent, src.bits);
     if (walk.repeats == 0) return;
     const uint32_t size = src.bits / 8;
     const Local& indexed = scatter ? dst : src;
     const Stream ordered = scatter ? walk.stream("src", src, extent.dst, Access::Read)
                                    : walk.stream("dst", dst, extent.dst, Access::Write);
-    const uint64_t lanes_used = (walk.repeats - 1) * walk.width + walk.lanes(walk.repeats - 1).end;
-    check_local(call, "the offsets", offsets, lanes_used * sizeof(uint32_t), Access::Read);
-    check_local(call, scatter ? "dst" : "src", indexed, 1, Access::Read);
+    walk.touch_packed("the offsets", offsets, 32, Access::Read);
 
     bool shared = false;
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
@@ -58,8 +53,10 @@ void gather(const Call& call, const Local& dst, const Local& src, const Local& o
             // Within one repeat every element is read before any is written.
             shared |= repeat > 0 && element != ordered.at(repeat, lane) &&
                       overlaps(element, size, ordered.data, repeat * ordered.repeat_step);
-            if (scatter) std::memmove(element, ordered.at(repeat, lane), size);
-            else std::memcpy(gathered + lane * size, element, size);
+            if (scatter)
+                std::memmove(element, ordered.at(repeat, lane), size);
+            else
+                std::memcpy(gathered + lane * size, element, size);
         });
         if (!scatter) ordered.unpack(repeat, lanes, gathered);
     }
@@ -69,16 +66,19 @@ void gather(const Call& call, const Local& dst, const Local& src, const Local& o
     }
 }
 
-void fill_blocks(const Call& call, const Local& dst, const Local& src, const Local* offsets, int64_t repeats,
-                 const AscendC::BrcbRepeatParams& strides)
-{
+void fill_blocks(const VectorCall& call, const Local& dst, const Local& src, const Local* offsets, int64_t repeats,
+                 const AscendC::BrcbRepeatParams& strides) {
     const uint32_t count = checked_repeats(call, repeats), size = src.bits / 8;
     if (count == 0) return;
     const uint64_t block_step = greatest<uint32_t>(strides.dstBlkStride, 1) * block_bytes;
     const uint64_t repeat_step = strides.dstRepStride * block_bytes;
-    check_local(call, "dst", dst, (count - 1) * repeat_step + 7 * block_step + block_bytes, Access::Write);
-    if (offsets) check_local(call, "the offsets", *offsets, count * 8 * sizeof(uint32_t), Access::Read);
-    else check_local(call, "src", src, count * 8 * size, Access::Read);
+    Pattern filled;
+    for (uint32_t block = 0; block < 8; ++block) filled.add(block * block_step, block_bytes);
+    touch(call, "dst", dst, {count, repeat_step, filled, filled}, Access::Write);
+    if (offsets)
+        touch(call, "the offsets", *offsets, count * 8 * sizeof(uint32_t), Access::Read);
+    else
+        touch(call, "src", src, count * 8 * size, Access::Read);
 
     for (uint32_t repeat = 0; repeat < count; ++repeat) {
         uint8_t blocks[8][block_bytes];
@@ -99,14 +99,12 @@ void fill_blocks(const Call& call, const Local& dst, const Local& src, const Loc
     }
 }
 
-uint64_t gather_mask(const Call& call, const Local& dst, const Local& src, const Local* pattern, uint32_t built_in,
-                     bool counted, uint32_t count, const AscendC::GatherMaskParams& strides)
-{
+uint64_t gather_mask(const VectorCall& call, const Local& dst, const Local& src, const Local* pattern,
+                     uint32_t built_in, bool counted, uint32_t count, const AscendC::GatherMaskParams& strides) {
     if (!pattern && (built_in < 1 || built_in > 7))
         stop("mask-range", call.site, "GatherMask has the patterns 1 to 7, not %u", built_in);
     const uint32_t size = src.bits / 8, width = repeat_bytes / size;
-    // On ascend310p the count is the total; elsewhere it is the number of elements in each repeat.
-    const bool count_is_total = counted && is_arch(2002);
+    const bool count_is_total = counted && architecture().gather_mask_counts_all;
     const uint64_t repeats = count_is_total ? round_up(count, width) / width : strides.repeatTimes;
     const Stream from{
         src.data, src.type, src.bits, strides.src0BlockStride * block_bytes, strides.src0RepeatStride * block_bytes, 0};
@@ -119,23 +117,25 @@ uint64_t gather_mask(const Call& call, const Local& dst, const Local& src, const
                                               : width;
         if (lanes == 0) break;
         const uint64_t pattern_offset = repeat * strides.src1RepeatStride * block_bytes;
-        check_local(call, "src0", src, from.at(repeat, lanes - 1) + size - src.data, Access::Read);
-        if (pattern) check_local(call, "src1Pattern", *pattern, pattern_offset + (lanes + 7) / 8, Access::Read);
+        const uint64_t blocks = round_up(lanes * size, block_bytes) / block_bytes;
+        const Footprint elements(blocks, from.block_step, block_bytes, (lanes * size - 1) % block_bytes + 1);
+        touch(call, "src0", src, elements.from(repeat * from.repeat_step), Access::Read);
+        if (pattern)
+            touch(call, "src1Pattern", *pattern, Footprint((lanes + 7) / 8).from(pattern_offset), Access::Read);
         for (uint64_t lane = 0; lane < lanes; ++lane) {
             if (pattern ? pattern->data[pattern_offset + lane / 8] >> lane % 8 & 1 : in_pattern(built_in, lane)) {
                 kept.insert(kept.end(), from.at(repeat, lane), from.at(repeat, lane) + size);
             }
         }
     }
-    check_local(call, "dst", dst, kept.size(), Access::Write);
+    touch(call, "dst", dst, kept.size(), Access::Write);
     if (!kept.empty()) std::memcpy(dst.data, kept.data(), kept.size());
     return core->gathered = kept.size() / size;
 }
 
 uint64_t last_gathered() { return core->gathered; }
 
-void transpose(const Call& call, const Local& dst, const Local& src, const AscendC::TransposeParamsExt& shape)
-{
+void transpose(const VectorCall& call, const Local& dst, const Local& src, const AscendC::TransposeParamsExt& shape) {
     uint64_t batches = 1, rows = 16, columns = 16;
     if (shape.transposeType == AscendC::TransposeType::TRANSPOSE_NCHW2NHWC) {
         batches = shape.nSize, rows = shape.cSize, columns = shape.hSize * shape.wSize;
@@ -143,8 +143,8 @@ void transpose(const Call& call, const Local& dst, const Local& src, const Ascen
         batches = shape.nSize, rows = shape.hSize * shape.wSize, columns = shape.cSize;
     }
     const uint64_t size = src.bits / 8, matrix = rows * columns, bytes = batches * matrix * size;
-    check_local(call, "src", src, bytes, Access::Read);
-    check_local(call, "dst", dst, bytes, Access::Write);
+    touch(call, "src", src, bytes, Access::Read);
+    touch(call, "dst", dst, bytes, Access::Write);
     const std::vector<uint8_t> original(src.data, src.data + bytes);
     for (uint64_t i = 0; i < batches * matrix; ++i) {
         const uint64_t batch = i / matrix, row = i % matrix / columns, column = i % columns;
@@ -152,13 +152,16 @@ void transpose(const Call& call, const Local& dst, const Local& src, const Ascen
     }
 }
 
-void transpose_blocks(const Call& call, const uint64_t* dst, const uint64_t* src, uint32_t size,
-                      const AscendC::TransDataTo5HDParams& params)
-{
+void transpose_blocks(const VectorCall& call, const uint64_t* dst, const uint64_t* src, uint32_t size,
+                      const AscendC::TransDataTo5HDParams& params) {
     constexpr uint32_t rows = 16;
-    const auto block_at = [&](uint64_t address, uint64_t blocks, Access access) {
-        const Local block{Type::U8, 8, block_bytes, reinterpret_cast<uint8_t*>(address + blocks * block_bytes)};
-        check_local(call, access == Access::Read ? "srcList" : "dstList", block, block_bytes, access);
+    // Of bytes, each repeat moves only half of every block.
+    const uint32_t bytes = size == 1 ? rows : block_bytes;
+    const auto block_at = [&](uint64_t address, uint64_t blocks, bool high_half, Access access) {
+        Local block{Type::Uint8, Space::UB, 8};
+        view_pointer(block, reinterpret_cast<const void*>(address + blocks * block_bytes));
+        const Footprint moved = Footprint(bytes).from(high_half ? block_bytes - bytes : 0);
+        touch(call, access == Access::Read ? "srcList" : "dstList", block, moved, access);
         return block.data;
     };
     for (uint32_t repeat = 0; repeat < params.repeatTimes; ++repeat) {
@@ -167,18 +170,22 @@ void transpose_blocks(const Call& call, const uint64_t* dst, const uint64_t* src
         uint8_t from[rows][block_bytes];
         uint8_t* to[rows];
         for (uint32_t row = 0; row < rows; ++row) {
-            std::memcpy(from[row], block_at(src[row], strides * params.srcRepStride, Access::Read), block_bytes);
-            to[row] = block_at(dst[row], strides * params.dstRepStride, Access::Write);
+            std::memcpy(from[row], block_at(src[row], strides * params.srcRepStride, params.srcHighHalf, Access::Read),
+                        block_bytes);
+            to[row] = block_at(dst[row], strides * params.dstRepStride, params.dstHighHalf, Access::Write);
         }
         for (uint32_t row = 0; row < rows; ++row) {
             for (uint32_t column = 0; column < least(block_bytes / size, rows); ++column) {
                 if (size == 1)
                     to[column][params.dstHighHalf * rows + row] = from[row][params.srcHighHalf * rows + column];
-                else if (size == 2) std::memcpy(to[column] + row * 2, from[row] + column * 2, 2);
-                else std::memcpy(to[column * 2 + row / 8] + row % 8 * 4, from[row] + column * 4, 4);
+                else if (size == 2)
+                    std::memcpy(to[column] + row * 2, from[row] + column * 2, 2);
+                else
+                    std::memcpy(to[column * 2 + row / 8] + row % 8 * 4, from[row] + column * 4, 4);
             }
         }
     }
 }
 
+}  // namespace rearrange_family
 }  // namespace opkit::kernel

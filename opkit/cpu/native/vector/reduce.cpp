@@ -14,8 +14,7 @@ struct Accumulator {
     uint64_t index = 0;
 
     // The first of equal extremes wins, and so does the first NaN.
-    void add(long double next, uint64_t at)
-    {
+    void add(long double next, uint64_t at) {
         if (kind == ReduceType::SUM) {
             value += next;
         } else if (empty || (value == value && !(kind == ReduceType::MAX ? next <= value : next >= value))) {
@@ -25,16 +24,14 @@ struct Accumulator {
         empty = false;
     }
 
-    void remember(Type type) const
-    {
+    void remember(Type type) const {
         core->reduced_value = 0;
         store(type, &value, &core->reduced_value, 1);
         core->reduced_index = index;
     }
 
     // An index is stored as an integer as wide as the value, or as uint32_t when it stands alone.
-    void write(uint8_t* to, Type type, ReduceOrder order) const
-    {
+    void write(uint8_t* to, Type type, ReduceOrder order) const {
         const uint32_t size = bytes_of(type);
         if (order == ReduceOrder::ORDER_ONLY_INDEX) return void(std::memcpy(to, &index, sizeof(uint32_t)));
         const bool index_first = order == ReduceOrder::ORDER_INDEX_VALUE;
@@ -43,30 +40,35 @@ struct Accumulator {
     }
 };
 
-uint32_t result_bytes(ReduceOrder order, uint32_t element_bytes)
-{
+uint32_t result_bytes(ReduceOrder order, uint32_t element_bytes) {
     if (order == ReduceOrder::ORDER_ONLY_INDEX) return sizeof(uint32_t);
     return order == ReduceOrder::ORDER_ONLY_VALUE ? element_bytes : 2 * element_bytes;
 }
 
 }  // namespace
 
-void reduce_groups(const Call& call, ReduceType kind, Group group, const Local& dst, const Local& src,
-                   ReduceOrder order, const Extent& extent)
-{
+inline namespace reduce_family {
+
+void reduce_groups(const VectorCall& call, ReduceType kind, Group group, const Local& dst, const Local& src,
+                   ReduceOrder order, const Extent& extent) {
     const Walk walk(call, extent, src.bits);
     if (walk.repeats == 0) return;
     if (kind == ReduceType::SUM || group != Group::Repeat) order = ReduceOrder::ORDER_ONLY_VALUE;
     const uint32_t per_group = group == Group::Pair ? 2 : group == Group::Block ? walk.width / 8 : walk.width;
     const uint32_t groups = walk.width / per_group, size = result_bytes(order, dst.bits / 8);
     const uint64_t step = static_cast<uint16_t>(extent.dst.repeat) * groups * size;
-    const auto used_bytes = [&](uint64_t repeat) {
-        return round_up(walk.lanes(repeat).end, per_group) / per_group * size;
+    Pattern whole, last;
+    const auto add_results = [&](Pattern& pattern, const Lanes& lanes) {
+        for (uint32_t run = 0; run < lanes.run_count; ++run) {
+            const uint32_t first = lanes.runs[run].begin / per_group, end = (lanes.runs[run].end - 1) / per_group + 1;
+            pattern.add(first * size, (end - first) * size);
+        }
     };
+    add_results(whole, walk.lanes(0));
+    add_results(last, walk.lanes(walk.repeats - 1));
 
     const Stream from = walk.stream("src", src, extent.src0, Access::Read);
-    check_local(call, "dst", dst, greatest((walk.repeats - 1) * step + used_bytes(walk.repeats - 1), used_bytes(0)),
-                Access::Write, least(groups * size, block_bytes));
+    touch(call, "dst", dst, {walk.repeats, step, whole, last}, Access::Write, least(groups * size, block_bytes));
     Accumulator overall{kind};
     long double values[max_lanes];
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
@@ -92,19 +94,18 @@ void reduce_groups(const Call& call, ReduceType kind, Group group, const Local& 
     overall.remember(src.type);
 }
 
-void reduce_all(const Call& call, ReduceType kind, const Local& dst, const Local& src, const Local& scratch,
-                bool with_index, const Extent& extent)
-{
+void reduce_all(const VectorCall& call, ReduceType kind, const Local& dst, const Local& src, const Local& scratch,
+                bool with_index, const Extent& extent) {
     const Walk walk(call, extent, src.bits, true);
     if (walk.repeats == 0) return;
     const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
     const uint32_t size = src.bits / 8;
     const Stream from = walk.stream("src", src, extent.src0, Access::Read);
-    check_local(call, "dst", dst, result_bytes(order, size), Access::Write, size);
+    touch(call, "dst", dst, result_bytes(order, size), Access::Write, size);
     // Each repeat leaves its result in the scratch tensor, except where the hardware sums in a register.
-    if (!is_register_based() && !(kind == ReduceType::SUM && extent.counted && is_arch(2201))) {
-        check_local(call, "sharedTmpBuffer", scratch, walk.repeats * size * (kind == ReduceType::SUM ? 1 : 2),
-                    Access::Write);
+    if (!architecture().vector_registers &&
+        !(kind == ReduceType::SUM && extent.counted && architecture().sums_in_register)) {
+        touch(call, "sharedTmpBuffer", scratch, walk.repeats * size * (kind == ReduceType::SUM ? 1 : 2), Access::Write);
     }
 
     Accumulator result{kind};
@@ -118,10 +119,10 @@ void reduce_all(const Call& call, ReduceType kind, const Local& dst, const Local
     result.remember(src.type);
 }
 
-void last_reduction(void* value, void* index, uint32_t bytes)
-{
+void last_reduction(void* value, void* index, uint32_t bytes) {
     std::memcpy(value, &core->reduced_value, bytes);
     if (index) std::memcpy(index, &core->reduced_index, bytes);
 }
 
+}  // namespace reduce_family
 }  // namespace opkit::kernel

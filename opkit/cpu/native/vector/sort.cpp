@@ -1,6 +1,5 @@
 // Sorting pairs of a score and an index, highest score first. Equal scores keep their order.
 #include <cstdlib>
-#include <vector>
 
 #include "opkit/vector/walk.h"
 
@@ -12,8 +11,7 @@ constexpr uint32_t pair_bytes = 8, index_bytes = 4, pairs_per_repeat = 32;
 // A NaN ranks above every number.
 bool ranks_above(float a, float b) { return a > b || (a != a && b == b); }
 
-float score_at(Type type, const uint8_t* data)
-{
+float score_at(Type type, const uint8_t* data) {
     float score;
     load(type, data, &score, 1);
     return score;
@@ -25,8 +23,7 @@ struct Ranked {
     uint8_t pair[pair_bytes];
 };
 
-int by_rank(const void* left, const void* right)
-{
+int by_rank(const void* left, const void* right) {
     const Ranked &a = *static_cast<const Ranked*>(left), &b = *static_cast<const Ranked*>(right);
     if (ranks_above(a.score, b.score)) return -1;
     return ranks_above(b.score, a.score) || a.position > b.position ? 1 : -1;
@@ -34,14 +31,15 @@ int by_rank(const void* left, const void* right)
 
 }  // namespace
 
-void sort_pairs(const Call& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats,
-                bool whole)
-{
-    if (is_arch(1001) || is_arch(2002)) fail_unavailable(call);
+inline namespace sort_family {
+
+void sort_pairs(const VectorCall& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats,
+                bool whole) {
+    if (!architecture().pair_sort) fail_unavailable(call);
     const uint32_t count = checked_repeats(call, repeats) * pairs_per_repeat, size = scores.bits / 8;
-    check_local(call, "the scores", scores, count * size, Access::Read);
-    check_local(call, "the indexes", indexes, count * index_bytes, Access::Read);
-    check_local(call, "dst", dst, count * pair_bytes, Access::Write);
+    touch(call, "the scores", scores, count * size, Access::Read);
+    touch(call, "the indexes", indexes, count * index_bytes, Access::Read);
+    touch(call, "dst", dst, count * pair_bytes, Access::Write);
     std::vector<Ranked> items(count);
     for (uint32_t i = 0; i < count; ++i) {
         items[i] = {score_at(scores.type, scores.data + i * size), i, {}};
@@ -53,8 +51,8 @@ void sort_pairs(const Call& call, const Local& dst, const Local& scores, const L
     for (uint32_t i = 0; i < count; ++i) std::memcpy(dst.data + i * pair_bytes, items[i].pair, pair_bytes);
 }
 
-void merge_pairs(const Call& call, const Local& dst, const Local* const lists[4], const AscendC::MrgSort4Info& info)
-{
+void merge_pairs(const VectorCall& call, const Local& dst, const Local* const lists[4],
+                 const AscendC::MrgSort4Info& info) {
     uint32_t lengths[4], total = 0;
     for (int list = 0; list < 4; ++list)
         total += lengths[list] = info.validBit >> list & 1 ? info.elementLengths[list] : 0;
@@ -62,8 +60,8 @@ void merge_pairs(const Call& call, const Local& dst, const Local* const lists[4]
     for (uint64_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
         const uint64_t skipped = repeat * total * pair_bytes;
         for (int list = 0; list < 4; ++list) {
-            if (lengths[list] > 0)
-                check_local(call, "src", *lists[list], skipped + lengths[list] * pair_bytes, Access::Read, pair_bytes);
+            touch(call, "src", *lists[list], Footprint(lengths[list] * pair_bytes).from(skipped), Access::Read,
+                  pair_bytes);
             core->merged[list] = 0;
         }
         const auto head = [&](int list) { return lists[list]->data + skipped + core->merged[list] * pair_bytes; };
@@ -78,18 +76,18 @@ void merge_pairs(const Call& call, const Local& dst, const Local* const lists[4]
             if (++core->merged[best] == lengths[best] && info.ifExhaustedSuspension) break;
         }
     }
-    check_local(call, "dst", dst, merged.size(), Access::Write);
+    touch(call, "dst", dst, merged.size(), Access::Write);
     if (!merged.empty()) std::memcpy(dst.data, merged.data(), merged.size());
 }
 
 uint16_t last_merged(int list) { return core->merged[list]; }
 
-void split_pairs(const Call& call, const Local& scores, const Local& indexes, const Local& pairs, int64_t repeats)
-{
+void split_pairs(const VectorCall& call, const Local& scores, const Local& indexes, const Local& pairs,
+                 int64_t repeats) {
     const uint64_t count = static_cast<uint32_t>(repeats) * uint64_t{pairs_per_repeat}, size = scores.bits / 8;
-    check_local(call, "the pairs", pairs, count * pair_bytes, Access::Read);
-    check_local(call, "the scores", scores, count * size, Access::Write);
-    check_local(call, "the indexes", indexes, count * index_bytes, Access::Write);
+    touch(call, "the pairs", pairs, count * pair_bytes, Access::Read);
+    touch(call, "the scores", scores, count * size, Access::Write);
+    touch(call, "the indexes", indexes, count * index_bytes, Access::Write);
     const std::vector<uint8_t> original(pairs.data, pairs.data + count * pair_bytes);
     for (uint64_t i = 0; i < count; ++i) {
         std::memcpy(scores.data + i * size, &original[i * pair_bytes], size);
@@ -97,4 +95,5 @@ void split_pairs(const Call& call, const Local& scores, const Local& indexes, co
     }
 }
 
+}  // namespace sort_family
 }  // namespace opkit::kernel

@@ -19,97 +19,101 @@
 namespace opkit::worker {
 namespace {
 
-int replyFile;
-int arenaSocket;
-char libraryPath[4096];
+int reply_file;
+int arena_socket;
+char library_path[4096];
 
-[[noreturn]] void Fail(const char* message) {
-    Record("failure").Text("message", message);
+[[noreturn]] void fail(const char* message) {
+    Record("failure").add_text("message", message);
     _exit(1);
 }
 
-void Read(void* data, size_t bytes) {
+void read_exactly(void* data, size_t bytes) {
     if (bytes > 0 && fread(data, bytes, 1, stdin) != 1) {
-        Fail("the request is cut short");
+        fail("the request is cut short");
     }
 }
 
-enum class Message : int64_t { Fetch, Return };
+enum class Message : int64_t { fetch, Return };
 
 struct Tensor {
     int64_t number;
     uint8_t* data;
     uint64_t bytes;
 };
-std::vector<Tensor> toReturn;
+std::vector<Tensor> to_return;
 
-template <typename Move>
-void Transfer(Move move, void* data, uint64_t bytes) {
+template <typename Move> void transfer(Move move, void* data, uint64_t bytes) {
     for (uint64_t done = 0; done < bytes;) {
-        const ssize_t moved = move(arenaSocket, static_cast<char*>(data) + done, bytes - done);
+        const ssize_t moved = move(arena_socket, static_cast<char*>(data) + done, bytes - done);
         if (moved <= 0) {
-            Fail("the caller has gone");
+            fail("the caller has gone");
         }
         done += moved;
     }
 }
 
-void Announce(Message message, int64_t number) {
+void announce(Message message, int64_t number) {
     int64_t words[] = {static_cast<int64_t>(message), number};
-    Transfer(write, words, sizeof words);
+    transfer(write, words, sizeof words);
 }
 
-void Fetch(const Tensor& tensor) {
-    Announce(Message::Fetch, tensor.number);
+void fetch(const Tensor& tensor) {
+    announce(Message::fetch, tensor.number);
     struct {
-        int64_t hasContent, isWantedBack;
+        int64_t has_content, is_wanted_back;
     } answer;
-    Transfer(read, &answer, sizeof answer);
-    Transfer(read, tensor.data, answer.hasContent != 0 ? tensor.bytes : 0);
-    if (answer.isWantedBack != 0) {
-        toReturn.push_back(tensor);
+    transfer(read, &answer, sizeof answer);
+    transfer(read, tensor.data, answer.has_content != 0 ? tensor.bytes : 0);
+    if (answer.is_wanted_back != 0) {
+        to_return.push_back(tensor);
     }
 }
 
 // Sends the stack's addresses within the user's library, which Python turns into source lines.
-void ReportStop(int signal, const void* faultingInstruction) {
-    constexpr int kMaxFrames = 64;
-    void* frames[kMaxFrames];
-    int64_t offsets[kMaxFrames];
+void report_stop(int signal, const void* faulting_instruction) {
+    constexpr int max_frames = 64;
+    void* frames[max_frames];
+    int64_t offsets[max_frames];
     size_t found = 0;
-    const int depth = backtrace(frames, kMaxFrames);
+    const int depth = backtrace(frames, max_frames);
     for (int index = 0; index < depth; ++index) {
         Dl_info info;
-        if (dladdr(frames[index], &info) != 0 && strcmp(libraryPath, info.dli_fname) == 0) {
-            const bool isReturnAddress = frames[index] != faultingInstruction;
-            offsets[found++] = static_cast<char*>(frames[index]) - static_cast<char*>(info.dli_fbase) - isReturnAddress;
+        if (dladdr(frames[index], &info) != 0 && strcmp(library_path, info.dli_fname) == 0) {
+            const bool is_return_address = frames[index] != faulting_instruction;
+            offsets[found++] =
+                static_cast<char*>(frames[index]) - static_cast<char*>(info.dli_fbase) - is_return_address;
         }
     }
-    const Position last = CurrentPosition();
-    Record("stop").Int("signal", signal).Ints("frames", offsets, found).Text("file", last.file)
-        .Int("line", last.line).Int("block", last.block);
+    const Position last = current_position();
+    Record("stop")
+        .add_int("signal", signal)
+        .add_ints("frames", offsets, found)
+        .add_text("file", last.file)
+        .add_int("line", last.line)
+        .add_int("block", last.block);
 }
 
-void OnSignal(int signal, siginfo_t*, void* context) {
+void on_signal(int signal, siginfo_t*, void* context) {
     [[maybe_unused]] const mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
 #if defined(__x86_64__)
-    ReportStop(signal, reinterpret_cast<void*>(machine.gregs[REG_RIP]));
+    report_stop(signal, reinterpret_cast<void*>(machine.gregs[REG_RIP]));
 #elif defined(__aarch64__)
-    ReportStop(signal, reinterpret_cast<void*>(machine.pc));
+    report_stop(signal, reinterpret_cast<void*>(machine.pc));
 #else
-    ReportStop(signal, nullptr);
+    report_stop(signal, nullptr);
 #endif
     _exit(1);
 }
 
-void CatchSignals() {
+void catch_signals() {
     void* frame;
     backtrace(&frame, 1);  // The first call loads the unwinder, which a handler must not do.
-    static char spareStack[256 * 1024];
-    const stack_t stack = {spareStack, 0, sizeof spareStack};
+    static char spare_stack[256 * 1024];
+    const stack_t stack = {spare_stack, 0, sizeof spare_stack};
     sigaltstack(&stack, nullptr);
     struct sigaction action = {};
-    action.sa_sigaction = OnSignal;
+    action.sa_sigaction = on_signal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     for (int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) {
         sigaction(signal, &action, nullptr);
@@ -118,109 +122,122 @@ void CatchSignals() {
 
 }  // namespace
 
-int64_t ReadInt() {
+int64_t read_int() {
     int64_t value;
-    Read(&value, sizeof value);
+    read_exactly(&value, sizeof value);
     return value;
 }
 
-std::string ReadBytes() {
-    std::string bytes(ReadInt(), '\0');
-    Read(bytes.data(), bytes.size());
+std::string read_bytes() {
+    std::string bytes(read_int(), '\0');
+    read_exactly(bytes.data(), bytes.size());
     return bytes;
 }
 
-std::vector<int64_t> ReadInts() {
-    std::vector<int64_t> values(ReadInt());
-    Read(values.data(), values.size() * sizeof(int64_t));
+std::vector<int64_t> read_ints() {
+    std::vector<int64_t> values(read_int());
+    read_exactly(values.data(), values.size() * sizeof(int64_t));
     return values;
 }
 
-void* LoadLibrary() {
-    ReadBytes().copy(libraryPath, sizeof libraryPath - 1);
-    void* library = dlopen(libraryPath, RTLD_LAZY);
+Attribute read_attribute() {
+    Attribute attribute{read_bytes(), read_bytes(), read_int(), read_int()};
+    attribute.rows.resize(read_int());
+    for (std::string& row : attribute.rows) row = read_bytes();
+    return attribute;
+}
+
+void* load_library() {
+    read_bytes().copy(library_path, sizeof library_path - 1);
+    void* library = dlopen(library_path, RTLD_LAZY);
     if (library == nullptr) {
-        Fail(dlerror());
+        fail(dlerror());
     }
     return library;
 }
 
-uint8_t* Map(int64_t number, uint64_t bytes) {
-    constexpr uint64_t kGap = 64 << 20;
-    void* zone = mmap(nullptr, bytes + 2 * kGap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    uint8_t* data = static_cast<uint8_t*>(zone) + kGap;
-    if (zone == MAP_FAILED || mprotect(data, bytes + kSlack, PROT_READ | PROT_WRITE) != 0) {
-        Fail(("no memory for " + std::to_string(bytes) + " bytes").c_str());
+uint8_t* map_tensor(int64_t number, uint64_t bytes) {
+    constexpr uint64_t gap = 64 << 20;
+    void* zone = mmap(nullptr, bytes + 2 * gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint8_t* data = static_cast<uint8_t*>(zone) + gap;
+    if (zone == MAP_FAILED || mprotect(data, bytes + slack_bytes, PROT_READ | PROT_WRITE) != 0) {
+        fail(("no memory for " + std::to_string(bytes) + " bytes").c_str());
     }
     if (number >= 0) {
         madvise(data, bytes, MADV_HUGEPAGE);
-        Fetch({number, data, bytes});
+        fetch({number, data, bytes});
     }
     return data;
 }
 
-Record::Record(const char* kind) { Put("{\"kind\":\"%s\"", kind); }
+Record::Record(const char* kind) { put("{\"kind\":\"%s\"", kind); }
 
 Record::~Record() {
-    Put("}\n");
-    Flush();
+    put("}\n");
+    flush();
 }
 
-Record& Record::Text(const char* name, const char* value) {
-    Put(",\"%s\":\"", name);
+Record& Record::add_text(const char* name, const char* value) {
+    put(",\"%s\":\"", name);
     for (const char* next = value == nullptr ? "" : value; *next != '\0'; ++next) {
         const unsigned char byte = *next;
-        Put(byte < ' ' || byte == '"' || byte == '\\' ? "\\u%04x" : "%c", byte);
+        put(byte < ' ' || byte == '"' || byte == '\\' ? "\\u%04x" : "%c", byte);
     }
-    Put("\"");
+    put("\"");
     return *this;
 }
 
-Record& Record::Int(const char* name, int64_t value) {
-    Put(",\"%s\":%ld", name, value);
+Record& Record::add_int(const char* name, int64_t value) {
+    put(",\"%s\":%ld", name, value);
     return *this;
 }
 
-Record& Record::Ints(const char* name, const int64_t* values, size_t count) {
-    Put(",\"%s\":[", name);
+Record& Record::add_ints(const char* name, const int64_t* values, size_t count) {
+    put(",\"%s\":[", name);
     for (size_t index = 0; index < count; ++index) {
-        Put(index == 0 ? "%ld" : ",%ld", values[index]);
+        put(index == 0 ? "%ld" : ",%ld", values[index]);
     }
-    Put("]");
+    put("]");
     return *this;
 }
 
-Record& Record::Hex(const char* name, const void* data, size_t bytes) {
-    Put(",\"%s\":\"", name);
+Record& Record::add_hex(const char* name, const void* data, size_t bytes) {
+    put(",\"%s\":\"", name);
     for (size_t index = 0; index < bytes; ++index) {
-        Put("%02x", static_cast<const uint8_t*>(data)[index]);
+        put("%02x", static_cast<const uint8_t*>(data)[index]);
     }
-    Put("\"");
+    put("\"");
     return *this;
 }
 
-void Record::Put(const char* format, ...) {
-    constexpr size_t kLongestPiece = 128;
-    if (used_ + kLongestPiece > sizeof buffer_) {
-        Flush();
+void Record::put(const char* format, ...) {
+    constexpr size_t longest_piece = 128;
+    if (used_ + longest_piece > sizeof buffer_) {
+        flush();
     }
     va_list arguments;
     va_start(arguments, format);
-    used_ += vsnprintf(buffer_ + used_, kLongestPiece, format, arguments);
+    used_ += vsnprintf(buffer_ + used_, longest_piece, format, arguments);
     va_end(arguments);
 }
 
-void Record::Flush() {
-    if (write(replyFile, buffer_, used_) < 0) {
+void Record::flush() {
+    if (write(reply_file, buffer_, used_) < 0) {
         _exit(1);
     }
     used_ = 0;
 }
 
-void Report(const char* rule, const char* severity, const Position& position, const std::string& message,
-            int64_t count) {
-    Record("finding").Text("rule", rule).Text("severity", severity).Text("file", position.file)
-        .Int("line", position.line).Int("block", position.block).Text("message", message.c_str()).Int("count", count);
+void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
+                    int64_t count) {
+    Record("finding")
+        .add_text("rule", rule)
+        .add_text("severity", severity)
+        .add_text("file", position.file)
+        .add_int("line", position.line)
+        .add_int("block", position.block)
+        .add_text("message", message.c_str())
+        .add_int("count", count);
 }
 
 }  // namespace opkit::worker
@@ -228,28 +245,28 @@ void Report(const char* rule, const char* severity, const Position& position, co
 // Arguments: the paths of the request and the reply, the socket, and the most CPU time in milliseconds.
 int main(int, char** arguments) {
     using namespace opkit::worker;
-    replyFile = open(arguments[2], O_WRONLY | O_CREAT | O_APPEND, 0600);
-    arenaSocket = atoi(arguments[3]);
-    if (freopen(arguments[1], "rb", stdin) == nullptr || replyFile < 0) {
+    reply_file = open(arguments[2], O_WRONLY | O_CREAT | O_APPEND, 0600);
+    arena_socket = atoi(arguments[3]);
+    if (freopen(arguments[1], "rb", stdin) == nullptr || reply_file < 0) {
         perror("cannot open the worker's files");
         return 1;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const rlimit noCoreFiles = {0, 0};
-    setrlimit(RLIMIT_CORE, &noCoreFiles);
+    const rlimit no_core_files = {0, 0};
+    setrlimit(RLIMIT_CORE, &no_core_files);
     // What is printed goes to memory, and a printf in an endless loop must not use it up.
-    const rlimit printedBytes = {64 << 20, 64 << 20};
-    setrlimit(RLIMIT_FSIZE, &printedBytes);
+    const rlimit printed_bytes = {64 << 20, 64 << 20};
+    setrlimit(RLIMIT_FSIZE, &printed_bytes);
     signal(SIGXFSZ, SIG_IGN);
     setvbuf(stdout, nullptr, _IOLBF, 0);
-    CatchSignals();
+    catch_signals();
     const long milliseconds = atol(arguments[4]);
     const itimerval limit = {{0, 0}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
     setitimer(ITIMER_PROF, &limit, nullptr);
-    Serve();
-    for (const Tensor& tensor : toReturn) {
-        Announce(Message::Return, tensor.number);
-        Transfer(write, tensor.data, tensor.bytes);
+    serve();
+    for (const Tensor& tensor : to_return) {
+        announce(Message::Return, tensor.number);
+        transfer(write, tensor.data, tensor.bytes);
     }
     Record("done");
     return 0;

@@ -11,26 +11,35 @@
 namespace opkit::worker {
 
 // Each kind of worker defines these two.
-void Serve();
+void serve();
 struct Position {
     const char* file;
     int64_t line;
     int64_t block;  // -1 outside a kernel.
 };
 // The last known place in the user's code. It is called from a signal handler.
-Position CurrentPosition();
+Position current_position();
 
-int64_t ReadInt();
-std::string ReadBytes();
-std::vector<int64_t> ReadInts();
+int64_t read_int();
+std::string read_bytes();
+std::vector<int64_t> read_ints();
+
+struct Attribute {
+    std::string name;
+    std::string item;  // int, float, bool or str
+    int64_t item_bytes;
+    int64_t depth;                  // 1 for a list, and 2 for a list of lists
+    std::vector<std::string> rows;  // the bytes of the items; one row unless it is a list of lists
+};
+Attribute read_attribute();
 
 // Reads a path and loads that library. Functions are bound when they are first called.
-void* LoadLibrary();
+void* load_library();
 
-// A copy of the arena's tensor of this number, or zeros for -1. It has kSlack spare bytes or more
-// after it, and lies far from any other. It goes back to the arena when Serve returns.
-constexpr uint64_t kSlack = 1024;
-uint8_t* Map(int64_t number, uint64_t bytes);
+// A copy of the arena's tensor of this number, or zeros for -1. It has slack_bytes spare bytes or more
+// after it, and lies far from any other. It goes back to the arena when serve returns.
+constexpr uint64_t slack_bytes = 1024;
+uint8_t* map_tensor(int64_t number, uint64_t bytes);
 
 // One line of the reply, sent when it goes out of scope. It allocates nothing.
 class Record {
@@ -38,19 +47,19 @@ public:
     explicit Record(const char* kind);
     Record(const Record&) = delete;
     ~Record();
-    Record& Text(const char* name, const char* value);
-    Record& Int(const char* name, int64_t value);
-    Record& Ints(const char* name, const int64_t* values, size_t count);
-    Record& Hex(const char* name, const void* data, size_t bytes);
+    Record& add_text(const char* name, const char* value);
+    Record& add_int(const char* name, int64_t value);
+    Record& add_ints(const char* name, const int64_t* values, size_t count);
+    Record& add_hex(const char* name, const void* data, size_t bytes);
 
 private:
-    void Put(const char* format, ...) __attribute__((format(printf, 2, 3)));
-    void Flush();
+    void put(const char* format, ...) __attribute__((format(printf, 2, 3)));
+    void flush();
     char buffer_[4096];
     size_t used_ = 0;
 };
 
-void Report(const char* rule, const char* severity, const Position& position, const std::string& message,
-            int64_t count = 1);
+void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
+                    int64_t count = 1);
 
 }  // namespace opkit::worker

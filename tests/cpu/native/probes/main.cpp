@@ -2,7 +2,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
+#include "opkit/checks/checker.h"
 #include "probe.h"
 
 namespace {
@@ -12,6 +14,33 @@ const char* names[256];
 void (*kernels[256])(const Probe&);
 int known = 0, chosen = 0;
 Probe probe;
+
+using namespace opkit::kernel;
+
+// Writes down what the checkers are shown, while a kernel asks for it.
+struct Tracer final : Checker {
+    std::string lines;
+
+    void add(const Call& call, const std::string& what)
+    {
+        if (!is_tracing) return;
+        lines += std::string(lines.empty() ? "\"" : ", \"") + name_of(call.pipe) + " " + call.api + " " + what + "\"";
+    }
+
+    void touched(const Touch& touch) override
+    {
+        const char* const verbs[] = {"reads", "writes", "updates"};
+        std::string what = std::string(verbs[static_cast<int>(touch.access)]) + (touch.space == Space::GM ? " GM" : " UB");
+        const int64_t start = touch.data - (touch.space == Space::GM ? probe.workspace : core->ub());
+        touch.footprint.for_each([&](int64_t offset, uint64_t bytes) {
+            what += " " + std::to_string(start + offset) + "+" + std::to_string(bytes);
+        });
+        add(touch.call, what);
+    }
+
+    void signalled(const Call& call, const Event&) override { add(call, "signals"); }
+    void waited(const Call& call, const Condition&) override { add(call, "waits"); }
+} tracer;
 
 }  // namespace
 
@@ -24,7 +53,6 @@ bool add_probe(const char* name, void (*kernel)(const Probe&))
 
 int main(int argc, char** argv)
 {
-    using namespace opkit::kernel;
     while (chosen < known && std::strcmp(names[chosen], argv[1]) != 0) ++chosen;
     if (chosen == known) return 2;
     int64_t arguments[16] = {};
@@ -43,7 +71,8 @@ int main(int argc, char** argv)
                                   regions,
                                   3,
                                   probe.workspace,
-                                  nullptr});
+                                  nullptr,
+                                  &tracer});
 
     std::printf("{\"completed\": %d, \"peak_ub_bytes\": %d, \"findings\": [", report.completed,
                 static_cast<int>(report.peak_ub_bytes));
@@ -58,7 +87,7 @@ int main(int argc, char** argv)
         const UnwrittenRun& run = report.unwritten[i];
         std::printf("%s[%d, %d]", i ? ", " : "", static_cast<int>(run.first_element), static_cast<int>(run.elements));
     }
-    std::printf("]}\n");
+    std::printf("], \"trace\": [%s]}\n", tracer.lines.c_str());
     std::fwrite(probe.y, 1, probe.y_bytes, stdout);
     std::free(memory);
 }

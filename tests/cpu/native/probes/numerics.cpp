@@ -81,30 +81,7 @@ BINARY(Div, float)
 BINARY(And, int16_t)
 BINARY(Or, int16_t)
 BINARY(Xor, int16_t)
-BINARY(Power, float)
 BINARY(Fmod, float)
-STAGED(shifts)
-{
-    ShiftRight(s.out<int32_t>(), s.in<int32_t>(), 3, 8);
-    ShiftRight(s.out<uint32_t>()[8], s.in<uint32_t>(), 3u, 8);
-    ShiftLeft(s.out<int32_t>()[16], s.in<int32_t>(), 3, 8);
-}
-
-STAGED(accumulate)
-{
-    Adds(s.out(), s.in(), 1.0f, 8);
-    Axpy(s.out(), s.in(), 3.0f, 8);
-    MulAddDst(s.out(), s.in(), s.in(), 8);
-    FusedMulAdd(s.out(), s.in(), s.in(), 8);
-}
-
-STAGED(formula)
-{
-    auto y = s.out();
-    y.SetSize(8);
-    y = s.in() * s.in()[8];
-}
-
 using Tensor = LocalTensor<float>;
 template <void (*function)(const Tensor&, const Tensor&, const float&, const int32_t&)>
 void with_three(Staged& s)
@@ -112,45 +89,6 @@ void with_three(Staged& s)
     function(s.out(), s.in(), 3, 8);
 }
 STAGED(through_a_pointer) { with_three<Muls<float, true>>(s); }
-
-#define UNARY(name) \
-    STAGED(unary_##name) { name(s.out(), s.in(), s.count()); }
-UNARY(Abs)
-UNARY(Exp)
-UNARY(Ln)
-UNARY(Sqrt)
-UNARY(Rsqrt)
-UNARY(Reciprocal)
-UNARY(Relu)
-UNARY(Sin)
-UNARY(Cos)
-UNARY(Tan)
-UNARY(Asin)
-UNARY(Acos)
-UNARY(Atan)
-UNARY(Sinh)
-UNARY(Cosh)
-UNARY(Tanh)
-UNARY(Asinh)
-UNARY(Acosh)
-UNARY(Atanh)
-UNARY(Erf)
-UNARY(Erfc)
-UNARY(Lgamma)
-UNARY(Digamma)
-UNARY(Log)
-UNARY(Log2)
-UNARY(Log10)
-UNARY(Floor)
-UNARY(Ceil)
-UNARY(Round)
-UNARY(Trunc)
-UNARY(Frac)
-UNARY(Sign)
-UNARY(Sigmoid)
-UNARY(Silu)
-UNARY(Gelu)
-UNARY(FasterGelu)
 
 STAGED(masked)
 {
@@ -207,74 +145,12 @@ STAGED(reduce_groups)
     PairReduceSum(s.out()[32], s.in(), 2, s[0], 1, 1, 8);
 }
 
-STAGED(reduce_axes)
-{
-    const uint32_t shape[] = {4, 13};
-    ReduceSum<float, Pattern::Reduce::AR>(s.out(), s.in(), shape, true);
-    ReduceMax<float, Pattern::Reduce::RA>(s.out()[8], s.in(), s.scratch<uint8_t>(), shape, true);
-    Mean(s.out()[24], s.in(), {4, 16, 13});
-    CumSum(s.out()[32], s.scratch(), s.in(), {4, 16});
-}
-
-struct Tiling {
-    uint32_t srcM, srcK, splitM;
-};
-STAGED(softmax)
-{
-    SoftMax(s.out(), s.in(), Tiling{}, {4, 16, 4, 13});
-    SoftmaxGrad(s.out()[64], s.in(), s.out(), Tiling{}, false, {4, 16, 4, 13});
-}
-
-STAGED(broadcast)
-{
-    const uint32_t row[] = {1, 8}, column[] = {4, 1}, full[] = {4, 8};
-    Broadcast<float, 2, 0>(s.out(), s.in(), full, row);
-    Broadcast<float, 2, 1>(s.out()[32], s.in(), full, column);
-    Brcb(s.out()[64], s.in(), 1, {1, 8});
-}
-
-STAGED(reversed)
-{
-    const auto offsets = s.scratch<int32_t>();
-    Arange(offsets, int32_t(4 * s.count() - 4), -4, s.count());
-    Gather(s.out(), s.in(), offsets.ReinterpretCast<uint32_t>(), 0, s.count());
-}
-
 STAGED(positives)
 {
     uint64_t kept;
     Compares(s.scratch<uint8_t>(), s.in(), 0.0f, CMPMODE::GT, 128);
     GatherMask(s.out()[8], s.in(), s.scratch<uint32_t>(), true, 100, {1, 1, 8, 0}, kept);
     s.out().SetValue(0, kept);
-}
-
-STAGED(odd_elements)
-{
-    uint64_t kept;
-    GatherMask(s.out(), s.in(), 2, false, 0, {1, 2, 8, 0}, kept);
-}
-
-STAGED(transpose) { Transpose(s.out<half>(), s.in<half>()); }
-
-STAGED(transpose_floats)
-{
-    LocalTensor<float> to[16], from[16];
-    for (int i = 0; i < 16; ++i) {
-        to[i] = s.out()[i * 8];
-        from[i] = s.in()[i * 8];
-    }
-    TransDataTo5HD(to, from, {});
-}
-
-STAGED(sorted)
-{
-    const auto indexes = s.scratch<uint32_t>();
-    const auto pairs = s.scratch()[256], merged = s.scratch()[512];
-    CreateVecIndex(s.scratch<int32_t>(), 0, 96);
-    Sort32(pairs, s.in(), indexes, 3);
-    const uint16_t lengths[] = {32, 32, 32, 0};
-    MrgSort(merged, MrgSortSrcList<float>(pairs, pairs[64], pairs[128], {}), MrgSort4Info(lengths, false, 7, 1));
-    Extract(s.out(), s.out<uint32_t>()[96], merged, 3);
 }
 
 STAGED(padded_rows)
@@ -315,36 +191,9 @@ PROBE(polling)
     global<int32_t>(probe.y).SetValue(0, 7);
 }
 
-PROBE(atomic_sum)
-{
-    const auto y = global<float>(probe.y);
-    if (GetBlockIdx() == 0) InitOutput(y, 8, 100.0f);
-    SyncAll();
-    const LocalTensor<float> part(TPosition::VECCALC, 0, 8);
-    DataCopy(part, global<float>(probe.x)[GetBlockIdx() * 8], 8);
-    SetAtomicAdd<float>();
-    DataCopy(y, part, 8);
-    SetAtomicNone();
-}
-
 PROBE(every_other_block)
 {
     if (GetBlockIdx() % 2 == 0) InitOutput(global<float>(probe.y)[GetBlockIdx() * 5], 5);
-}
-
-PROBE(tensor_list)
-{
-    const int64_t matrix[] = {2, 3};
-    const opkit::kernel::ListedTensor tensors[] = {{probe.x, nullptr, 0}, {probe.x + 4, matrix, 2}};
-    uint64_t words[16], shape[2];
-    opkit::kernel::describe_tensor_list(tensors, 2, words);
-    const ListTensorDesc list(words);
-    TensorDesc<int32_t> second;
-    second.SetShapeAddr(shape);
-    list.GetDesc(second, 1);
-    const uint64_t seen[] = {list.GetSize(), second.GetDim(), second.GetShape(1), second.GetDataObj().GetSize(),
-                             uint64_t(second.GetDataObj().GetValue(0))};
-    for (int i = 0; i < 5; ++i) global<int32_t>(probe.y).SetValue(i, seen[i]);
 }
 
 static_assert(float(half(1) + half(0.5)) == 1.5f && float(bfloat16_t(3) * 2) == 6, "16-bit floats are literal types");

@@ -13,6 +13,8 @@ struct Probe {
     const int64_t* arguments;
 };
 
+inline bool is_tracing = false;
+
 bool add_probe(const char* name, void (*kernel)(const Probe&));
 
 #define PROBE(name)                                                        \

@@ -129,6 +129,11 @@ RULE(used_when_free) {
     if (faulty) queue.FreeTensor(tensor);
     Adds(a, tensor, 1.0f, 8);  // warning: use-after-free
 }
+RULE(used_by_address_when_free) {
+    LocalTensor<float> tensor = queue.AllocTensor<float>();
+    if (faulty) queue.FreeTensor(tensor);
+    DuplicateImpl(tensor.GetPhyAddr(), 1.0f, 8);  // warning: use-after-free
+}
 RULE(nine_tensors) {
     TQue<TPosition::VECOUT, 1> many;
     pipe.InitBuffer(many, 9, 32);
@@ -249,6 +254,9 @@ RULE(overlapping_blocks) {
 }
 RULE(neighbouring_scalars) {
     workspace.SetValue(GetBlockIdx() * (faulty ? 15 : 16), 1);  // warning: gm-shared-cache-line in block 1
+}
+RULE(neighbouring_references) {
+    workspace(GetBlockIdx() * (faulty ? 15 : 16)) = 1;  // warning: gm-shared-cache-line in block 1
 }
 RULE_WRITING_Y(adding_to_nothing) {
     if (!faulty) write_output();

@@ -1,0 +1,70 @@
+"""The files of the simulator's C++, and which of them a program needs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from opkit.actions.cache import digest_of
+from opkit.cpu.compile.tables import generated_headers
+from opkit.model.resources import PACKAGE
+
+NATIVE = PACKAGE / "cpu/native"
+RUNTIME_ROOT = "opkit-runtime"
+"""The include folder below which an action finds them, as `opkit/<folder>/<file>`."""
+
+KERNEL_HEADERS = ("language/*.h", "machine/*.h", "vector/*.h", "library/*.h", "glue/*.h")
+HOST_HEADERS = ("host/*.h", "glue/[!k]*.h")
+
+ENGINE = {
+    "machine": ("machine/*.cpp",),
+    "checks": ("checks/*.cpp",),
+    "vector": ("vector/walk.cpp", "vector/convert.cpp", "vector/elementwise.cpp", "vector/operations.cpp"),
+}
+"""What every kernel needs. The files of each entry are compiled as one."""
+
+FAMILIES = {
+    "cast": "vector/cast.cpp",
+    "select": "vector/select.cpp",
+    "reduce": "vector/reduce.cpp",
+    "rearrange": "vector/rearrange.cpp",
+    "sort": "vector/sort.cpp",
+    "dump": "vector/dump.cpp",
+    "math": "library/math.cpp",
+    "rows": "library/rows.cpp",
+}
+"""What is compiled only for a kernel that calls it. Its symbols are in the namespace `<name>_family`."""
+
+
+@cache
+def runtime_files(*patterns: str) -> dict[str, Path]:
+    paths = (path for pattern in patterns for path in sorted(NATIVE.glob(pattern)))
+    return {f"{RUNTIME_ROOT}/opkit/{path.relative_to(NATIVE).as_posix()}": path for path in paths}
+
+
+@cache
+def runtime_headers(*patterns: str) -> dict[str, Path | bytes]:
+    """These, and the generated ones."""
+    # The prelude holds what kernels expect of this header.
+    generated = {**generated_headers(), "kernel_operator.h": b""}
+    return {
+        **runtime_files(*patterns),
+        **{f"{RUNTIME_ROOT}/{name}": text for name, text in generated.items()},
+    }
+
+
+def runtime_digest() -> str:
+    """Libraries work only with the runtime whose headers they were compiled against."""
+    headers = runtime_headers("*/*.h").values()
+    return digest_of(b"".join(item.read_bytes() if isinstance(item, Path) else item for item in headers))
+
+
+def families_of(compiled: Path) -> tuple[str, ...]:
+    """Those whose symbols an object or a library names."""
+    content = compiled.read_bytes()
+    return tuple(name for name in FAMILIES if _mangled(("opkit", "kernel", f"{name}_family")) in content)
+
+
+def _mangled(namespaces: Iterable[str]) -> bytes:
+    return "".join(f"{len(name)}{name}" for name in namespaces).encode()
