@@ -37,7 +37,7 @@ class Blob(NamedTuple):
     size: int
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     """What a successful action left."""
 
     outputs: dict[str, Blob]
@@ -178,11 +178,11 @@ class Cache:
                 shutil.copyfile(content, path)
             return self.adopt(path)
 
-    def lookup(self, key: str) -> Entry | None:
+    def lookup(self, key: str) -> CacheEntry | None:
         """The result of an action, when all its files are there. `serve` checks their content."""
         try:
             outputs, *rest = self.read_record("results", key)
-            entry = Entry({name: Blob(*blob) for name, blob in outputs.items()}, *rest)
+            entry = CacheEntry({name: Blob(*blob) for name, blob in outputs.items()}, *rest)
             if any(
                 os.stat(self.place("files", blob.digest)).st_size != blob.size
                 for blob in entry.outputs.values()

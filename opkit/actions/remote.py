@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from opkit.actions import worker
 from opkit.actions.cache import Cache, CancelledError, LostFileError
 from opkit.actions.reads import Present
-from opkit.actions.sandbox import Job, Outcome, ThisMachine
+from opkit.actions.sandbox import CommandOutcome, Job, ThisMachine
 from opkit.actions.tools import Tools
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.version import VERSION
@@ -131,7 +131,7 @@ class Cluster:
     def admit(self, tools: Tools) -> None:
         self._matching(tools)
 
-    def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> Outcome:
+    def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> CommandOutcome:
         for _ in range(_ATTEMPTS):
             with self._slot(job.tools, stop) as address, suppress(_WorkerLostError):
                 outcome = self._execute_on(address, job, cache, stop)
@@ -142,7 +142,7 @@ class Cluster:
                 )
                 with self._room_here:
                     return self._here.execute(job, cache, work, stop)
-        return Outcome({}, 0, "", {}, f"{_ATTEMPTS} workers were lost while running it")
+        return CommandOutcome({}, 0, "", {}, f"{_ATTEMPTS} workers were lost while running it")
 
     def interrupt(self) -> None:
         # Cancelling a task would leave its compiler running.
@@ -153,10 +153,10 @@ class Cluster:
         )
         concurrent.futures.wait([asked], _INTERRUPT_SECONDS)
 
-    def _execute_on(self, address: str, job: Job, cache: Cache, stop: threading.Event) -> Outcome:
+    def _execute_on(self, address: str, job: Job, cache: Cache, stop: threading.Event) -> CommandOutcome:
         files: dict[str, bytes] = {}
         while True:
-            reply: worker.Reply = self._call(address, stop, worker.execute, self._build, job, files)
+            reply: worker.RemoteReply = self._call(address, stop, worker.execute, self._build, job, files)
             if reply.outcome is not None:
                 break
             files |= {digest: Path(cache.serve(digest)).read_bytes() for digest in reply.missing}
@@ -171,7 +171,7 @@ class Cluster:
         from distributed import KilledWorker
 
         # Dask would look through plain arguments for tasks of its own.
-        call = worker.Call(function, arguments)
+        call = worker.RemoteCall(function, arguments)
         future = self._client.submit(call, workers=[address], key=f"opkit-{uuid.uuid4().hex}")
         try:
             return self._result(future, address, stop)
@@ -250,7 +250,7 @@ class Cluster:
         if not self._connection.allows(address):
             return "it does not use TLS"
         if (address, tools.identity) not in self._objections:
-            call = worker.Call(worker.objection, (VERSION, tools, tools.identity))
+            call = worker.RemoteCall(worker.objection, (VERSION, tools, tools.identity))
             try:
                 asked = _in_background(
                     lambda: self._client.run(worker.off_the_event_loop, call, workers=[address])

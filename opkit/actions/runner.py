@@ -17,7 +17,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple
 
-from opkit.actions.cache import Cache, Entry, LostFileError
+from opkit.actions.cache import Cache, CacheEntry, LostFileError
 from opkit.actions.graph import Action, expand_threads, graph_of
 from opkit.actions.keys import Contents, expected_seconds, key_of, note_run, reason_to_run, recipe_of, summary
 from opkit.actions.pruning import clear_leftovers, prune, size_limit
@@ -248,6 +248,6 @@ class _Run:
                 except OpkitError as error:
                     result = replace(result, problem=str(error))
             if not result.problem:
-                self.cache.write_record("results", key, Entry(outputs, seconds, log, reads))
+                self.cache.write_record("results", key, CacheEntry(outputs, seconds, log, reads))
                 note_run(self.cache, action, recipe, seconds)
             return result

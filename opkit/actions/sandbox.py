@@ -44,7 +44,7 @@ class Job(NamedTuple):
     inner_options: Sequence[str] = ()
 
 
-class Outcome(NamedTuple):
+class CommandOutcome(NamedTuple):
     outputs: dict[str, Blob]
     seconds: float
     log: str
@@ -63,7 +63,7 @@ class Machines(Protocol):
     def admit(self, tools: Tools) -> None:
         """Raise `OpkitError` when no machine has these tools."""
 
-    def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> Outcome: ...
+    def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> CommandOutcome: ...
 
     def interrupt(self) -> None:
         """End all running jobs."""
@@ -81,7 +81,7 @@ class ThisMachine:
     def admit(self, tools: Tools) -> None:
         """The tools were found here."""
 
-    def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> Outcome:
+    def execute(self, job: Job, cache: Cache, work: str, stop: threading.Event) -> CommandOutcome:
         # Compilers report the physical path of their working folder.
         outer = os.path.realpath(tempfile.mkdtemp(dir=work))
         folder = f"{outer}/root"
@@ -108,8 +108,10 @@ class ThisMachine:
                 problem = f"it did not write {', '.join(missing)}"
             reads = tracer.answers(job.inputs, failed=bool(problem))
             if problem and job.nothing_to_do and job.nothing_to_do in log:
-                return Outcome({}, seconds, log, reads)
-            return Outcome({} if problem else _collect(job, cache, folder), seconds, log, reads, problem)
+                return CommandOutcome({}, seconds, log, reads)
+            return CommandOutcome(
+                {} if problem else _collect(job, cache, folder), seconds, log, reads, problem
+            )
         finally:
             shutil.rmtree(outer, ignore_errors=True)
 

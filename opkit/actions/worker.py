@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from opkit.actions.cache import CancelledError
 from opkit.actions.runner import Builder
-from opkit.actions.sandbox import Job, Outcome, ThisMachine
+from opkit.actions.sandbox import CommandOutcome, Job, ThisMachine
 from opkit.actions.tools import Tools
 from opkit.model.version import VERSION
 
@@ -19,7 +19,7 @@ _running: dict[threading.Event, tuple[str, ThisMachine]] = {}
 
 
 @dataclass(frozen=True)
-class Call:
+class RemoteCall:
     function: Callable[..., Any]
     arguments: tuple[object, ...]
 
@@ -27,15 +27,15 @@ class Call:
         return self.function(*self.arguments)
 
 
-class Reply(NamedTuple):
+class RemoteReply(NamedTuple):
     """An outcome with the contents of its outputs, or the hashes of the inputs that the worker lacks."""
 
-    outcome: Outcome | None
+    outcome: CommandOutcome | None
     files: Sequence[bytes] = ()
     missing: Sequence[str] = ()
 
 
-async def off_the_event_loop(call: Call) -> Any:
+async def off_the_event_loop(call: RemoteCall) -> Any:
     """Hashing a toolkit takes long enough for a worker to miss its heartbeats."""
     return await asyncio.to_thread(call)
 
@@ -54,7 +54,7 @@ def objection(version: str, tools: Tools, identity: str) -> str:
     return "" if replace(tools).identity == identity else "its tools differ"
 
 
-def execute(build: str, job: Job, files: Mapping[str, bytes]) -> Reply:
+def execute(build: str, job: Job, files: Mapping[str, bytes]) -> RemoteReply:
     machine, stop = ThisMachine(1), threading.Event()
     with Builder(machines=machine) as builder:
         cache = builder.cache
@@ -62,15 +62,15 @@ def execute(build: str, job: Job, files: Mapping[str, bytes]) -> Reply:
             cache.add(content)
         missing = [digest for digest in set(job.inputs.values()) if not cache.holds(digest)]
         if missing:
-            return Reply(None, missing=missing)
+            return RemoteReply(None, missing=missing)
         _running[stop] = build, machine
         try:
             outcome = machine.execute(job, cache, builder.work, stop)
         except CancelledError:
-            return Reply(Outcome({}, 0, "", {}, "interrupted"))
+            return RemoteReply(CommandOutcome({}, 0, "", {}, "interrupted"))
         finally:
             del _running[stop]
-        return Reply(
+        return RemoteReply(
             outcome, [Path(cache.serve(blob.digest)).read_bytes() for blob in outcome.outputs.values()]
         )
 

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.actions.cache import Cache, Entry, LostFileError, digest_of, file_digest
+from opkit.actions.cache import Cache, CacheEntry, LostFileError, digest_of, file_digest
 from opkit.actions.reads import Present, Reads
 from opkit.actions.results import Results
 from opkit.model.resources import PACKAGE
@@ -73,7 +73,7 @@ class FinishedPackages:
         # The packages are written, so a full cache is no failure.
         with suppress(OSError):
             outputs = {path.name: cache.add(path) for item in packages for path in item.paths}
-            cache.write_record("results", self._key, Entry(outputs, 0, json.dumps(log), reads.answers))
+            cache.write_record("results", self._key, CacheEntry(outputs, 0, json.dumps(log), reads.answers))
 
     def _measure(self) -> str:
         cache = Cache()

@@ -14,7 +14,7 @@ from opkit.call.findings import CallError
 from opkit.call.observing import Observation, Observed, allowing
 from opkit.call.settings import Settings
 from opkit.direct.arguments import bind, usage
-from opkit.direct.building import Built, Request, build_library
+from opkit.direct.building import Built, LibraryRequest, build_library
 from opkit.direct.launchers import Launcher, read_launchers
 from opkit.direct.on_cpu import call_on_cpu
 from opkit.direct.on_npu import call_on_npu
@@ -104,7 +104,7 @@ def jit(
     settings = Settings.from_environment()
     if isinstance(include_folders, (str, Path)):
         include_folders = [include_folders]
-    request = Request(
+    request = LibraryRequest(
         source.encode() if isinstance(source, str) and "\n" in source else os.path.abspath(source),
         kernel_type,
         tuple(sorted((name, _macro_value(value)) for name, value in (defines or {}).items())),

@@ -22,7 +22,7 @@ from opkit.packaging.format.layout import MANIFEST
 from opkit.plan.single import Origin
 
 
-class Operator(Observed):
+class LoadedOperator(Observed):
     """Takes NumPy inputs in the definition's order, and attributes by keyword."""
 
     def __init__(self, backend: Backend) -> None:
@@ -77,7 +77,7 @@ def load(
     sanitize: bool | None = None,
     timeout: float | None = None,
     project: str | os.PathLike[str] | None = None,
-) -> Operator:
+) -> LoadedOperator:
     """The operator in a folder or in a CPU package. `op` names it where there are several.
 
     The unit is ascend910b, or the package's, or that of the running `opkit test`. `timeout` is the most CPU
@@ -93,11 +93,11 @@ def load(
     if (index := device_index(settings.device or "cpu")) is not None:
         from opkit.npu.backend import npu_backend
 
-        return Operator(npu_backend(Path(path), op, index, settings, open_program))
+        return LoadedOperator(npu_backend(Path(path), op, index, settings, open_program))
     program = open_program(Path(path), op, settings)
     if isinstance(program, SourceProgram) and program.operator.unit == AICPU_UNIT:
-        return Operator(AicpuBackend(program, settings))
-    return Operator(CpuBackend(program, settings))
+        return LoadedOperator(AicpuBackend(program, settings))
+    return LoadedOperator(CpuBackend(program, settings))
 
 
 def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False) -> Program:

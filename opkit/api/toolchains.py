@@ -10,36 +10,36 @@ from opkit.actions.graph import Action
 from opkit.actions.results import BuildError, Result, Results
 from opkit.actions.runner import Builder
 from opkit.cann.toolkit import find_toolkit, require_toolkit
-from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.manifest import PackageKind
 from opkit.packaging.toolchain import BuildOptions, Toolchain
 from opkit.plan.records import Plan
 from opkit.read.includes.project import BuildPurpose
 
 _TOOLCHAINS = {
-    Kind.SOURCE: ("opkit.cann.source", "SourceToolchain"),
-    Kind.CANN: ("opkit.cann.toolchain", "CannToolchain"),
-    Kind.CPU: ("opkit.cpu.compile.toolchain", "CpuToolchain"),
+    PackageKind.SOURCE: ("opkit.cann.source", "SourceToolchain"),
+    PackageKind.CANN: ("opkit.cann.toolchain", "CannToolchain"),
+    PackageKind.CPU: ("opkit.cpu.compile.toolchain", "CpuToolchain"),
 }
 
 
-def default_kind(options: BuildOptions) -> Kind:
-    return Kind.CANN if find_toolkit(options.toolkit) else Kind.SOURCE
+def default_kind(options: BuildOptions) -> PackageKind:
+    return PackageKind.CANN if find_toolkit(options.toolkit) else PackageKind.SOURCE
 
 
-def toolkit_of(kind: Kind, options: BuildOptions) -> Path | None:
+def toolkit_of(kind: PackageKind, options: BuildOptions) -> Path | None:
     """The root of the toolkit that builds a package, if that is known."""
-    return require_toolkit(options.toolkit).root if kind is Kind.CANN else None
+    return require_toolkit(options.toolkit).root if kind is PackageKind.CANN else None
 
 
-def purpose_of(kind: Kind) -> BuildPurpose:
-    if kind is Kind.CPU:
+def purpose_of(kind: PackageKind) -> BuildPurpose:
+    if kind is PackageKind.CPU:
         from opkit.cpu.compile.purpose import SIMULATION
 
         return SIMULATION
-    return BuildPurpose(is_for_another_machine=kind is Kind.SOURCE)
+    return BuildPurpose(is_for_another_machine=kind is PackageKind.SOURCE)
 
 
-def create_toolchain(kind: Kind, plan: Plan, options: BuildOptions) -> Toolchain:
+def create_toolchain(kind: PackageKind, plan: Plan, options: BuildOptions) -> Toolchain:
     module, name = _TOOLCHAINS[kind]
     toolchain: Toolchain = getattr(import_module(module), name)(plan, options)
     return toolchain

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input, Output
-from opkit.cann.linker import HostLinker, Library
+from opkit.cann.linker import HostLibrary, HostLinker
 from opkit.cann.toolkit import Toolkit
 from opkit.model.errors import OpkitError
 from opkit.model.names import snake_case
@@ -83,7 +83,7 @@ def _library(operator: PlannedOperator, linker: HostLinker) -> Output:
         roles.update(dict.fromkeys(own.inference + support.inference, SourceRole.INFERENCE))
         roles.update(dict.fromkeys(own.tiling + support.tiling, SourceRole.TILING))
     spare = [source(name, role) for name, role in roles.items() if name not in own.definitions]
-    return linker.link(f"the definition of {operator.name}", _LIBRARY, Library.DEFINITION, objects, spare)
+    return linker.link(f"the definition of {operator.name}", _LIBRARY, HostLibrary.DEFINITION, objects, spare)
 
 
 def _check_ops_info(

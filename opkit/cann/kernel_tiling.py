@@ -10,7 +10,7 @@ from functools import cached_property
 from opkit.actions.graph import PYTHON, Action, Input, Output
 from opkit.cann.compiler import is_flat
 from opkit.cann.grouping import grouped
-from opkit.cann.linker import HostLinker, Library
+from opkit.cann.linker import HostLibrary, HostLinker
 from opkit.cann.mentions import ANY_TYPE, Mentions
 from opkit.cann.toolkit import Toolkit
 from opkit.model.kernels import Kernel
@@ -68,7 +68,7 @@ class KernelTiling:
 
     def _load(self, label: str, objects: Sequence[Action], spare: Sequence[Action]) -> Action:
         inputs: dict[str, Input] = {
-            _FILE: self._linker.link(label, _FILE, Library.TILING, objects, spare),
+            _FILE: self._linker.link(label, _FILE, HostLibrary.TILING, objects, spare),
             "load.py": _LOAD,
         }
         command = [PYTHON, "-I", "load.py", _FILE]

@@ -12,7 +12,7 @@ from opkit.cann.generation import Generated, generate
 from opkit.cann.grouping import grouped
 from opkit.cann.headers import shipped_headers
 from opkit.cann.kernel_tiling import KernelTiling
-from opkit.cann.linker import HostLinker, Library
+from opkit.cann.linker import HostLibrary, HostLinker
 from opkit.cann.mentions import Mentions
 from opkit.cann.toolkit import Toolkit
 from opkit.model.cann_folders import host_architecture
@@ -52,9 +52,9 @@ class HostLibraries:
         """By name in the vendor tree."""
         architecture = self.compiler.architecture
         libraries = {
-            layout.tiling_library(architecture): (Library.TILING, self._tiling_objects()),
-            layout.proto_library(architecture): (Library.PROTO, self._proto_objects()),
-            layout.API_LIBRARY: (Library.API, self._api_objects()),
+            layout.tiling_library(architecture): (HostLibrary.TILING, self._tiling_objects()),
+            layout.proto_library(architecture): (HostLibrary.PROTO, self._proto_objects()),
+            layout.API_LIBRARY: (HostLibrary.API, self._api_objects()),
         }
         tree = shipped_headers(self._plan, ((op, self._generated(op)) for op in self._operators))
         helpers = self._helpers()

@@ -29,7 +29,7 @@ _OPERATORS = "opapi_math"
 _OF_THE_SYSTEM = ("dl", "m", "pthread", "rt")
 
 
-class Library(Enum):
+class HostLibrary(Enum):
     """By the roles of the sources that it is made of."""
 
     DEFINITION = (SourceRole.DEFINITION, SourceRole.TILING, SourceRole.INFERENCE)
@@ -58,7 +58,12 @@ class HostLinker:
         self._archives: dict[tuple[Action, ...], Action] = {}
 
     def link(
-        self, label: str, file: str, library: Library, objects: Sequence[Action], spare: Sequence[Action] = ()
+        self,
+        label: str,
+        file: str,
+        library: HostLibrary,
+        objects: Sequence[Action],
+        spare: Sequence[Action] = (),
     ) -> Output:
         """Of the `spare` objects, it takes only those that define what the others use."""
         inputs = numbered_objects(objects)
@@ -67,7 +72,7 @@ class HostLinker:
         command = [self.compiler.path, "-shared", "-o", file, f"-Wl,-soname,{file}", HARDENING]
         if not self._options.debug:
             command.append("-s")
-        if library in (Library.TILING, Library.API):
+        if library in (HostLibrary.TILING, HostLibrary.API):
             command.append("-Wl,-Bsymbolic")
         command += [*inputs, *(f"-L{folder}" for folder in self._folders), *self._libraries(library)]
         linked = Action(
@@ -113,18 +118,18 @@ class HostLinker:
             cost=0.1,
         )
 
-    def _libraries(self, library: Library) -> list[str]:
+    def _libraries(self, library: HostLibrary) -> list[str]:
         runtime = "acl_rt" if "acl_rt" in self._present and "ascendcl" not in self._present else "ascendcl"
-        always = {Library.API: ("nnopbase", runtime), Library.TILING: ("nnopbase", *_REGISTRY)}
+        always = {HostLibrary.API: ("nnopbase", runtime), HostLibrary.TILING: ("nnopbase", *_REGISTRY)}
         needed = always.get(library, _REGISTRY)
         by_role = (self._plan.by_role.get(role.value) for role in library.value)
         # A tree's CMake also names libraries of other releases, and those that it builds itself.
         wished = [*(name for given in by_role if given for name in given.libraries), *_WHERE_PRESENT]
-        wished += [_OPERATORS] * (library is Library.API)
+        wished += [_OPERATORS] * (library is HostLibrary.API)
         available = (name for name in wished if name in self._present or name in _OF_THE_SYSTEM)
         further = dict.fromkeys((*self._plan.host.libraries, *_REGISTRY, *available))
         arguments = []
-        if library in (Library.TILING, Library.PROTO):
+        if library in (HostLibrary.TILING, HostLibrary.PROTO):
             arguments += ["-Wl,--whole-archive", "-lrt2_registry", "-Wl,--no-whole-archive"]
         # The kernel compiler looks up CANN's own functions through the tiling library.
         arguments += ["-Wl,--no-as-needed", *(f"-l{name}" for name in needed), "-Wl,--as-needed"]

@@ -12,7 +12,7 @@ from opkit.cann.kernel_options import sort_options
 from opkit.model.errors import UsageError
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content, read_json
-from opkit.packaging.format.manifest import Kind, manifest_of, read_manifest
+from opkit.packaging.format.manifest import PackageKind, manifest_of, read_manifest
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
 from opkit.packaging.toolchain import BuildOptions
@@ -58,7 +58,7 @@ class SourceToolchain:
         files[_OPTIONS] = json.dumps(
             {name: getattr(self._options, name) for name in _PORTABLE_OPTIONS}
         ).encode()
-        return seal(manifest_of(plan, Kind.SOURCE, source_commit=self._options.source_commit), files)
+        return seal(manifest_of(plan, PackageKind.SOURCE, source_commit=self._options.source_commit), files)
 
 
 def read_source_package(folder: Path) -> tuple[Plan, BuildOptions]:

@@ -19,7 +19,7 @@ from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content
 from opkit.packaging.format.indexes import kernel_files
-from opkit.packaging.format.manifest import Kind, Manifest, manifest_of
+from opkit.packaging.format.manifest import Manifest, PackageKind, manifest_of
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
 from opkit.packaging.toolchain import BuildOptions
@@ -87,7 +87,7 @@ class CannToolchain:
                     "Mend that option, or remove it.",
                 )
         toolkit, commit = self._toolkit, self._options.source_commit
-        manifest = manifest_of(self._plan, Kind.CANN, self._architecture, toolkit.release, commit)
+        manifest = manifest_of(self._plan, PackageKind.CANN, self._architecture, toolkit.release, commit)
         operators = tuple(
             op._replace(kernels=tuple(built.get((op.op_type, op.unit), op.kernels)))
             for op in manifest.operators

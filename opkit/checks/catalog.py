@@ -43,7 +43,7 @@ _SECTIONS = {
 }
 
 
-class Choice(NamedTuple):
+class RuleChoice(NamedTuple):
     """Rule names or patterns from the command line. They win over `opkit.yaml`."""
 
     select: tuple[str, ...] = ()
@@ -53,7 +53,7 @@ class Choice(NamedTuple):
 
 
 class RuleFilter:
-    def __init__(self, root: Path, config: Config, choice: Choice) -> None:
+    def __init__(self, root: Path, config: Config, choice: RuleChoice) -> None:
         self._root = root
         rules = config.rules
         defaults = {name for name, rule in RULES.items() if rule.default}

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.checks.catalog import Choice, RuleFilter
+from opkit.checks.catalog import RuleChoice, RuleFilter
 from opkit.checks.config_files import owner_by_type
-from opkit.checks.registry import ERROR, WARNING, Finding, Place, Rule, Stage, Subject
+from opkit.checks.registry import ERROR, WARNING, Breach, Place, Rule, RuleStage, Subject
 from opkit.checks.subjects import (
     BINARY,
     BINARY_SUFFIX,
@@ -37,7 +37,7 @@ class Hit(NamedTuple):
     """The findings of one rule that have one cause."""
 
     rule: Rule
-    findings: list[Finding]
+    findings: list[Breach]
 
 
 class FileReport(NamedTuple):
@@ -47,12 +47,12 @@ class FileReport(NamedTuple):
 
 
 class Checker:
-    def __init__(self, project: Project, choice: Choice, *, packaging: bool = False) -> None:
+    def __init__(self, project: Project, choice: RuleChoice, *, packaging: bool = False) -> None:
         self.project = project
         self.rules = RuleFilter(project.root, project.config, choice)
         self.is_packaging = packaging
 
-    def check(self, stage: Stage[Subject], subject: Subject) -> list[Diagnostic]:
+    def check(self, stage: RuleStage[Subject], subject: Subject) -> list[Diagnostic]:
         """For subjects other than a config file."""
         found = (self._diagnose(hit) for hit in self._hits(stage, subject))
         return [item for item in found if not self.rules.ignores(item.rule, item.location.path)]
@@ -101,7 +101,7 @@ class Checker:
                 raise
             return 0
 
-    def _hits(self, stage: Stage[Subject], subject: Subject) -> Iterator[Hit]:
+    def _hits(self, stage: RuleStage[Subject], subject: Subject) -> Iterator[Hit]:
         for rule, check in stage.checks:
             if self.rules.selects(rule.name) and (findings := list(check(subject))):
                 by_cause: dict[Hashable, Hit] = {}

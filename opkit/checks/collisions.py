@@ -10,7 +10,7 @@ from opkit.checks.subjects import BinaryFile, Collision
 from opkit.model.kernels import Kernel
 
 
-class Kind(Enum):
+class CollisionKind(Enum):
     CUSTOM = auto()
     OPTIONAL = auto()
     WIDTH = auto()
@@ -20,12 +20,12 @@ class Kind(Enum):
 
 class Difference(NamedTuple):
     collision: Collision
-    kind: Kind
+    kind: CollisionKind
     dtypes: tuple[int, ...] = ()
     """The positions of the optional tensors whose dtypes differ."""
 
 
-def differences(file: BinaryFile, *kinds: Kind) -> list[Difference]:
+def differences(file: BinaryFile, *kinds: CollisionKind) -> list[Difference]:
     if not file.collisions:
         return []
     return [difference for difference in _all_differences(file) if difference.kind in kinds]
@@ -39,7 +39,7 @@ def _all_differences(file: BinaryFile) -> list[Difference]:
 
 def _compare(collision: Collision, first: Kernel, later: Kernel) -> Difference:
     if later.custom_key:
-        return Difference(collision, Kind.CUSTOM)
+        return Difference(collision, CollisionKind.CUSTOM)
     unlike = [
         (position, one, other)
         for position, (one, other) in enumerate(zip(first.tensors, later.tensors, strict=False))
@@ -48,8 +48,10 @@ def _compare(collision: Collision, first: Kernel, later: Kernel) -> Difference:
     optional = [(position, one, other) for position, one, other in unlike if other.param_type == "optional"]
     if optional:
         dtypes = tuple(position for position, one, other in optional if one.dtype != other.dtype)
-        return Difference(collision, Kind.OPTIONAL, dtypes)
+        return Difference(collision, CollisionKind.OPTIONAL, dtypes)
     if any("dtype_match_mode" in tensor.fields for _, *pair in unlike for tensor in pair):
-        return Difference(collision, Kind.WIDTH)
+        return Difference(collision, CollisionKind.WIDTH)
     values = [[item and item.get("value") for item in kernel.attributes] for kernel in (first, later)]
-    return Difference(collision, Kind.IDENTICAL if values[0] == values[1] else Kind.ATTRIBUTES)
+    return Difference(
+        collision, CollisionKind.IDENTICAL if values[0] == values[1] else CollisionKind.ATTRIBUTES
+    )

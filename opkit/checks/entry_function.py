@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from opkit.checks.kernel_sources import kernel_sources
-from opkit.checks.registry import Finding
+from opkit.checks.registry import Breach
 from opkit.checks.subjects import OperatorUnits
 from opkit.model.definition import Signature
 from opkit.model.diagnostics import Location
@@ -34,7 +34,7 @@ class _Kernel(NamedTuple):
         return is_named and (self.counts is None or len(signature.kernel_parameters) in self.counts)
 
 
-def entry_faults(subject: OperatorUnits, unit: str) -> Iterator[Finding]:
+def entry_faults(subject: OperatorUnits, unit: str) -> Iterator[Breach]:
     signature, path = subject.operator.definition.units[unit], subject.entries[unit]
     try:
         content = read_bytes(path)
@@ -57,9 +57,7 @@ def entry_faults(subject: OperatorUnits, unit: str) -> Iterator[Finding]:
         message = f"the kernel has no entry function `{name}`, which CANN calls"
         hint = f'Rename `{kernel.name}`, or set ExtendCfgInfo("opInterface.value", "{kernel.name}").'
     related = ((subject.operator.definition.location, "the definition"),)
-    yield Finding(
-        kernel.location, message, hint, related, (kernel.location, message), subject.source_severity
-    )
+    yield Breach(kernel.location, message, hint, related, (kernel.location, message), subject.source_severity)
 
 
 def _plainly_serves(content: bytes, signature: Signature) -> bool:

@@ -19,7 +19,7 @@ JsonFix = Callable[["JsonDraft"], object]
 Subject = TypeVar("Subject")
 
 
-class Finding(NamedTuple):
+class Breach(NamedTuple):
     """What a rule yields for each place. Those with one `cause` are reported as one."""
 
     place: Place
@@ -61,18 +61,18 @@ class Rule(NamedTuple):
 RULES: dict[str, Rule] = {}
 
 
-class Stage(Generic[Subject]):
+class RuleStage(Generic[Subject]):
     """The rules that look at one kind of subject."""
 
     def __init__(self) -> None:
-        self.checks: list[tuple[Rule, Callable[[Subject], Iterable[Finding]]]] = []
+        self.checks: list[tuple[Rule, Callable[[Subject], Iterable[Breach]]]] = []
 
     def rule(
         self, severity: Severity, *, fix: str = "", default: bool = True
-    ) -> Callable[[Callable[[Subject], Iterable[Finding]]], None]:
+    ) -> Callable[[Callable[[Subject], Iterable[Breach]]], None]:
         """Registers a check. Its name is the rule's name, and its docstring the rule's text."""
 
-        def register(check: Callable[[Subject], Iterable[Finding]]) -> None:
+        def register(check: Callable[[Subject], Iterable[Breach]]) -> None:
             name = check.__name__.replace("_", "-")
             rule = Rule(name, severity, check.__doc__ or "", check.__module__, fix, default)
             RULES[rule.name] = rule

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.checks.catalog import Choice
+from opkit.checks.catalog import RuleChoice
 from opkit.checks.checker import Checker
 from opkit.checks.config_files import config_files_in, config_files_of, describe_file, is_config_file
 from opkit.checks.configuration import check_settings, unused_extensions
@@ -34,15 +34,15 @@ from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, root_of
 
 
-class Request(NamedTuple):
-    choice: Choice = Choice()
+class CheckRequest(NamedTuple):
+    choice: RuleChoice = RuleChoice()
     fix: bool = False
     """Work out the fixes, and report what they leave. Nothing is written."""
     find_opp: Callable[[], Path | None] = lambda: None
     """Gives the `opp` folder of the installed CANN. It is not called for single config files."""
 
 
-class Outcome(NamedTuple):
+class CheckOutcome(NamedTuple):
     diagnostics: list[Diagnostic]
     changes: list[Change]
     registrations: list[Registration]
@@ -58,7 +58,7 @@ class _Job(NamedTuple):
     """What was asked for, in the folder or around it."""
 
 
-def validate(paths: Sequence[Path], directory: Path | None, request: Request) -> Outcome:
+def validate(paths: Sequence[Path], directory: Path | None, request: CheckRequest) -> CheckOutcome:
     """Checks absolute paths. `directory` is the project's root, where the user gave one."""
     by_root: dict[Path, list[Path]] = {}
     for path in dict.fromkeys(paths):
@@ -69,7 +69,7 @@ def validate(paths: Sequence[Path], directory: Path | None, request: Request) ->
             raise UsageError(f"there is no file or folder {display_path(path)}")
         by_root.setdefault(root_of(path, directory), []).append(path)
     parts = [part for root, own in by_root.items() for part in _check_project(Project(root), own, request)]
-    return Outcome(
+    return CheckOutcome(
         _in_order(item for part in parts for item in part.diagnostics),
         list({change.path: change for part in parts for change in part.changes}.values()),
         [item for part in parts for item in part.registrations],
@@ -79,7 +79,7 @@ def validate(paths: Sequence[Path], directory: Path | None, request: Request) ->
 
 def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -> list[Diagnostic]:
     """The findings on operators that are about to be packaged, each for one unit."""
-    checker = Checker(project, Choice(), packaging=True)
+    checker = Checker(project, RuleChoice(), packaging=True)
 
     def check(job: tuple[Operator, str]) -> list[Diagnostic]:
         operator, unit = job
@@ -101,11 +101,11 @@ def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -
     return _in_order(found + checker.check(PACKAGE, packaged))
 
 
-def _check_project(project: Project, paths: list[Path], request: Request) -> list[Outcome]:
+def _check_project(project: Project, paths: list[Path], request: CheckRequest) -> list[CheckOutcome]:
     try:
         checker = Checker(project, request.choice)
     except ReadError as error:
-        return [Outcome([error.diagnostic], [], [], 1)]
+        return [CheckOutcome([error.diagnostic], [], [], 1)]
     unreadable: list[Diagnostic] = []
     parts = map_jobs(lambda job: _run(job, request), list(_jobs(checker, paths, unreadable)))
     across = checker.check(PACKAGE, [item for part in parts for item in part.registrations])
@@ -116,7 +116,7 @@ def _check_project(project: Project, paths: list[Path], request: Request) -> lis
             unreadable += unused_extensions(project)
         except ReadError as error:
             unreadable.append(error.diagnostic)
-    return [*parts, Outcome(checker.unless_ignored(unreadable) + across, [], [], configs)]
+    return [*parts, CheckOutcome(checker.unless_ignored(unreadable) + across, [], [], configs)]
 
 
 def _jobs(checker: Checker, paths: list[Path], unreadable: list[Diagnostic]) -> Iterator[_Job]:
@@ -140,7 +140,7 @@ def _lone_files(path: Path, root: Path) -> list[Path]:
     return [*config_files_in(path), *filter(definition_stem, loose_definitions(path, root))]
 
 
-def _run(job: _Job, request: Request) -> Outcome:
+def _run(job: _Job, request: CheckRequest) -> CheckOutcome:
     checker, folder, paths = job
     if folder is None:
         return _check_lone_file(checker, paths[0], request)
@@ -150,7 +150,7 @@ def _run(job: _Job, request: Request) -> Outcome:
         named = dict.fromkeys(file for path in paths for file in _affected_files(path))
         files = [describe_file(file, folder, contents.operators) for file in named]
         errors = [item for item in found if files and item.severity is Severity.ERROR]
-        return _check_files(checker, files, request, Outcome(errors, [], []))
+        return _check_files(checker, files, request, CheckOutcome(errors, [], []))
     registrations = []
     for operator in contents.operators:
         units = tuple(operator.definition.units)
@@ -161,7 +161,7 @@ def _run(job: _Job, request: Request) -> Outcome:
         registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
     definitions = {item.location.path for item in registrations} | {item.location.path for item in found}
     files = config_files_of(folder, contents.operators)
-    return _check_files(checker, files, request, Outcome(found, [], registrations, len(definitions)))
+    return _check_files(checker, files, request, CheckOutcome(found, [], registrations, len(definitions)))
 
 
 def _check_operator(
@@ -190,25 +190,27 @@ def _affected_files(path: Path) -> list[Path]:
     return config_files_in(path.parent, depth=0) if path.suffix.lower() == ".ini" else [path]
 
 
-def _check_lone_file(checker: Checker, path: Path, request: Request) -> Outcome:
+def _check_lone_file(checker: Checker, path: Path, request: CheckRequest) -> CheckOutcome:
     if path.suffix.lower() in (".json", ".ini"):
-        return _check_files(checker, [ConfigFile(path)], request, Outcome([], [], []))
+        return _check_files(checker, [ConfigFile(path)], request, CheckOutcome([], [], []))
     if not definition_stem(path):
-        return Outcome([], [], [])
+        return CheckOutcome([], [], [])
     from opkit.read.definition import read_definitions
 
     try:
         read = read_definitions(path)
     except ReadError as error:
-        return Outcome(checker.unless_ignored([error.diagnostic]), [], [], 1)
+        return CheckOutcome(checker.unless_ignored([error.diagnostic]), [], [], 1)
     found = checker.unless_ignored(list(read.diagnostics))
     for definition in read.definitions:
         # With no build around it, the defaults hold: an aclnn API, and a kernel for every unit.
         found += checker.check(DEFINITION, DefinitionUse(definition, True, tuple(definition.units)))
-    return Outcome(found, [], [], 1)
+    return CheckOutcome(found, [], [], 1)
 
 
-def _check_files(checker: Checker, files: list[ConfigFile], request: Request, outcome: Outcome) -> Outcome:
+def _check_files(
+    checker: Checker, files: list[ConfigFile], request: CheckRequest, outcome: CheckOutcome
+) -> CheckOutcome:
     for file in files:
         report = checker.check_file(file)
         if request.fix:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from opkit.checks.coverage import Coverage, match_rows
-from opkit.checks.registry import ERROR, WARNING, Stage
+from opkit.checks.registry import ERROR, WARNING, RuleStage
 from opkit.model.definition import Definition, Port, Signature
 from opkit.model.diagnostics import Location, Severity
 from opkit.model.kernels import Kernel, Tensor
@@ -226,13 +226,13 @@ class Registration(NamedTuple):
     """Whether it is about to be packaged with the others."""
 
 
-PLACEMENT: Stage[ConfigFile] = Stage()
-JSON_TEXT: Stage[BinaryDocument] = Stage()
-BINARY: Stage[BinaryFile] = Stage()
-INI: Stage[IniFile] = Stage()
-DEFINITION: Stage[DefinitionUse] = Stage()
-OPERATOR: Stage[OperatorUnits] = Stage()
-PACKAGE: Stage[Sequence[Registration]] = Stage()
+PLACEMENT: RuleStage[ConfigFile] = RuleStage()
+JSON_TEXT: RuleStage[BinaryDocument] = RuleStage()
+BINARY: RuleStage[BinaryFile] = RuleStage()
+INI: RuleStage[IniFile] = RuleStage()
+DEFINITION: RuleStage[DefinitionUse] = RuleStage()
+OPERATOR: RuleStage[OperatorUnits] = RuleStage()
+PACKAGE: RuleStage[Sequence[Registration]] = RuleStage()
 
 
 def has_generated_api(operator: Operator) -> bool:

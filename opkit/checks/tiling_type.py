@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from opkit.checks.registry import ERROR, Finding
+from opkit.checks.registry import ERROR, Breach
 from opkit.checks.subjects import OperatorUnits
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
@@ -24,7 +24,7 @@ _WITHOUT_TILING = frozenset(
 )
 
 
-def misregistered_tiling(subject: OperatorUnits) -> Iterator[Finding]:
+def misregistered_tiling(subject: OperatorUnits) -> Iterator[Breach]:
     project, operator = subject.project, subject.operator
     # A file that cannot be read may hold the registration.
     with suppress(ReadError):
@@ -37,7 +37,7 @@ def misregistered_tiling(subject: OperatorUnits) -> Iterator[Finding]:
         scope = project.root if subject.source_severity is ERROR else operator.folder.path.parent
         if strays and not _may_be_registered(project, scope, operator.op_type):
             stray = strays[0]
-            yield Finding(
+            yield Breach(
                 others[stray],
                 f"tiling is registered for `{stray}` and not for `{operator.op_type}`, so every call fails",
                 f"Write {operator.op_type} here.",

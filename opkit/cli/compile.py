@@ -72,12 +72,12 @@ def compile_kernel(
 
     Example: opkit compile add.asc -D DTYPE=half -o libadd.so
     """
-    from opkit.direct.building import Request, build_library
+    from opkit.direct.building import LibraryRequest, build_library
     from opkit.read.project import project_of
 
     source = user_path(file, directory)
     macros = (define.partition("=") for define in defines or ())
-    request = Request(
+    request = LibraryRequest(
         str(source),
         kernel_type,
         tuple((name, value if equals else "1") for name, equals, value in macros),

@@ -15,7 +15,7 @@ from opkit.cli.plain_text import print_lines
 from opkit.model.errors import OpkitError, did_you_mean
 from opkit.packaging.doctor.diagnosis import is_named
 from opkit.packaging.doctor.inspection import InspectedOperator, Inspection, inspect_vendor
-from opkit.packaging.doctor.libraries import Library, is_library, read_library
+from opkit.packaging.doctor.libraries import ElfLibrary, is_library, read_library
 from opkit.packaging.format.contents import TensorType
 from opkit.packaging.format.unpack import opened
 
@@ -113,7 +113,7 @@ def _tensors(tensors: Iterable[TensorType]) -> str:
     return ", ".join(f"{tensor.name}: {tensor.dtype} {tensor.format}".rstrip() for tensor in tensors)
 
 
-def _library_lines(name: str, library: Library) -> Iterator[str]:
+def _library_lines(name: str, library: ElfLibrary) -> Iterator[str]:
     yield f"{name} ({library.machine})"
     measures = {measure.replace("_", "-"): has for measure, has in library.hardening._asdict().items()}
     facts = {

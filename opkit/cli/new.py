@@ -81,9 +81,9 @@ def new(
     Example: opkit new swish --expr 'y = x * sigmoid(alpha * x)' --category activation
     """
     from opkit.scaffold.create import plan_operators
-    from opkit.scaffold.request import Request
+    from opkit.scaffold.request import ScaffoldRequest
 
-    request = Request(
+    request = ScaffoldRequest(
         name=name,
         op_type=op_type,
         inputs=tuple(inputs or ()),

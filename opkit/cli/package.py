@@ -33,7 +33,7 @@ from opkit.cli.options import split_commas, unit_names, user_path
 from opkit.cli.output import count, print_diagnostics, print_json
 from opkit.cli.unused import print_unused, unused_documents
 from opkit.model.errors import UsageError
-from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.manifest import PackageKind
 from opkit.packaging.format.package import Package
 from opkit.packaging.format.run_file import write_run
 from opkit.packaging.toolchain import BuildOptions, Toolchain
@@ -77,7 +77,7 @@ def package(
         Split | None, Option(help="Write one package, with its own vendor, for each.")
     ] = None,
     kind: Annotated[
-        Kind | None, Option("--toolchain", help="Default: cann when a toolkit is found, else source.")
+        PackageKind | None, Option("--toolchain", help="Default: cann when a toolkit is found, else source.")
     ] = None,
     toolkit: Annotated[
         Path | None, Option(metavar="DIR", help="The CANN toolkit. Default: ASCEND_HOME_PATH.")
@@ -145,7 +145,7 @@ def package(
         ccache=find_program("ccache", hint="Install it, or leave out --ccache.") if ccache else "",
     )
     kind = kind or default_kind(options)
-    if kind is Kind.SOURCE and binary_only:
+    if kind is PackageKind.SOURCE and binary_only:
         raise UsageError(
             "a source package holds all of the sources, so it cannot be --binary-only",
             "Build where CANN is, or pass --toolkit. To install no sources from a source package, "
@@ -156,7 +156,7 @@ def package(
     project = open_project(
         directory, extensions=extension_folders, toolkit=toolkit_of(kind, options), units=chosen_units
     )
-    if kind is Kind.SOURCE and PackageFormat.WHEEL in formats:
+    if kind is PackageKind.SOURCE and PackageFormat.WHEEL in formats:
         raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
     selection = Selection(
         chosen_units,
@@ -224,7 +224,7 @@ def _write(built: Package, folder: Path, formats: Sequence[PackageFormat], wheel
 
         paths.append(write_wheel(built, folder, wheel_version))
     if PackageFormat.RUN in formats or not paths:
-        source = built.manifest.kind is Kind.SOURCE
+        source = built.manifest.kind is PackageKind.SOURCE
         paths.append(write_run(built, folder, entry=FINISHER) if source else write_run(built, folder))
     return paths
 

@@ -13,15 +13,15 @@ from opkit.model.definition import NOWHERE
 from opkit.model.errors import OpkitError
 from opkit.read.signature import choice, dtype_named, names_of
 from opkit.scaffold.create import DEFAULT_DTYPES
-from opkit.scaffold.expression.program import Program
+from opkit.scaffold.expression.program import FormulaProgram
 from opkit.scaffold.flags import parse_attribute, parse_tensor
 from opkit.scaffold.naming import check_operator_names
 from opkit.scaffold.planners.reduce import REDUCTIONS
-from opkit.scaffold.request import Request
+from opkit.scaffold.request import ScaffoldRequest
 from opkit.scaffold.templates import built_in_names, find_template
 
 
-def ask(request: Request) -> Request:
+def ask(request: ScaffoldRequest) -> ScaffoldRequest:
     """Fill in what the flags left out. An answer that cannot be used is asked for again."""
     request = replace(
         request, name=_ask("Name, in snake case", lambda name: check_operator_names(*names_of(name)))
@@ -31,7 +31,7 @@ def ask(request: Request) -> Request:
         request = replace(request, template=template)
     planner = find_template(request.template).settings.get("planner", "generic") if request.template else ""
     if planner == "elementwise" and not request.expression:
-        request = replace(request, expression=_ask("Formula", Program, "y = x1 + x2"))
+        request = replace(request, expression=_ask("Formula", FormulaProgram, "y = x1 + x2"))
     if planner == "reduce" and not request.reduction:
         known = {name: name for name in REDUCTIONS}
         reduction = _ask(

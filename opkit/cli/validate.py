@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from opkit.checks.catalog import Choice
+from opkit.checks.catalog import RuleChoice
 from opkit.checks.reports.formats import REPORTS
 from opkit.cli.explain import complete_rule
 from opkit.cli.options import ProjectOption, split_commas, user_path
@@ -48,7 +48,7 @@ def validate(
     Example: opkit validate math/my_op --fix
     """
     targets = [user_path(path, directory) for path in paths or ()] or [open_project(directory).root]
-    choice = Choice(*map(split_commas, (select, extend_select, ignore)))
+    choice = RuleChoice(*map(split_commas, (select, extend_select, ignore)))
     raise typer.Exit(
         check_and_report(targets, directory, choice, report.value, strict=strict, fix=fix, diff=diff)
     )

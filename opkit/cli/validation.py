@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from opkit.checks.catalog import Choice
+from opkit.checks.catalog import RuleChoice
 from opkit.checks.reports.formats import REPORTS
-from opkit.checks.run import Outcome, Request, validate
+from opkit.checks.run import CheckOutcome, CheckRequest, validate
 from opkit.cli.changes import print_diff, write_changes
 from opkit.cli.output import count
 from opkit.edits.changes import Change
@@ -20,13 +20,13 @@ from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
 from opkit.read.project import root_of
 
-_DEFAULT_RULES = Choice()
+_DEFAULT_RULES = RuleChoice()
 
 
 def check_and_report(
     targets: Sequence[Path],
     directory: Path | None = None,
-    choice: Choice = _DEFAULT_RULES,
+    choice: RuleChoice = _DEFAULT_RULES,
     report: str = "text",
     *,
     strict: bool = False,
@@ -39,7 +39,7 @@ def check_and_report(
     with ExitStack() as locks:
         for root in roots:
             locks.enter_context(locked(root))
-        outcome = validate(targets, directory, Request(choice, fix or diff, cache(_installed_opp)))
+        outcome = validate(targets, directory, CheckRequest(choice, fix or diff, cache(_installed_opp)))
         by_root: dict[Path, list[Change]] = {}
         for change in outcome.changes if roots else ():
             root = roots[0] if len(roots) == 1 else root_of(change.path, directory)
@@ -69,7 +69,7 @@ def _installed_opp() -> Path | None:
     return toolkit.opp if toolkit else None
 
 
-def _summary(outcome: Outcome, fixed: bool) -> str:
+def _summary(outcome: CheckOutcome, fixed: bool) -> str:
     if not outcome.file_count and not outcome.diagnostics:
         return "Found no definition, binary JSON or key ini to check."
     severities = Counter(found.severity for found in outcome.diagnostics)

@@ -12,7 +12,7 @@ import numpy as np
 
 from opkit.call.binding import Array, numpy_dtype
 from opkit.call.findings import CallError
-from opkit.direct.launchers import Launcher, Parameter
+from opkit.direct.launchers import Launcher, LauncherParameter
 from opkit.model.dtypes import DTYPE_ALIASES
 
 POINTER = ctypes.sizeof(ctypes.c_void_p)
@@ -106,11 +106,11 @@ def _stream(stream: Any) -> int | None:
     return handle
 
 
-def _dtype_of(parameter: Parameter) -> np.dtype[Any]:
+def _dtype_of(parameter: LauncherParameter) -> np.dtype[Any]:
     return numpy_dtype(DTYPE_ALIASES.get(parameter.dtype, parameter.dtype))
 
 
-def _value(parameter: Parameter, value: Any) -> bytes:
+def _value(parameter: LauncherParameter, value: Any) -> bytes:
     if not parameter.dtype:
         return _struct(parameter, value)
     if issubclass(type(value), _KINDS_OF_NUMBER.get(parameter.kind, _KINDS_OF_NUMBER["f"])):
@@ -120,7 +120,7 @@ def _value(parameter: Parameter, value: Any) -> bytes:
     raise CallError(f"{parameter.name} has the type {parameter.dtype}, and got {value!r}")
 
 
-def _struct(parameter: Parameter, value: Any) -> bytes:
+def _struct(parameter: LauncherParameter, value: Any) -> bytes:
     if not isinstance(value, (*_STRUCTS, np.generic)):
         raise CallError(
             f"{parameter.name} takes a ctypes structure, a NumPy scalar or bytes, and got {value!r}"
@@ -132,7 +132,7 @@ def _struct(parameter: Parameter, value: Any) -> bytes:
     return data
 
 
-def _pointer(call: LauncherCall, parameter: Parameter, value: Any) -> Argument:
+def _pointer(call: LauncherCall, parameter: LauncherParameter, value: Any) -> Argument:
     if isinstance(value, np.ndarray):
         _check_dtype(parameter, value.dtype)
         return BufferAddress(_place_of(call.buffers, parameter, value))
@@ -152,7 +152,7 @@ def _pointer(call: LauncherCall, parameter: Parameter, value: Any) -> Argument:
     return Value(address_bytes(value))
 
 
-def _check_dtype(parameter: Parameter, dtype: np.dtype[Any]) -> None:
+def _check_dtype(parameter: LauncherParameter, dtype: np.dtype[Any]) -> None:
     if dtype.hasobject or not dtype.isnative:
         raise CallError(f"{parameter.name} has the dtype {dtype}, whose bytes mean nothing to a kernel")
     # GM_ADDR is a pointer to uint8_t.
@@ -163,7 +163,7 @@ def _check_dtype(parameter: Parameter, dtype: np.dtype[Any]) -> None:
         raise CallError(f"{parameter.name} points to {wanted}, and got an array of {dtype}")
 
 
-def _place_of(buffers: list[Buffer], parameter: Parameter, array: Array) -> int:
+def _place_of(buffers: list[Buffer], parameter: LauncherParameter, array: Array) -> int:
     """An array that is passed twice is one buffer, as in a call that works in place."""
     written = parameter.passing == "*" and array.flags.writeable
     for place, buffer in enumerate(buffers):

@@ -14,7 +14,7 @@ from opkit.actions.results import BuildError
 from opkit.actions.tools import Tools, compiler_tools, which
 from opkit.cann.toolkit import Toolkit, find_toolkit
 from opkit.direct.rewrite import source_arguments, staged_inputs
-from opkit.direct.settings import QUALIFIERS, Settings
+from opkit.direct.settings import QUALIFIERS, DirectSettings
 from opkit.direct.stub import stub_source
 from opkit.model.errors import OpkitError
 from opkit.model.resources import PACKAGE
@@ -53,7 +53,7 @@ class Bisheng:
         linked = filter(None, map(self.toolkit.library, _TILING_LIBRARIES))
         return own + self.toolkit.tools + Tools(files=tuple(map(str, linked)))
 
-    def library(self, name: str, sources: DirectSources, settings: Settings) -> Action:
+    def library(self, name: str, sources: DirectSources, settings: DirectSettings) -> Action:
         # 8.1 and the releases before it have compilers that are numbered below 8.
         if self.toolkit and re.match(r"[0-7]\.", self.toolkit.compiler_version):
             raise OpkitError(f"the bisheng of {self.toolkit.describe()} cannot compile `-x asc`", _NEEDS_ASC)

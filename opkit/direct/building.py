@@ -23,7 +23,7 @@ from opkit.direct.bisheng import Bisheng, cann_libraries, find_bisheng, with_adv
 from opkit.direct.settings import (
     SANITIZE_SWITCH,
     VERSION_VARIABLE,
-    Settings,
+    DirectSettings,
     kernel_type_of,
 )
 from opkit.model import fs
@@ -39,7 +39,7 @@ _LOG_LEVELS = {"0": "warning", "1": "info", "2": "debug"}
 _logger = logging.getLogger("opkit.jit")
 
 
-class Request(NamedTuple):
+class LibraryRequest(NamedTuple):
     """Empty fields leave the choice to the environment."""
 
     source: str | bytes
@@ -84,7 +84,7 @@ class Built:
         return destination
 
 
-def build_library(request: Request, log_level: str = "") -> Built:
+def build_library(request: LibraryRequest, log_level: str = "") -> Built:
     log = _Log(log_level or os.environ.get(LOG_VARIABLE, ""))
     settings = _settings(request)
     bisheng = _choose_bisheng(request)
@@ -117,8 +117,8 @@ def build_library(request: Request, log_level: str = "") -> Built:
     return Built(paths[0], settings.unit, device, library.command[0], compiled, sources, parts)
 
 
-def _settings(request: Request) -> Settings:
-    return Settings(
+def _settings(request: LibraryRequest) -> DirectSettings:
+    return DirectSettings(
         resolve_unit(request.compute_unit or DEFAULT_UNIT),
         kernel_type_of(request.kernel_type),
         dict(request.defines),
@@ -129,7 +129,7 @@ def _settings(request: Request) -> Settings:
     )
 
 
-def _choose_bisheng(request: Request) -> Bisheng | None:
+def _choose_bisheng(request: LibraryRequest) -> Bisheng | None:
     if request.device and device_index(request.device) is None:
         if request.lazy_runtime:
             raise UsageError("a library for the CPU never needs CANN, so the lazy runtime is not for it")
@@ -143,7 +143,7 @@ def _choose_bisheng(request: Request) -> Bisheng | None:
     return bisheng
 
 
-def _read_sources(request: Request) -> DirectSources:
+def _read_sources(request: LibraryRequest) -> DirectSources:
     for folder in request.include_folders:
         if not fs.isdir(folder):
             raise UsageError(f"the include folder {folder} does not exist")

@@ -10,7 +10,7 @@ from opkit.cpu.compile import headers
 from opkit.cpu.compile.compiler import STAND_INS, Compiler
 from opkit.cpu.compile.native import families_of, runtime_files
 from opkit.direct.rewrite import source_arguments, staged_inputs
-from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, Settings
+from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, DirectSettings
 from opkit.model.errors import BeyondCpuError
 from opkit.plan.records import DirectSources
 
@@ -19,7 +19,7 @@ _HEADERS = {**headers.KERNEL, "": headers.KERNEL[""] + " acl/*.h cpu_debug_launc
 _USES_EXCEPTIONS = re.compile(r"\b(?:try|throw)\b")
 
 
-def kernel_object(name: str, sources: DirectSources, settings: Settings, compiler: Compiler) -> Action:
+def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, compiler: Compiler) -> Action:
     if settings.kernel_type not in VECTOR_TYPES:
         message = f"a kernel of type {settings.kernel_type} uses the cube core, which the CPU runtime lacks"
         raise BeyondCpuError(message, "Build it with CANN's bisheng. A vector kernel has the type aiv.")

@@ -11,7 +11,7 @@ _TYPE = struct.Struct("=ccxxI")
 _KINDS = {"i": "int", "u": "uint", "f": "float", "g": "bfloat"}
 
 
-class Parameter(NamedTuple):
+class LauncherParameter(NamedTuple):
     name: str
     passing: str
     """`=` for a value, `*` for a pointer, `c` for a pointer to const."""
@@ -31,8 +31,8 @@ class Parameter(NamedTuple):
 
 class Launcher(NamedTuple):
     name: str
-    result: Parameter
-    parameters: tuple[Parameter, ...]
+    result: LauncherParameter
+    parameters: tuple[LauncherParameter, ...]
 
     @property
     def symbol(self) -> str:
@@ -48,7 +48,7 @@ def read_launchers(library: bytes) -> dict[str, Launcher]:
         end = found.end() + count * _TYPE.size
         names = library[end : library.index(b"\0", end)].decode().split(",") + [""] * count
         result, *parameters = (
-            Parameter(names[index] or f"argument {index}", passing.decode(), kind.decode(), size)
+            LauncherParameter(names[index] or f"argument {index}", passing.decode(), kind.decode(), size)
             for index, (passing, kind, size) in enumerate(_TYPE.iter_unpack(library[found.end() : end]))
         )
         launchers[result.name] = Launcher(result.name, result, tuple(parameters))

@@ -48,7 +48,7 @@ _BYPASSING_OPTIONS = (
 
 
 @dataclass(frozen=True)
-class Settings:
+class DirectSettings:
     unit: ComputeUnit
     kernel_type: str
     defines: Mapping[str, str]

@@ -23,7 +23,7 @@ from opkit.plan.flags import Flags, flags_of, portable_options
 from opkit.plan.host_sources import merge, roles_of, without
 from opkit.plan.layouts import Layouts
 from opkit.plan.records import HostSources
-from opkit.plan.staging import Source, Stage
+from opkit.plan.staging import Stage, StagedSource
 from opkit.plan.survey import Entry
 from opkit.read.aicpu import kernel_sources
 from opkit.read.definition_build import DefinitionBuild
@@ -49,7 +49,7 @@ class Needs:
     aicpu_sources: Sequence[str] = ()
     flags: Mapping[SourceRole, Sequence[Flags]] = field(default_factory=dict)
     cmake_project: Path | None = None
-    kernel: Source | None = None
+    kernel: StagedSource | None = None
     kernel_options: KernelOptions = field(default_factory=KernelOptions)
     fingerprint: str = ""
 
@@ -68,7 +68,7 @@ class Followed:
 
     used: set[str] = field(default_factory=set)
     stage: Stage = field(default_factory=Stage)
-    host_sources: dict[str, Source] = field(default_factory=dict)
+    host_sources: dict[str, StagedSource] = field(default_factory=dict)
     """By path."""
     errors: dict[str, list[Diagnostic]] = field(default_factory=dict)
     """By the name of a source."""

@@ -51,7 +51,7 @@ class _Lookup(NamedTuple):
     is_late: bool
 
 
-class Source(NamedTuple):
+class StagedSource(NamedTuple):
     name: str
     root: str
     reserved: Collection[str] | None
@@ -70,7 +70,7 @@ class Stage:
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_lookups": {}}
 
-    def add(self, reach: Reach, layout: Layout) -> Source:
+    def add(self, reach: Reach, layout: Layout) -> StagedSource:
         lookups: list[_Lookup] = []
         for path, links in reach.links.items():
             # A computed include gives one file more links in some compiles than in others.
@@ -85,7 +85,7 @@ class Stage:
         if not any(lookup.target and (lookup.is_late or not lookup.folder) for lookup in lookups):
             # Then only the folders count.
             lookups = list({lookup.folder: lookup for lookup in lookups if lookup.target}.values())
-        return Source(name, layout.root, layout.reserved, lookups)
+        return StagedSource(name, layout.root, layout.reserved, lookups)
 
     def merge(self, other: Stage) -> None:
         for name, content in other.files.items():
@@ -93,7 +93,7 @@ class Stage:
         for place, targets in other._expected.items():
             self._expected.setdefault(place, set()).update(targets)
 
-    def settle(self, source: Source) -> tuple[str, ...]:
+    def settle(self, source: StagedSource) -> tuple[str, ...]:
         """Its `-I` folders. For when every source is in, as only then is it known which places are free."""
         wanted = [lookup for lookup in source.lookups if lookup.target and lookup.folder != _SEARCHED]
         early = {(lookup.rank, lookup.folder) for lookup in wanted if lookup.folder and not lookup.is_late}
@@ -139,13 +139,13 @@ class Stage:
             if index and part == ".." != parts[index - 1]:
                 self.edges[includer].add(self._put(normpath("/".join([base, *parts[:index], KEEP])), b""))
 
-    def _shadows(self, folder: str, source: Source) -> bool:
+    def _shadows(self, folder: str, source: StagedSource) -> bool:
         """Whether a folder at the end of the search path would answer a directive that means another file."""
         lookups = (lookup for lookup in source.lookups if lookup.is_late or not lookup.folder)
         places = ((normpath(f"{folder}/{lookup.name}"), lookup.target) for lookup in lookups)
         return any(place != target and place in self.files for place, target in places)
 
-    def _forward(self, lookup: _Lookup, source: Source) -> list[str]:
+    def _forward(self, lookup: _Lookup, source: StagedSource) -> list[str]:
         """Makes the directive find its target, and gives the `-I` folders that this takes."""
         place, folders = lookup.beside, []
         is_free = self._expected.get(place) == {lookup.target} and not isinstance(self.files.get(place), str)

@@ -17,7 +17,7 @@ from opkit.model.names import snake_case
 from opkit.model.project import Folder, Operator
 from opkit.model.targets import SourceRole
 from opkit.model.units import AICPU_UNIT
-from opkit.read.cpp.program import Program
+from opkit.read.cpp.program import CppProgram
 from opkit.read.definition import attributes_of, constructed_operators
 from opkit.read.definition_api import CANN, OperatorBuilder
 from opkit.read.definition_build import DefinitionBuild
@@ -79,7 +79,7 @@ def read_aicpu_definitions(
             found = list(
                 _from_json(path)
                 if path.suffix == ".json"
-                else _from_op_def(Program(path, CANN, build.find_header, build.defines(path)))
+                else _from_op_def(CppProgram(path, CANN, build.find_header, build.defines(path)))
             )
             if not found:
                 raise ReadError(Location(path), "this file describes no operator")
@@ -90,7 +90,7 @@ def read_aicpu_definitions(
     return definitions
 
 
-def _from_op_def(program: Program) -> Iterator[Definition]:
+def _from_op_def(program: CppProgram) -> Iterator[Definition]:
     for operator, invocation in constructed_operators(program):
         location = invocation.site.location
         inputs, outputs = (

@@ -20,7 +20,7 @@ from opkit.read.cmake.values import by_keyword, first, split
 from opkit.read.discovery import definition_stem
 
 if TYPE_CHECKING:
-    from opkit.read.cmake.folder_run import Call, FolderRun
+    from opkit.read.cmake.folder_run import CommandCall, FolderRun
 
 ACLNN_TYPES = ("aclnn", "aclnn_inner", "aclnn_exclude", "no_need_aclnn")
 
@@ -124,11 +124,11 @@ class _Reader:
         self.tiling: dict[str, str] = {}
         self.kernels: list[KernelDeclaration] = []
 
-    def is_about_folder(self, call: Call) -> bool:
+    def is_about_folder(self, call: CommandCall) -> bool:
         named = first(by_keyword(call.arguments, ("DIR",)), "DIR")
         return is_within(absolute(named, call.directory), self.folder)
 
-    def read(self, call: Call) -> None:
+    def read(self, call: CommandCall) -> None:
         kind = CALLS[call.name]
         if kind == "generation":
             self._generation(call)
@@ -168,7 +168,7 @@ class _Reader:
                     raise refusal(f"{os.path.basename(shown(path))}: {subject}", source)
                 self.aclnn_types[definition_stem(Path(path)) or Path(path).stem] = aclnn_type
 
-    def _generation(self, call: Call) -> None:
+    def _generation(self, call: CommandCall) -> None:
         settings = ("PROJECT_NAME", "OPS_PROJECT_NAME", "OPS_ACLNN_GEN")
         groups = by_keyword(call.arguments, (*settings, "SRC", "OPS_SRC", "OUT_DIR", "PACKAGE", "OPTIONS"))
         prefix, is_generated = first(groups, *settings[:2]), first(groups, "OPS_ACLNN_GEN")
@@ -182,7 +182,7 @@ class _Reader:
             paths = (source if MARK in source else absolute(source, call.directory) for source in sources)
             self._classify(paths, aclnn_type, f"whether it is a source of {call.name}()")
 
-    def _modules(self, call: Call, arguments: dict[str, list[str]]) -> None:
+    def _modules(self, call: CommandCall, arguments: dict[str, list[str]]) -> None:
         stems, aclnn_types = arguments["OPTYPE"] or [self.name], arguments["ACLNNTYPE"]
         if aclnn_types and len(stems) != len(aclnn_types):
             message = f"OPTYPE has {len(stems)} names, but ACLNNTYPE has {len(aclnn_types)}"
@@ -198,7 +198,7 @@ class _Reader:
         )
 
 
-def _by_keyword(call: Call, keywords: tuple[str, ...]) -> dict[str, list[str]]:
+def _by_keyword(call: CommandCall, keywords: tuple[str, ...]) -> dict[str, list[str]]:
     """As `cmake_parse_arguments`. What comes before the first keyword is under the empty key."""
     groups: dict[str, list[str]] = {keyword: [] for keyword in ("", *keywords)}
     current = groups[""]
@@ -215,7 +215,7 @@ def _by_keyword(call: Call, keywords: tuple[str, ...]) -> dict[str, list[str]]:
     return groups
 
 
-def _check_known(call: Call, arguments: dict[str, list[str]]) -> None:
+def _check_known(call: CommandCall, arguments: dict[str, list[str]]) -> None:
     if call.doubt:
         raise refusal(f"whether {call.name}() is called", call.doubt, call.command.location)
     for keyword, values in arguments.items():
@@ -252,7 +252,7 @@ def _with_real_paths(options: list[str], directory: str, disk: Disk) -> list[str
     return kept
 
 
-def _kernel(call: Call, arguments: dict[str, list[str]]) -> KernelDeclaration:
+def _kernel(call: CommandCall, arguments: dict[str, list[str]]) -> KernelDeclaration:
     key_modes = {"0": 0, "1": 1, "none": None}
     key_mode = first(arguments, "SIMPLIFIED_KEY").lower() or "0"
     if key_mode not in key_modes:
@@ -268,7 +268,7 @@ def _kernel(call: Call, arguments: dict[str, list[str]]) -> KernelDeclaration:
     return KernelDeclaration(tuple(map(str.lower, arguments["COMPUTE_UNITS"])), entry, options)
 
 
-def _msopgen(call: Call, arguments: dict[str, list[str]]) -> KernelDeclaration:
+def _msopgen(call: CommandCall, arguments: dict[str, list[str]]) -> KernelDeclaration:
     try:
         units = tuple(resolve_unit(chip).name for chip in arguments["COMPUTE_UNIT"])
     except UsageError as error:

@@ -16,7 +16,7 @@ from opkit.read.cpp.conversions import convert
 from opkit.read.cpp.machine import Machine
 from opkit.read.cpp.names import resolve_type
 from opkit.read.cpp.preprocess import FindHeader, find_beside
-from opkit.read.cpp.program import Invocation, Program
+from opkit.read.cpp.program import CppProgram, Invocation
 from opkit.read.cpp.source import Site, text_of
 from opkit.read.cpp.values import Refusal
 from opkit.read.definition_api import CANN, CoreConfig, OperatorBuilder, known_unit
@@ -35,7 +35,7 @@ class _Registration(NamedTuple):
 
     op_type: str
     unit: str
-    program: Program
+    program: CppProgram
     invocation: Invocation
 
 
@@ -50,12 +50,12 @@ def read_definitions(
 
     `defines` are the build's macros, each `NAME` or `NAME=VALUE`. `forced` are its `-include` headers.
     """
-    program = Program(path, CANN, find_header, defines, forced)
+    program = CppProgram(path, CANN, find_header, defines, forced)
     operators = list(constructed_operators(program))
     registrations = list(_registrations(program))
     diagnostics = []
     for extension in extensions:
-        added = list(_registrations(Program(extension, CANN, find_header, defines, forced)))
+        added = list(_registrations(CppProgram(extension, CANN, find_header, defines, forced)))
         if not added:
             hint = "An extension adds a unit with REGISTER_OP_AICORE_CONFIG(Type, unit, function)."
             diagnostics.append(_ignored(Location(extension), "this extension registers no config", hint))
@@ -69,7 +69,7 @@ def read_definitions(
 
 
 @contextmanager
-def _at(program: Program, invocation: Invocation) -> Iterator[Machine]:
+def _at(program: CppProgram, invocation: Invocation) -> Iterator[Machine]:
     machine = program.machine
     machine.context, machine.offset = invocation.context, invocation.site.offset
     try:
@@ -80,7 +80,7 @@ def _at(program: Program, invocation: Invocation) -> Iterator[Machine]:
         raise ReadError(invocation.site.location, "the code that this runs is nested too deeply") from None
 
 
-def constructed_operators(program: Program) -> Iterator[tuple[OperatorBuilder, Invocation]]:
+def constructed_operators(program: CppProgram) -> Iterator[tuple[OperatorBuilder, Invocation]]:
     """What the constructor of each registered class has recorded."""
     seen = set()
     for invocation in program.invocations:
@@ -108,7 +108,7 @@ def constructed_operators(program: Program) -> Iterator[tuple[OperatorBuilder, I
         )
 
 
-def _registrations(program: Program) -> Iterator[_Registration]:
+def _registrations(program: CppProgram) -> Iterator[_Registration]:
     for invocation in program.invocations:
         if invocation.macro != "OP_ADD":
             with _at(program, invocation):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 from opkit.model.errors import did_you_mean
 from opkit.model.limits import MAX_PORTS
 from opkit.model.units import UNITS
-from opkit.read.cpp.program import Library
+from opkit.read.cpp.program import NativeLibrary
 from opkit.read.cpp.source import Site
 from opkit.read.cpp.values import (
     BOOL,
@@ -86,7 +86,7 @@ def _entry(group: str, builder: Callable[[str, Site], Any]) -> list[Overload]:
 def _setting(key: str, words: tuple[str, str] | None = None) -> list[Overload]:
     """A method that sets one key, to its text or to one of two words for false and true."""
 
-    def store(self: Settings, site: Site, value: Any) -> Settings:
+    def store(self: SettingGroup, site: Site, value: Any) -> SettingGroup:
         self.settings[key] = words[value.value] if words else line_of(value)
         return self
 
@@ -110,7 +110,7 @@ def _deep_copy(value: Any) -> Any:
     return value.copy() if isinstance(value, Native) else value
 
 
-class Builder(Native):
+class NativeBuilder(Native):
     """A native object that owns others."""
 
     def copy(self) -> Any:
@@ -123,18 +123,18 @@ class Builder(Native):
         return sum(item.size() if isinstance(item, Native) else 1 for items in parts for item in items)
 
 
-class Settings(Builder):
+class SettingGroup(NativeBuilder):
     def __init__(self, settings: Mapping[str, str]) -> None:
         self.settings = dict(settings)
 
-    def extend(self, site: Site, key: Any, value: Any) -> Settings:
+    def extend(self, site: Site, key: Any, value: Any) -> SettingGroup:
         if not _SETTING_KEY.fullmatch(name := line_of(key)):
             raise mistake(f"CANN cannot use the key {name!r}", "A key has one dot, as in opFile.value.")
         _put(self.settings, name, line_of(value))
         return self
 
 
-class CoreConfig(Settings):
+class CoreConfig(SettingGroup):
     site: Site
     """Of the `AddConfig` that took this copy."""
 
@@ -150,7 +150,7 @@ class CoreConfig(Settings):
     methods: ClassVar[Mapping[str, list[Overload]]] = {
         "Input": _entry("inputs", PortBuilder),
         "Output": _entry("outputs", PortBuilder),
-        "ExtendCfgInfo": [((TEXT, TEXT), Settings.extend)],
+        "ExtendCfgInfo": [((TEXT, TEXT), SettingGroup.extend)],
         **{method: _setting(key, ("false", "true")) for method, (key, _) in _FLAGS.items()},
     }
 
@@ -158,11 +158,11 @@ class CoreConfig(Settings):
 CoreConfig.type = Type("native", "OpAICoreConfig", (), CoreConfig)
 
 
-class CpuConfig(Settings):
+class CpuConfig(SettingGroup):
     """`AICPU()` or `HostCPU()`. It holds only what the definition sets."""
 
     methods: ClassVar[Mapping[str, list[Overload]]] = {
-        "ExtendCfgInfo": [((TEXT, TEXT), Settings.extend)],
+        "ExtendCfgInfo": [((TEXT, TEXT), SettingGroup.extend)],
         **{
             method: _setting(f"opInfo.{method[0].lower()}{method[1:]}", words)
             for methods, words in (
@@ -181,7 +181,7 @@ def known_unit(unit: str) -> str:
     return unit
 
 
-class CoreBuilder(Builder):
+class CoreBuilder(NativeBuilder):
     hooks: frozenset[str] = frozenset()
 
     def __init__(self) -> None:
@@ -201,7 +201,7 @@ class CoreBuilder(Builder):
     }
 
 
-class Mc2Builder(Builder):
+class Mc2Builder(NativeBuilder):
     def __init__(self) -> None:
         self.groups: dict[str, Site] = {}
 
@@ -224,7 +224,7 @@ def _part(name: str) -> list[Overload]:
     return [((), lambda self, site: getattr(self, name))]
 
 
-class OperatorBuilder(Builder):
+class OperatorBuilder(NativeBuilder):
     hooks: frozenset[str] = frozenset()
     has_fallback = False
 
@@ -270,7 +270,7 @@ _CLASSES = (
 )
 _ENUMS = (OPTION, FOLLOW_TYPE, DEPEND_SCOPE, SCALAR_TYPE, _COMMENT_SECTION, _FORMAT_CHECK, _HCCL_SERVER)
 
-CANN = Library(
+CANN = NativeLibrary(
     namespaces={
         "ge": {
             **_ENUMERATORS,

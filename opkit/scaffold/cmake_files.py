@@ -14,7 +14,7 @@ _HOST_CALL = "add_modules_sources({})"
 _DEFINITION_TARGETS = {"aclnn": "op_host_aclnn", "aclnn_inner": "op_host_aclnnInner"}
 
 
-class Dialect:
+class CmakeDialect:
     """Of one CMake project. A tree without CMake gets that of ops-math."""
 
     def __init__(self, top: Path) -> None:

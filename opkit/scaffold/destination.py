@@ -24,7 +24,7 @@ from opkit.read.discovery import (
 )
 from opkit.read.project import Project
 from opkit.read.signature import refusal
-from opkit.scaffold.cmake_files import CATEGORY_LIST, Dialect, optional_bytes
+from opkit.scaffold.cmake_files import CATEGORY_LIST, CmakeDialect, optional_bytes
 from opkit.scaffold.templates import built_in, render
 
 DEFAULT_CATEGORY = "custom"
@@ -45,9 +45,9 @@ class Destination:
         self.is_flat = is_operator_folder(self.root)
         """An msopgen project: all operators share one `op_host` and one `op_kernel`."""
         self.is_new = find_root(self.root) != self.root and not project.folders
-        self._dialect = cache(Dialect)
+        self._dialect = cache(CmakeDialect)
 
-    def dialect(self, folder: Folder) -> Dialect:
+    def dialect(self, folder: Folder) -> CmakeDialect:
         return self._dialect(self.project.cmake.top(folder))
 
     def folder(self, name: str, category: str, location: Location) -> Folder:

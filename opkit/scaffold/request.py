@@ -12,7 +12,7 @@ from opkit.scaffold.flags import parse_attribute, parse_tensor
 
 
 @dataclass(frozen=True)
-class Request:
+class ScaffoldRequest:
     name: str = ""
     op_type: str = ""
     inputs: tuple[str, ...] = ()

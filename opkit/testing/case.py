@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from opkit.api.loading import Operator, load
+from opkit.api.loading import LoadedOperator, load
 from opkit.call.binding import Array, Shape, bind, numpy_dtype
 from opkit.call.observing import observers, require_no_warnings
 from opkit.call.settings import Settings
@@ -68,7 +68,7 @@ Maker = tuple[float, float] | Callable[[np.random.Generator, Shape, np.dtype[Any
 
 @dataclass(frozen=True)
 class Case:
-    operator: Operator = field(repr=False)
+    operator: LoadedOperator = field(repr=False)
     signature: Signature = field(repr=False)
     row: int
     shape: CaseShape
@@ -194,7 +194,7 @@ def operator(
     op: str | None = None,
     compute_unit: str | None = None,
     project: str | os.PathLike[str] | None = None,
-) -> Operator:
+) -> LoadedOperator:
     """The operator whose folder holds `path`, with the unit and options of the running `opkit test`."""
     settings = Settings.from_environment()
     settings = replace(settings, project=os.path.abspath(project)) if project else settings
@@ -202,7 +202,7 @@ def operator(
 
 
 @cache
-def _shared_operator(path: Path, op: str, unit: str | None, settings: Settings) -> Operator:
+def _shared_operator(path: Path, op: str, unit: str | None, settings: Settings) -> LoadedOperator:
     project = project_of(path, Path(settings.project) if settings.project else None)
     found = [item for folder in project.folders_under(path) for item in project.read(folder).all_operators]
     named = [item for item in found if (op or path.stem.removeprefix("test_")) in (item.name, item.op_type)]
@@ -256,7 +256,7 @@ def cases(
     return found
 
 
-def _rows(loaded: Operator, signature: Signature, dtypes: Sequence[str] | None) -> list[list[int]]:
+def _rows(loaded: LoadedOperator, signature: Signature, dtypes: Sequence[str] | None) -> list[list[int]]:
     """For each combination of input dtypes that NumPy can hold, a row for each one of its outputs."""
     wanted = dtypes and [DTYPE_ALIASES.get(name, name) for name in dtypes]
     # A call that chose other outputs than such an attribute says would be a wrong one.

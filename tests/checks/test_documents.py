@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft7Validator
 
-from opkit.checks.catalog import Choice
+from opkit.checks.catalog import RuleChoice
 from opkit.checks.checker import Checker
 from opkit.checks.editing import JsonDraft
 from opkit.checks.subjects import ConfigFile
@@ -133,7 +133,7 @@ def test_no_document_breaks_the_rules_or_sync(project, data):
         mutate(data, document)
     file = ConfigFile(project.root / BINARY, operator.folder, operator)
     file.path.write_text(json.dumps(document, indent=1))
-    checker = Checker(project, Choice(("all",)))
+    checker = Checker(project, RuleChoice(("all",)))
     found = {item.rule for item in checker.check_file(file).diagnostics}
     try:
         change = sync_unit(project, operator, "ascend910b")

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from opkit.direct.building import Request, build_library
+from opkit.direct.building import LibraryRequest, build_library
 from opkit.packaging.doctor.libraries import read_library
 from tests.doubles.npu import compile_library, run_python
 from tests.trees import write_tree
@@ -27,7 +27,7 @@ FAILED = 500000
 
 @pytest.fixture(scope="module")
 def library(npu_toolkit):
-    return build_library(Request(SOURCE, lazy_runtime=True, toolkit=str(npu_toolkit))).path
+    return build_library(LibraryRequest(SOURCE, lazy_runtime=True, toolkit=str(npu_toolkit))).path
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from opkit.model.names import snake_case
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import list_files
 from opkit.packaging.format.indexes import CompiledKernel, kernel_files
-from opkit.packaging.format.manifest import Kind, Manifest, PackagedOperator
+from opkit.packaging.format.manifest import Manifest, PackagedOperator, PackageKind
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import seal, write_tree
 from opkit.packaging.format.run_file import write_run
@@ -46,7 +46,7 @@ def compiled_kernel(op_type, suffix="a", support=None, **fields):
     return CompiledKernel(op_type, snake_case(op_type), description, binary)
 
 
-def package(vendor="acme", ops=("Abs",), units=("ascend910b",), kind=Kind.CANN, extra=None, **facts):
+def package(vendor="acme", ops=("Abs",), units=("ascend910b",), kind=PackageKind.CANN, extra=None, **facts):
     facts = {"architecture": host_architecture(), "toolkit_version": "8.5.0", **facts}
     signatures = [(unit, signature(op)) for unit in units for op in ops]
     files = metadata_files(vendor, signatures, facts["toolkit_version"])

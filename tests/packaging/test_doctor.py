@@ -1,7 +1,7 @@
 import pytest
 
 from opkit.packaging.format import layout
-from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.manifest import PackageKind
 from tests.packaging.packages import vendor_folder
 
 
@@ -64,7 +64,7 @@ def test_why_nothing_provides_an_operator(opkit, vendors, npu_smi):
 
 
 def test_mistakes_in_the_search_path(opkit, opp, vendors, tmp_path, monkeypatch):
-    cpu = vendor_folder(tmp_path, vendor="laptop", kind=Kind.CPU)
+    cpu = vendor_folder(tmp_path, vendor="laptop", kind=PackageKind.CPU)
     monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", f"{tmp_path}:{tmp_path}/absent:{cpu}")
     (opp / "vendors/config.ini").write_text("# ours\nload_priority=listed\n")
     text = opkit("doctor", status=1).out

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
-from opkit.packaging.format.manifest import Kind, read_manifest
+from opkit.packaging.format.manifest import PackageKind, read_manifest
 from opkit.packaging.format.package import write_tree
 from opkit.packaging.install.operations import InstallOptions, install
 from opkit.packaging.install.search_path import read_priority, write_priority
@@ -224,7 +224,7 @@ def test_a_manifest_that_names_only_the_release_is_judged_by_its_version_file(op
 
 
 def test_a_cpu_package_never_enters_canns_tree(opkit, opp, run, tmp_path, monkeypatch):
-    path = run(kind=Kind.CPU)
+    path = run(kind=PackageKind.CPU)
     (tmp_path / "link").symlink_to(opp)
     monkeypatch.setenv("ASCEND_CUSTOM_OPP_PATH", str(tmp_path / "listed/vendors/acme"))
     for root in ((), ("--install-path", opp), ("--install-path", "link"), ("--install-path", "listed")):
@@ -236,7 +236,7 @@ def test_a_cpu_package_never_enters_canns_tree(opkit, opp, run, tmp_path, monkey
 
 
 def test_a_source_package_is_finished_before_the_target_is_touched(tmp_path):
-    source = vendor_folder(tmp_path, kind=Kind.SOURCE, architecture="noarch")
+    source = vendor_folder(tmp_path, kind=PackageKind.SOURCE, architecture="noarch")
     options = InstallOptions(install_path=tmp_path / "root")
 
     def fail(*_):
@@ -246,7 +246,7 @@ def test_a_source_package_is_finished_before_the_target_is_touched(tmp_path):
         install(source, options, fail)
     assert not (tmp_path / "root").exists()
     folder = install(source, options, lambda *_: package(extra={"built": b"1"}))
-    assert read_manifest(folder).kind is Kind.CANN
+    assert read_manifest(folder).kind is PackageKind.CANN
     assert (folder / "built").exists()
 
 

@@ -14,7 +14,7 @@ from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import carried, layout
 from opkit.packaging.format.compression import gzip_chunks
-from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.manifest import PackageKind
 from opkit.packaging.format.package import seal
 from opkit.packaging.format.run_file import write_run
 from opkit.packaging.format.unpack import opened
@@ -175,6 +175,6 @@ def test_a_carried_program_needs_nothing_else(tmp_path):
 
 
 def test_a_cpu_package_installs_without_a_search_path_script(tmp_path):
-    sh(run_file(tmp_path, kind=Kind.CPU), f"--install-path={tmp_path}")
+    sh(run_file(tmp_path, kind=PackageKind.CPU), f"--install-path={tmp_path}")
     assert (tmp_path / "vendors/acme" / layout.MANIFEST).exists()
     assert not (tmp_path / "vendors/acme" / layout.SET_ENV).exists()

@@ -8,7 +8,7 @@ import pytest
 
 from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import UsageError
-from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.manifest import PackageKind
 from opkit.packaging.format.wheel import module_name, write_wheel
 from tests.packaging.packages import package, sh, vendor_folder
 
@@ -63,7 +63,7 @@ def test_the_loader_warns_when_cann_has_started(tmp_path, start):
 
 
 def test_a_cpu_wheel_stays_off_the_search_path(tmp_path):
-    unzipped(tmp_path, kind=Kind.CPU)
+    unzipped(tmp_path, kind=PackageKind.CPU)
     assert python(SHOW, tmp_path).stdout == "None\n"
 
 
@@ -76,7 +76,7 @@ def test_a_file_that_record_does_not_list_is_damage(opkit, tmp_path):
 
 def test_wrong_calls(tmp_path):
     with pytest.raises(UsageError, match="cannot finish a build"):
-        write_wheel(package(kind=Kind.SOURCE), tmp_path)
+        write_wheel(package(kind=PackageKind.SOURCE), tmp_path)
     with pytest.raises(UsageError, match="not a wheel's version"):
         write_wheel(package(), tmp_path, "1-../x")
 

@@ -10,7 +10,7 @@ from hypothesis import assume, given, settings
 from opkit.model.definition import Signature
 from opkit.model.errors import UsageError
 from opkit.read.signature import Blueprint, align_rows
-from opkit.scaffold.expression.program import Program
+from opkit.scaffold.expression.program import FormulaProgram
 from opkit.scaffold.planners import elementwise
 from opkit.scaffold.views import OperatorView
 from tests.scaffold.formulas import formulas
@@ -111,5 +111,7 @@ def test_the_test_keeps_clear_of_poles_or_says_that_it_cannot():
 
 
 def test_a_comment_may_hold_anything_up_to_the_end_of_its_line():
-    plain, commented = (Program(text, None) for text in ("y = x * 2", "y = x * 2 # 两倍\x1e \udcc2* a"))
+    plain, commented = (
+        FormulaProgram(text, None) for text in ("y = x * 2", "y = x * 2 # 两倍\x1e \udcc2* a")
+    )
     assert commented.steps == plain.steps

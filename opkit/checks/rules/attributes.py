@@ -8,7 +8,7 @@ from operator import methodcaller
 from typing import TYPE_CHECKING, NamedTuple
 
 from opkit.checks.attributes import exact_value, fits_type, passed_attributes
-from opkit.checks.registry import ERROR, WARNING, Finding
+from opkit.checks.registry import ERROR, WARNING, Breach
 from opkit.checks.rules.tensors import SYNC, name_list
 from opkit.checks.subjects import BINARY, BinaryFile
 from opkit.model.definition import Attribute
@@ -29,7 +29,7 @@ class _Binding(NamedTuple):
 
 
 @BINARY.rule(ERROR)
-def attr_count(file: BinaryFile) -> Iterator[Finding]:
+def attr_count(file: BinaryFile) -> Iterator[Breach]:
     """An entry has more or fewer attributes than the definition.
 
     The kernel compiler passes the values by position, with the kernel's name after them. With another
@@ -55,9 +55,9 @@ def attr_count(file: BinaryFile) -> Iterator[Finding]:
             defined = (
                 (missing[0].location, "defined here") if short else (signature.location, "the definition")
             )
-            yield Finding(keys, message, SYNC, (defined,), cause=fault)
+            yield Breach(keys, message, SYNC, (defined,), cause=fault)
         elif not signature and len(names) != len(first := passed_attributes(file.kernels[0].attributes)):
-            yield Finding(
+            yield Breach(
                 keys,
                 f"the entry has the attributes {name_list(names)} but the first has {name_list(first)}, "
                 "so one of them cannot be compiled",
@@ -67,7 +67,7 @@ def attr_count(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING, fix="Puts the attributes in the definition's order.")
-def attr_order(file: BinaryFile) -> Iterator[Finding]:
+def attr_order(file: BinaryFile) -> Iterator[Breach]:
     """An entry has the definition's attributes in another order.
 
     Values are passed by position, so they reach other attributes. That goes unnoticed while they are
@@ -79,7 +79,7 @@ def attr_order(file: BinaryFile) -> Iterator[Finding]:
             moved = next(binding for binding in bindings if binding.name != binding.attribute.name)
             fails = any(not fits_type(binding.value, binding.attribute.type) for binding in bindings)
             order = [binding.attribute.name for binding in bindings]
-            yield Finding(
+            yield Breach(
                 (*moved.keys, "name"),
                 "attributes are out of order, "
                 f"so the value of `{moved.name}` goes to `{moved.attribute.name}`"
@@ -93,7 +93,7 @@ def attr_order(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def attr_name(file: BinaryFile) -> Iterator[Finding]:
+def attr_name(file: BinaryFile) -> Iterator[Breach]:
     """An attribute's name is not the one that the definition has at that position.
 
     Its value goes to the definition's attribute all the same. A toolkit that knows the op type sorts
@@ -103,11 +103,11 @@ def attr_name(file: BinaryFile) -> Iterator[Finding]:
         for keys, name, _, attribute in () if _is_reordered(bindings) else bindings:
             if name != attribute.name:
                 message = f"the value of `{name}` goes to the definition's `{attribute.name}`"
-                yield Finding((*keys, "name"), message, SYNC, ((attribute.location, "the definition"),))
+                yield Breach((*keys, "name"), message, SYNC, ((attribute.location, "the definition"),))
 
 
 @BINARY.rule(ERROR, fix="Writes the same number in the attribute's type, such as `1.0` for `1`.")
-def attr_value_type(file: BinaryFile) -> Iterator[Finding]:
+def attr_value_type(file: BinaryFile) -> Iterator[Breach]:
     """An attribute's value does not have the definition's type.
 
     The compile fails. `1` is not a float, and `"true"` is not a bool. `null`, zero and empty values
@@ -118,7 +118,7 @@ def attr_value_type(file: BinaryFile) -> Iterator[Finding]:
             if not fits_type(value, attribute.type):
                 exact = exact_value(value, attribute.type)
                 mended = fits_type(exact, attribute.type)
-                yield Finding(
+                yield Breach(
                     (*keys, "value"),
                     f"`{attribute.name}` has the type {attribute.type} and {show_value(value)} does not, "
                     "so the compile fails",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from opkit.checks.registry import ERROR, Finding
+from opkit.checks.registry import ERROR, Breach
 from opkit.checks.subjects import DEFINITION, DefinitionUse
 
 
 @DEFINITION.rule(ERROR)
-def aclnn_refused(use: DefinitionUse) -> Iterator[Finding]:
+def aclnn_refused(use: DefinitionUse) -> Iterator[Breach]:
     """`op_build` cannot generate the operator's aclnn API, or generates one that does not compile.
 
     It looks at every unit of the definition, whichever is being built. It refuses:
@@ -31,11 +31,11 @@ def aclnn_refused(use: DefinitionUse) -> Iterator[Finding]:
 
         for location, fault, cure in refusals(use.definition):
             hint = f"{cure} Or write the API by hand, with ACLNNTYPE aclnn_exclude."
-            yield Finding(location, f"no aclnn API can be generated: {fault}", hint, cause=(location, fault))
+            yield Breach(location, f"no aclnn API can be generated: {fault}", hint, cause=(location, fault))
 
 
 @DEFINITION.rule(ERROR)
-def fallback_refused(use: DefinitionUse) -> Iterator[Finding]:
+def fallback_refused(use: DefinitionUse) -> Iterator[Breach]:
     """The definition calls `EnableFallBack`, and has an optional output or a `ListListInt` attribute.
 
     `op_build` then fails, whether or not it generates the aclnn API. An optional output that is also an
@@ -48,15 +48,15 @@ def fallback_refused(use: DefinitionUse) -> Iterator[Finding]:
     for port in base.outputs:
         if port.param_type == "optional" and port.name not in inputs:
             message = f"op_build generates no fallback with the optional output `{port.name}`"
-            yield Finding(port.location, message, "Make it REQUIRED, or remove EnableFallBack().", cause=port)
+            yield Breach(port.location, message, "Make it REQUIRED, or remove EnableFallBack().", cause=port)
     for item in base.attributes:
         if item.type == "listListInt":
             message = f"op_build generates no fallback with the ListListInt attribute `{item.name}`"
-            yield Finding(item.location, message, "Use ListInt, or remove EnableFallBack().", cause=item)
+            yield Breach(item.location, message, "Use ListInt, or remove EnableFallBack().", cause=item)
 
 
 @DEFINITION.rule(ERROR)
-def adapter_refused(use: DefinitionUse) -> Iterator[Finding]:
+def adapter_refused(use: DefinitionUse) -> Iterator[Breach]:
     """CANN cannot write a working Python adapter for the operator, so no kernel compiles.
 
     CANN compiles a kernel through a generated Python function, whose parameters are the operator's
@@ -69,4 +69,4 @@ def adapter_refused(use: DefinitionUse) -> Iterator[Finding]:
 
         signatures = [use.definition.units[unit] for unit in use.compiled_units]
         for location, fault, cure in dict.fromkeys(refusals(signatures)):
-            yield Finding(location, f"no kernel can be compiled: {fault}", cure, cause=(location, fault))
+            yield Breach(location, f"no kernel can be compiled: {fault}", cure, cause=(location, fault))

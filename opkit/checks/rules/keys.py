@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from opkit.checks.collisions import Difference, Kind, differences
-from opkit.checks.registry import ERROR, WARNING, Finding
+from opkit.checks.collisions import CollisionKind, Difference, differences
+from opkit.checks.registry import ERROR, WARNING, Breach
 from opkit.checks.subjects import BINARY, BinaryFile, Slot
 from opkit.model.kernels import Tensor
 from opkit.model.keys import KeyScheme, NoKey, query_lengths
@@ -28,7 +28,7 @@ _SHARED_FIELDS = {
 
 
 @BINARY.rule(WARNING)
-def no_simplified_key(file: BinaryFile) -> Iterator[Finding]:
+def no_simplified_key(file: BinaryFile) -> Iterator[Breach]:
     """The kernel compiler gives an entry no simplified key.
 
     One such entry keeps the whole operator out of `binary_info_config.json`. A hand-written aclnn API
@@ -43,11 +43,11 @@ def no_simplified_key(file: BinaryFile) -> Iterator[Finding]:
             keys = ("op_list", index, *scheme.place) if scheme.place else ("optional_input_mode",)
             message = f"the entry gets no key ({scheme.reason}), so {_LEFT_OUT}"
             hint = "Change that, or give every entry a `simplified_key`."
-            yield Finding(keys, message, hint, severity=file.index_severity)
+            yield Breach(keys, message, hint, severity=file.index_severity)
 
 
 @BINARY.rule(ERROR)
-def bin_query_length(file: BinaryFile) -> Iterator[Finding]:
+def bin_query_length(file: BinaryFile) -> Iterator[Breach]:
     """The `dtypeForBinQuery` and `formatForBinQuery` lists of an entry differ in length.
 
     Position by position, the lists give a kernel its keys. With unequal lengths the kernel compiler
@@ -61,11 +61,11 @@ def bin_query_length(file: BinaryFile) -> Iterator[Finding]:
     for index, kernel in enumerate(file.kernels):
         if not kernel.custom_key and len(lengths := query_lengths(kernel)) > 1:
             message = f"the `...ForBinQuery` lists have the lengths {sorted(lengths)}, so the compile fails"
-            yield Finding(("op_list", index, "bin_filename"), message, "Give them all one length.")
+            yield Breach(("op_list", index, "bin_filename"), message, "Give them all one length.")
 
 
 @BINARY.rule(WARNING)
-def entries_disagree(file: BinaryFile) -> Iterator[Finding]:
+def entries_disagree(file: BinaryFile) -> Iterator[Breach]:
     """Entries differ in a tensor's `name`, `index`, `paramType` or match modes, or in their key mode.
 
     `binary_info_config.json` describes each operator once, and drops one whose kernels disagree. A
@@ -81,7 +81,7 @@ def entries_disagree(file: BinaryFile) -> Iterator[Finding]:
         for field, absent in () if model is slot else _SHARED_FIELDS.items():
             own, first = slot.tensor.fields.get(field, absent), model.tensor.fields.get(field, absent)
             if own != first:
-                yield Finding(
+                yield Breach(
                     slot.keys(field),
                     f"`{field}` is {show_value(own)} here but {show_value(first)} in the first "
                     f"entry, so {_LEFT_OUT}",
@@ -94,7 +94,7 @@ def entries_disagree(file: BinaryFile) -> Iterator[Finding]:
     ]
     for index, mode in modes:
         if mode != modes[0][1]:
-            yield Finding(
+            yield Breach(
                 ("op_list", index, "bin_filename"),
                 f"this entry gets a key of mode {mode} and another one of mode {modes[0][1]}, so {_LEFT_OUT}",
                 "Give a `simplified_key` (mode 2) to all entries or to none, and set the key mode to 0 or 1.",
@@ -105,15 +105,15 @@ def entries_disagree(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(ERROR)
-def duplicate_key_custom(file: BinaryFile) -> Iterator[Finding]:
+def duplicate_key_custom(file: BinaryFile) -> Iterator[Breach]:
     """Two entries have the same `simplified_key`.
 
     The runtime takes the first, so nothing selects the later kernel. Usually an entry was copied and
     its key was not changed.
     """
-    for difference in differences(file, Kind.CUSTOM):
+    for difference in differences(file, CollisionKind.CUSTOM):
         first, later, key = difference.collision
-        yield Finding(
+        yield Breach(
             ("op_list", later, "simplified_key"),
             f"an earlier entry has the key `{key[1:]}` too, so no call reaches this kernel",
             "Write the key that the operator's host code computes for this entry's tensors.",
@@ -122,7 +122,7 @@ def duplicate_key_custom(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def duplicate_key_optional(file: BinaryFile) -> Iterator[Finding]:
+def duplicate_key_optional(file: BinaryFile) -> Iterator[Breach]:
     """Two entries have one key because they differ only in optional tensors.
 
     Key mode 0 leaves optional tensors out of the key, and the runtime always takes the first entry. The
@@ -133,7 +133,7 @@ def duplicate_key_optional(file: BinaryFile) -> Iterator[Finding]:
     kernel that reads the tensor as another type. Where a tiling key or another branch may lead to code
     for the later dtype, it stays a warning, which shows the use.
     """
-    found = differences(file, Kind.OPTIONAL)
+    found = differences(file, CollisionKind.OPTIONAL)
     macros = _kernel_macros(file) if any(difference.dtypes for difference in found) else None
     for difference in found:
         finding = _dead_entry(
@@ -156,40 +156,40 @@ def duplicate_key_optional(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def duplicate_key_attrs(file: BinaryFile) -> Iterator[Finding]:
+def duplicate_key_attrs(file: BinaryFile) -> Iterator[Breach]:
     """Two entries have one key because they differ only in attribute values.
 
     Key mode 0 leaves attributes out of the key. Every entry is compiled and only the first is ever
     selected, which can add an hour to a build. A kernel gets its attributes through the tiling data.
     """
-    for difference in differences(file, Kind.ATTRIBUTES):
+    for difference in differences(file, CollisionKind.ATTRIBUTES):
         yield _dead_entry(difference, "attribute values")
 
 
 @BINARY.rule(WARNING)
-def duplicate_key_dtypebyte(file: BinaryFile) -> Iterator[Finding]:
+def duplicate_key_dtypebyte(file: BinaryFile) -> Iterator[Breach]:
     """Two entries have one key because `DtypeByte` gives their dtypes the same width.
 
     The first entry serves all dtypes of that width. The later kernel is built for nothing.
     """
-    for difference in differences(file, Kind.WIDTH):
+    for difference in differences(file, CollisionKind.WIDTH):
         yield _dead_entry(difference, "dtypes of one width")
 
 
 @BINARY.rule(WARNING)
-def duplicate_key_identical(file: BinaryFile) -> Iterator[Finding]:
+def duplicate_key_identical(file: BinaryFile) -> Iterator[Breach]:
     """Two entries have one key, and the same dtypes, formats and attributes.
 
     The later kernel is built for nothing. Often it was copied for another dtype, which is then missing.
     """
-    for difference in differences(file, Kind.IDENTICAL):
+    for difference in differences(file, CollisionKind.IDENTICAL):
         yield _dead_entry(difference, "")
 
 
-def _dead_entry(difference: Difference, differing: str, hint: str = _PRUNE) -> Finding:
+def _dead_entry(difference: Difference, differing: str, hint: str = _PRUNE) -> Breach:
     first, later, _ = difference.collision
     relation = f"differs from an earlier one only in {differing}" if differing else "repeats an earlier one"
-    return Finding(
+    return Breach(
         ("op_list", later, "bin_filename"),
         f"the entry {relation} and gets the same key, so its kernel is compiled and never selected",
         hint,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from operator import methodcaller
 
-from opkit.checks.registry import ERROR, WARNING, Finding, JsonFix
+from opkit.checks.registry import ERROR, WARNING, Breach, JsonFix
 from opkit.checks.subjects import BINARY, BinaryFile
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -14,7 +14,7 @@ _MAX_NAME = 200 - len("_high_performance")
 
 
 @BINARY.rule(ERROR)
-def op_type_mismatch(file: BinaryFile) -> Iterator[Finding]:
+def op_type_mismatch(file: BinaryFile) -> Iterator[Breach]:
     """`op_type` is not the type that the definition registers.
 
     The build looks the type up among the definitions, finds nothing, writes no compile task and exits
@@ -22,7 +22,7 @@ def op_type_mismatch(file: BinaryFile) -> Iterator[Finding]:
     """
     if file.operator and file.op_type != file.operator.op_type:
         registered = file.operator.op_type
-        yield Finding(
+        yield Breach(
             ("op_type",),
             f"the op type is `{file.op_type}` but the definition registers `{registered}`, "
             "so no kernel is built",
@@ -32,18 +32,18 @@ def op_type_mismatch(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def no_definition(file: BinaryFile) -> Iterator[Finding]:
+def no_definition(file: BinaryFile) -> Iterator[Breach]:
     """A folder has kernel sources, and no definition there registers the file's `op_type`.
 
     The operator is then in no package. Its definition may be missing, misnamed or outside `op_host`.
     """
     if file.config.is_orphan:
         message = f"no source in op_host has `OP_ADD({file.op_type})`, so no kernel is built from this file"
-        yield Finding(("op_type",), message, "Add the definition, or delete the file.")
+        yield Breach(("op_type",), message, "Add the definition, or delete the file.")
 
 
 @BINARY.rule(ERROR, fix="Trims the name, and writes `_` for each other character that a name cannot have.")
-def bin_filename_chars(file: BinaryFile) -> Iterator[Finding]:
+def bin_filename_chars(file: BinaryFile) -> Iterator[Breach]:
     """A `bin_filename` is not a C identifier of at most 183 characters.
 
     It becomes the name of the kernel's function. The kernel compiler refuses any other name, and one of
@@ -54,7 +54,7 @@ def bin_filename_chars(file: BinaryFile) -> Iterator[Finding]:
         keys = ("op_list", index, "bin_filename")
         if not _IDENTIFIER.fullmatch(kernel.name):
             name = re.sub(r"[^A-Za-z0-9_]", "_", kernel.name.strip())
-            yield Finding(
+            yield Breach(
                 keys,
                 f"the kernel name {kernel.name!r} is not a C identifier, so the kernel compiler refuses it",
                 "Use only letters, digits and underscores.",
@@ -62,11 +62,11 @@ def bin_filename_chars(file: BinaryFile) -> Iterator[Finding]:
             )
         elif len(kernel.name) > _MAX_NAME:
             message = f"the kernel name has {len(kernel.name)} characters, so the kernel compiler refuses it"
-            yield Finding(keys, message, f"Shorten it to {_MAX_NAME}.", cause="length")
+            yield Breach(keys, message, f"Shorten it to {_MAX_NAME}.", cause="length")
 
 
 @BINARY.rule(ERROR, fix="Appends a number to the later name.")
-def duplicate_bin_filename(file: BinaryFile) -> Iterator[Finding]:
+def duplicate_bin_filename(file: BinaryFile) -> Iterator[Breach]:
     """Two entries have the same `bin_filename`.
 
     Both kernels are written to the same files, so only one of them ships.
@@ -76,7 +76,7 @@ def duplicate_bin_filename(file: BinaryFile) -> Iterator[Finding]:
     for index, kernel in enumerate(file.kernels):
         first = owners.setdefault(kernel.name, index)
         if first != index:
-            yield Finding(
+            yield Breach(
                 ("op_list", index, "bin_filename"),
                 f"two kernels are named `{kernel.name}`, so one overwrites the other",
                 "Give each entry a name of its own.",
@@ -86,7 +86,7 @@ def duplicate_bin_filename(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING, fix="Starts the name with the op type.")
-def bin_filename_prefix(file: BinaryFile) -> Iterator[Finding]:
+def bin_filename_prefix(file: BinaryFile) -> Iterator[Breach]:
     """A `bin_filename` does not start with the op type and an underscore.
 
     CANN files a kernel in `binary_info_config.json` under the text before the first underscore of its
@@ -101,7 +101,7 @@ def bin_filename_prefix(file: BinaryFile) -> Iterator[Finding]:
             continue
         can_start = "_" not in op_type and _IDENTIFIER.fullmatch(op_type)
         name = with_op_type(kernel.name, op_type)
-        yield Finding(
+        yield Breach(
             ("op_list", index, "bin_filename"),
             f"the kernel will be filed under the op type `{prefix}`, where no call of `{op_type}` looks",
             f"Start the name with `{op_type}_`." if can_start else "Choose an op type with no underscore.",

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from opkit.checks.coverage import refused_by_compiler
-from opkit.checks.registry import ERROR, WARNING, Finding
+from opkit.checks.registry import ERROR, WARNING, Breach
 from opkit.checks.subjects import OPERATOR, PACKAGE, OperatorUnits, Registration
 from opkit.model.config import PRESETS_NAME
 from opkit.model.diagnostics import Location, display_path
@@ -23,7 +23,7 @@ _REG_OP = re.compile(rb"REG_OP\s*\(\s*(\w+)\s*\)")
 
 
 @OPERATOR.rule(WARNING)
-def op_type_vs_proto(subject: OperatorUnits) -> Iterator[Finding]:
+def op_type_vs_proto(subject: OperatorUnits) -> Iterator[Breach]:
     """The graph prototype registers another op type than the definition.
 
     Graph mode knows an operator by the argument of `REG_OP` in `op_graph/*_proto.h`, and looks for
@@ -42,7 +42,7 @@ def op_type_vs_proto(subject: OperatorUnits) -> Iterator[Finding]:
         own = [name for name in unclaimed if prototypes[name][0].name == f"{operator.name}_proto.h"]
         for name in (alike or own)[:1]:
             path, content, offset = prototypes[name]
-            yield Finding(
+            yield Breach(
                 operator.definition.location,
                 f"the definition registers `{operator.op_type}` but the prototype `{name}`, "
                 "so graphs find no kernel",
@@ -65,7 +65,7 @@ def _prototypes(folder: str) -> Iterator[tuple[str, tuple[Path, bytes, int]]]:
 
 
 @OPERATOR.rule(ERROR)
-def missing_kernel_entry(subject: OperatorUnits) -> Iterator[Finding]:
+def missing_kernel_entry(subject: OperatorUnits) -> Iterator[Breach]:
     """The definition declares a compute unit, and the kernel's entry file for it does not exist.
 
     The entry is `op_kernel/<opFile.value>.cpp`, by default the op type in snake case, unless
@@ -81,7 +81,7 @@ def missing_kernel_entry(subject: OperatorUnits) -> Iterator[Finding]:
             missing.setdefault(kernel_entry(operator, unit), []).append(unit)
     for entry, units in missing.items():
         name = os.path.relpath(entry, operator.folder.path)
-        yield Finding(
+        yield Breach(
             operator.definition.units[units[0]].location,
             f"there is no {name}, so `{operator.op_type}` gets no kernel for {', '.join(units)}",
             'Add the file, name the right one with `ExtendCfgInfo("opFile.value", ...)`, or drop the unit.',
@@ -91,7 +91,7 @@ def missing_kernel_entry(subject: OperatorUnits) -> Iterator[Finding]:
 
 
 @OPERATOR.rule(WARNING)
-def no_compute_unit(subject: OperatorUnits) -> Iterator[Finding]:
+def no_compute_unit(subject: OperatorUnits) -> Iterator[Breach]:
     """The definition declares no compute unit.
 
     `op_build` writes no ops-info for the operator and exits with status 0, so no package holds it.
@@ -99,11 +99,11 @@ def no_compute_unit(subject: OperatorUnits) -> Iterator[Finding]:
     definition = subject.operator.definition
     if not definition.units and not os.path.isdir(subject.operator.folder.path / "op_kernel_aicpu"):
         message = f"`{definition.op_type}` declares no compute unit, so no package holds it"
-        yield Finding(definition.location, message, 'Add `this->AICore().AddConfig("ascend910b");`.')
+        yield Breach(definition.location, message, 'Add `this->AICore().AddConfig("ascend910b");`.')
 
 
 @OPERATOR.rule(WARNING)
-def uncompilable_dtype(subject: OperatorUnits) -> Iterator[Finding]:
+def uncompilable_dtype(subject: OperatorUnits) -> Iterator[Breach]:
     """The definition declares a dtype or format that the kernel compiler refuses, such as `string`.
 
     With no binary JSON, a kernel is derived for every row of the definition, and the build fails on
@@ -114,12 +114,12 @@ def uncompilable_dtype(subject: OperatorUnits) -> Iterator[Finding]:
         for port in operator.definition.units[unit].ports:
             if (refused := refused_by_compiler(port)) and not operator.binary_json(unit).exists():
                 message = f"the kernel compiler refuses {', '.join(refused)}, which `{port.name}` declares"
-                yield Finding(port.location, message, "Remove those rows, or run `opkit sync`.")
+                yield Breach(port.location, message, "Remove those rows, or run `opkit sync`.")
                 return
 
 
 @OPERATOR.rule(WARNING)
-def builtin_op_type(subject: OperatorUnits) -> Iterator[Finding]:
+def builtin_op_type(subject: OperatorUnits) -> Iterator[Breach]:
     """The installed CANN has a built-in operator of the same type.
 
     Both then export the same `aclnn` functions and share one table of keys. Which one runs depends on
@@ -133,7 +133,7 @@ def builtin_op_type(subject: OperatorUnits) -> Iterator[Finding]:
         unit for unit in subject.units if subject.opp and operator.op_type in _builtins(subject.opp, unit)
     ]
     if subject.opp and units:
-        yield Finding(
+        yield Breach(
             operator.definition.location,
             f"CANN has a built-in `{operator.op_type}` for {', '.join(units)} (in "
             f"{display_path(subject.opp)}), "
@@ -154,7 +154,7 @@ def _builtins(opp: Path, unit: str) -> frozenset[str]:
 
 
 @PACKAGE.rule(ERROR)
-def duplicate_op_type(registrations: Sequence[Registration]) -> Iterator[Finding]:
+def duplicate_op_type(registrations: Sequence[Registration]) -> Iterator[Breach]:
     """Two operators that are packaged together define the same op type for one compute unit.
 
     A package has one ops-info entry and one tiling function for each type, so one operator gets the
@@ -168,7 +168,7 @@ def duplicate_op_type(registrations: Sequence[Registration]) -> Iterator[Finding
         shared = [unit for unit, first in firsts.items() if first != location]
         if shared and area in ("", EXPERIMENTAL):
             builds = {_build_folder(place.path) for place in (location, firsts[shared[0]])}
-            yield Finding(
+            yield Breach(
                 location,
                 f"`{op_type}` is defined twice for {', '.join(shared)}, and a package can hold only one",
                 "Package each of their projects by itself, with -C."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from opkit.checks.former_units import is_outdated
-from opkit.checks.registry import WARNING, Finding
+from opkit.checks.registry import WARNING, Breach
 from opkit.checks.subjects import BINARY_SUFFIX, INI_SUFFIX, PLACEMENT, ConfigFile
 from opkit.model.diagnostics import Location
 from opkit.model.errors import UsageError, did_you_mean
@@ -13,29 +13,29 @@ from opkit.model.units import RENAMED_UNITS, UNITS, resolve_unit
 
 
 @PLACEMENT.rule(WARNING)
-def ignored_location(file: ConfigFile) -> Iterator[Finding]:
+def ignored_location(file: ConfigFile) -> Iterator[Breach]:
     """A binary JSON that is not in `op_host/config/<unit>/`.
 
     No build reads it, and the operator's kernels are derived from the definition.
     """
     if file.folder and not file.is_ini and not _is_in_unit_folder(file):
         message = "the file is not in op_host/config/<unit>/, so no build reads it"
-        yield Finding(Location(file.path), message, "Move it there, or delete it.")
+        yield Breach(Location(file.path), message, "Move it there, or delete it.")
 
 
 @PLACEMENT.rule(WARNING)
-def ignored_file_name(file: ConfigFile) -> Iterator[Finding]:
+def ignored_file_name(file: ConfigFile) -> Iterator[Breach]:
     """A binary JSON that is not named `<operator>_binary.json`.
 
     The operator's name is that of its folder. No build reads a file with another name.
     """
     if not file.is_ini and _is_in_unit_folder(file) and (name := _expected_name(file)) != file.path.name:
         message = f"a build opens only {name}, so this file has no effect"
-        yield Finding(Location(file.path), message, "Rename it, or delete it.")
+        yield Breach(Location(file.path), message, "Rename it, or delete it.")
 
 
 @PLACEMENT.rule(WARNING)
-def unknown_unit(file: ConfigFile) -> Iterator[Finding]:
+def unknown_unit(file: ConfigFile) -> Iterator[Breach]:
     """A binary JSON in a folder that is not named after a compute unit.
 
     No build reads it. The folder takes the unit's name in lower case (`ascend910b`), and not a chip's
@@ -46,11 +46,11 @@ def unknown_unit(file: ConfigFile) -> Iterator[Finding]:
     """
     if not file.is_ini and _is_in_unit_folder(file) and not _is_known_unit(file):
         message = f"`{file.unit}` is not a compute unit of today's builds, so this file has no effect"
-        yield Finding(Location(file.path), message, _unit_hint(file.unit))
+        yield Breach(Location(file.path), message, _unit_hint(file.unit))
 
 
 @PLACEMENT.rule(WARNING)
-def unit_not_in_def(file: ConfigFile) -> Iterator[Finding]:
+def unit_not_in_def(file: ConfigFile) -> Iterator[Breach]:
     """A binary JSON for a compute unit that the definition does not declare.
 
     The operator has no ops-info for that unit, so no kernel is built from the file.
@@ -62,7 +62,7 @@ def unit_not_in_def(file: ConfigFile) -> Iterator[Finding]:
         and _is_in_unit_folder(file)
         and _is_known_unit(file)
     ):
-        yield Finding(
+        yield Breach(
             Location(file.path),
             f'the definition has no `AddConfig("{file.unit}")`, so no kernel is built from this file',
             "Declare the unit with `opkit add-unit`, or delete the file.",
@@ -71,7 +71,7 @@ def unit_not_in_def(file: ConfigFile) -> Iterator[Finding]:
 
 
 @PLACEMENT.rule(WARNING)
-def ini_ignored_location(file: ConfigFile) -> Iterator[Finding]:
+def ini_ignored_location(file: ConfigFile) -> Iterator[Breach]:
     """A key ini that is not `op_host/config/<unit>/<operator>_simplified_key.ini`.
 
     No build reads it, and the key mode stays 0.
@@ -86,7 +86,7 @@ def ini_ignored_location(file: ConfigFile) -> Iterator[Finding]:
         fault, hint = f"a build opens only {name}", "Rename it, or delete it."
     else:
         return
-    yield Finding(Location(file.path), f"{fault}, so this key mode is not applied", hint)
+    yield Breach(Location(file.path), f"{fault}, so this key mode is not applied", hint)
 
 
 def _is_in_unit_folder(file: ConfigFile) -> bool:

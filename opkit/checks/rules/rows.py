@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from opkit.checks.coverage import can_compile, formats_of, serves_format
-from opkit.checks.registry import WARNING, Finding
+from opkit.checks.registry import WARNING, Breach
 from opkit.checks.rules.tensors import defined_at
 from opkit.checks.subjects import BINARY, BinaryFile, Slot
 from opkit.model.definition import Port
 
 
 @BINARY.rule(WARNING)
-def def_dtype_uncovered(file: BinaryFile) -> Iterator[Finding]:
+def def_dtype_uncovered(file: BinaryFile) -> Iterator[Breach]:
     """The definition declares a combination of dtypes for which no entry builds a kernel.
 
     A call with those dtypes passes the API's checks and then finds no kernel. Required and dynamic
@@ -31,7 +31,7 @@ def def_dtype_uncovered(file: BinaryFile) -> Iterator[Finding]:
     if missing:
         ports = [signature.ports[position] for position in coverage.compared]
         more = f" and {len(missing) - 1} more" * (len(missing) > 1)
-        yield Finding(
+        yield Breach(
             ("op_list",),
             f"no entry builds the declared dtypes {_combination(ports, missing[0])}{more}, "
             "so such calls find no kernel",
@@ -41,7 +41,7 @@ def def_dtype_uncovered(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def entry_not_in_def(file: BinaryFile) -> Iterator[Finding]:
+def entry_not_in_def(file: BinaryFile) -> Iterator[Breach]:
     """An entry has a combination of dtypes that the definition does not declare.
 
     Either the entry has a typing error, or the definition is out of date. The kernel is compiled, and
@@ -60,14 +60,14 @@ def entry_not_in_def(file: BinaryFile) -> Iterator[Finding]:
                 f"the definition does not declare {_combination(ports, dtypes)}, "
                 "so no call reaches this kernel"
             )
-            yield Finding(("op_list", index, "bin_filename"), message, hint, defined_at(ports[0]))
+            yield Breach(("op_list", index, "bin_filename"), message, hint, defined_at(ports[0]))
     for slot, port in file.faulty_slots(_has_undeclared_optional_dtype):
         if port and slot.entry in used:
             message = (
                 f"the definition does not declare {slot.tensor.dtype} for `{port.name}`, "
                 "which it is compiled for"
             )
-            yield Finding(
+            yield Breach(
                 slot.keys("dtype"),
                 message,
                 "Correct the entry or the definition.",
@@ -83,7 +83,7 @@ def _has_undeclared_optional_dtype(slot: Slot, port: Port | None) -> bool:
 
 
 @BINARY.rule(WARNING)
-def format_not_in_def(file: BinaryFile) -> Iterator[Finding]:
+def format_not_in_def(file: BinaryFile) -> Iterator[Breach]:
     """A tensor has a format that the definition does not declare for it.
 
     The format is part of the key, so calls in the declared format do not find the kernel. `ND` with
@@ -100,7 +100,7 @@ def format_not_in_def(file: BinaryFile) -> Iterator[Finding]:
         ):
             continue
         declared = " or ".join(formats_of(port))
-        yield Finding(
+        yield Breach(
             slot.keys("format"),
             f"`{port.name}` is {slot.tensor.format} here but {declared} in the definition, "
             "so calls miss this kernel",

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from opkit.checks.registry import ERROR, Finding
+from opkit.checks.registry import ERROR, Breach
 from opkit.checks.subjects import OPERATOR, OperatorUnits
 
 
 @OPERATOR.rule(ERROR)
-def kernel_entry_function(subject: OperatorUnits) -> Iterator[Finding]:
+def kernel_entry_function(subject: OperatorUnits) -> Iterator[Breach]:
     """The kernel's entry function has another name, or another number of parameters, than CANN calls.
 
     CANN calls the op type in snake case, or the definition's `opInterface.value`. It passes each input,
@@ -33,7 +33,7 @@ def kernel_entry_function(subject: OperatorUnits) -> Iterator[Finding]:
 
 
 @OPERATOR.rule(ERROR)
-def tiling_op_type(subject: OperatorUnits) -> Iterator[Finding]:
+def tiling_op_type(subject: OperatorUnits) -> Iterator[Breach]:
     """The operator's folder registers tiling for another op type, and nothing registers it for this one.
 
     CANN finds tiling by the argument of `IMPL_OP_OPTILING`, so the package builds and installs, and every

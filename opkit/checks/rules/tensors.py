@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from operator import methodcaller
 
-from opkit.checks.registry import ERROR, NOTE, WARNING, Finding, Place
+from opkit.checks.registry import ERROR, NOTE, WARNING, Breach, Place
 from opkit.checks.subjects import BINARY, SIDES, BinaryFile, Slot, ports_of
 from opkit.model.definition import Port
 from opkit.model.errors import did_you_mean
@@ -24,7 +24,7 @@ def defined_at(port: Port | None) -> tuple[tuple[Place, str], ...]:
 
 
 @BINARY.rule(ERROR)
-def tensor_count(file: BinaryFile) -> Iterator[Finding]:
+def tensor_count(file: BinaryFile) -> Iterator[Breach]:
     """An entry has more or fewer inputs or outputs than the definition.
 
     Tensors are bound by position. The compile fails or, when the total happens to fit, tensors get each
@@ -47,17 +47,17 @@ def tensor_count(file: BinaryFile) -> Iterator[Finding]:
                 )
                 expected = f"the definition has {len(ports)} {name_list(port.name for port in ports)}"
                 message = f"{start} but {expected}, so tensors shift or the compile fails"
-                yield Finding(keys, message, SYNC, defined_at(unlisted))
+                yield Breach(keys, message, SYNC, defined_at(unlisted))
                 break
             if not signature and len(tensors) != len(first := file.kernels[0].entry[side]):
                 message = f"{start} but the first has {len(first)}, so one of them cannot be compiled"
                 hint = "List every tensor of the definition in every entry."
-                yield Finding(keys, message, hint, ((("op_list", 0, side), "the first entry"),))
+                yield Breach(keys, message, hint, ((("op_list", 0, side), "the first entry"),))
                 break
 
 
 @BINARY.rule(ERROR)
-def tensor_slot(file: BinaryFile) -> Iterator[Finding]:
+def tensor_slot(file: BinaryFile) -> Iterator[Breach]:
     """A tensor is written as `null`, a list or an object where the definition needs another of these.
 
     A dynamic tensor is a list of one object, any other an object. Only an optional one can be `null`.
@@ -70,7 +70,7 @@ def tensor_slot(file: BinaryFile) -> Iterator[Finding]:
                 continue
             written = "null" if tensor is None else "a list" if tensor.is_list else "not a list"
             inputs = len(kernel.inputs)
-            yield Finding(
+            yield Breach(
                 (
                     "op_list",
                     index,
@@ -84,7 +84,7 @@ def tensor_slot(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING, fix="Writes the definition's `paramType`, when that is `required`.")
-def dynamic_not_list(file: BinaryFile) -> Iterator[Finding]:
+def dynamic_not_list(file: BinaryFile) -> Iterator[Breach]:
     """A tensor has `"paramType": "dynamic"` but is not in a list.
 
     It is compiled as one tensor, and the index describes it as a list.
@@ -97,7 +97,7 @@ def dynamic_not_list(file: BinaryFile) -> Iterator[Finding]:
         )
     ):
         required = port and port.param_type == "required"
-        yield Finding(
+        yield Breach(
             slot.keys("paramType"),
             f"`{slot.tensor.name}` is marked dynamic but is compiled as one tensor",
             f'Write "{port.param_type}".' if port else "Put it in a list, or correct `paramType`.",
@@ -107,7 +107,7 @@ def dynamic_not_list(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def param_type(file: BinaryFile) -> Iterator[Finding]:
+def param_type(file: BinaryFile) -> Iterator[Breach]:
     """A tensor's `paramType` is not the definition's.
 
     The kernel's key follows the file: a mode-0 key leaves out exactly the tensors that the file calls
@@ -123,7 +123,7 @@ def param_type(file: BinaryFile) -> Iterator[Finding]:
         outcome = (
             "its key is not the one that the definition gives" if in_key else "the index describes it wrongly"
         )
-        yield Finding(
+        yield Breach(
             slot.keys("paramType"),
             f"`{port.name}` is {port.param_type} in the definition but "
             f"{f'{written} here' if written else 'has no `paramType` here'}, so {outcome}",
@@ -142,7 +142,7 @@ def _has_other_param_type(slot: Slot, port: Port | None) -> bool:
 
 
 @BINARY.rule(WARNING, fix="Renames `param_type` to `paramType` when its value is the definition's.")
-def unknown_tensor_key(file: BinaryFile) -> Iterator[Finding]:
+def unknown_tensor_key(file: BinaryFile) -> Iterator[Breach]:
     """A tensor has a field that the key generator does not allow.
 
     On an output, such a field leaves the kernel without a simplified key. On an input it does no harm,
@@ -160,7 +160,7 @@ def unknown_tensor_key(file: BinaryFile) -> Iterator[Finding]:
                 and fields[name] == port.param_type
             )
             hint = did_you_mean(name, KEYED_TENSOR_FIELDS - fields.keys())
-            yield Finding(
+            yield Breach(
                 slot.keys(name),
                 f"keys cannot hold the field `{name}`: an output that has it leaves the kernel without a key",
                 hint or "Remove it.",
@@ -170,7 +170,7 @@ def unknown_tensor_key(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def shape_not_dynamic_rank(file: BinaryFile) -> Iterator[Finding]:
+def shape_not_dynamic_rank(file: BinaryFile) -> Iterator[Breach]:
     """A tensor's `shape` is not `[-2]`.
 
     `[-2]` stands for any shape of any rank. With another shape on an output, the kernel gets no
@@ -184,11 +184,11 @@ def shape_not_dynamic_rank(file: BinaryFile) -> Iterator[Finding]:
         message = (
             f"`{slot.tensor.name}` has the shape {show_value(slot.tensor.fields['shape'])}, and {outcome}"
         )
-        yield Finding(slot.keys("shape"), message, "Write [-2].")
+        yield Breach(slot.keys("shape"), message, "Write [-2].")
 
 
 @BINARY.rule(NOTE, fix="Writes the definition's name.", default=False)
-def tensor_name(file: BinaryFile) -> Iterator[Finding]:
+def tensor_name(file: BinaryFile) -> Iterator[Breach]:
     """A tensor's `name` is not the definition's.
 
     Tensors are bound by position, so this does no harm while all entries agree. It can show that the
@@ -198,7 +198,7 @@ def tensor_name(file: BinaryFile) -> Iterator[Finding]:
         assert file.signature and port
         # A name that belongs to another port may be right, and its position wrong.
         misplaced = any(other.name == slot.tensor.name for other in ports_of(file.signature, slot.side))
-        yield Finding(
+        yield Breach(
             slot.keys("name"),
             f"`{slot.tensor.name}` is bound to the definition's `{port.name}`",
             "Put the tensors in the definition's order." if misplaced else f'Write "{port.name}".',
@@ -209,14 +209,14 @@ def tensor_name(file: BinaryFile) -> Iterator[Finding]:
 
 
 @BINARY.rule(NOTE, fix="Writes the position.", default=False)
-def index(file: BinaryFile) -> Iterator[Finding]:
+def index(file: BinaryFile) -> Iterator[Breach]:
     """A tensor's `index` is not its position.
 
     Tensors are bound by position, so this does no harm while all entries agree.
     """
     for slot, _ in file.faulty_slots(lambda slot, _: slot.tensor.fields.get("index") != slot.position):
         written = show_value(slot.tensor.fields.get("index"))
-        yield Finding(
+        yield Breach(
             slot.keys("index"),
             f"`{slot.tensor.name}` has the index {written} but is bound by its position, {slot.position}",
             f"Write {slot.position}.",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from operator import methodcaller
 
-from opkit.checks.registry import ERROR, WARNING, Finding
+from opkit.checks.registry import ERROR, WARNING, Breach
 from opkit.checks.subjects import BINARY, JSON_TEXT, BinaryFile
 from opkit.model.errors import did_you_mean
 from opkit.read.binary_json import BinaryDocument
@@ -18,7 +18,7 @@ _ENTRY_FIELDS = ("bin_filename", "simplified_key", "inputs", "outputs", "attrs")
 
 
 @JSON_TEXT.rule(ERROR, fix="Removes a byte order mark.")
-def invalid_json(document: BinaryDocument) -> Iterator[Finding]:
+def invalid_json(document: BinaryDocument) -> Iterator[Breach]:
     """A binary JSON that CANN's scripts cannot parse.
 
     The script that splits the file into compile tasks stops with a traceback, the build goes on with
@@ -30,11 +30,11 @@ def invalid_json(document: BinaryDocument) -> Iterator[Finding]:
     if document.content.startswith(BOM):
         message = "the file starts with a byte order mark (BOM), so CANN's scripts cannot parse it"
         hint = "Save it as UTF-8 without a BOM."
-        yield Finding(document.location_at(0), message, hint, fix=document.content[3:], cann_only=True)
+        yield Breach(document.location_at(0), message, hint, fix=document.content[3:], cann_only=True)
 
 
 @JSON_TEXT.rule(ERROR, fix="Writes CANN's spelling of a value that has one meaning, such as `fp16` or `nd`.")
-def schema(document: BinaryDocument) -> Iterator[Finding]:
+def schema(document: BinaryDocument) -> Iterator[Breach]:
     """A binary JSON that does not fit `schemas/binary.schema.json`.
 
     The kernel compiler refuses an entry with a missing field, or with a dtype or format that it does
@@ -45,11 +45,11 @@ def schema(document: BinaryDocument) -> Iterator[Finding]:
     for problem in document.problems:
         fix = methodcaller("set", problem.keys, problem.meant) if problem.meant else None
         severity = ERROR if problem.fatal else WARNING
-        yield Finding(problem.keys, problem.message, problem.hint, (), problem.message, severity, fix)
+        yield Breach(problem.keys, problem.message, problem.hint, (), problem.message, severity, fix)
 
 
 @JSON_TEXT.rule(ERROR, fix="Puts `op_type` on a line of its own.")
-def op_type_line(document: BinaryDocument) -> Iterator[Finding]:
+def op_type_line(document: BinaryDocument) -> Iterator[Breach]:
     """`op_type` is not alone on exactly one line.
 
     The CMake files of CANN's repositories do not parse the file. They take every line with the word
@@ -69,7 +69,7 @@ def op_type_line(document: BinaryDocument) -> Iterator[Finding]:
     outcome = "so CANN's CMake files read a wrong op type and skip the operator"
     if other is not None:
         message = f"the word `op_type` occurs a second time, {outcome}"
-        yield Finding(document.location_at(other), message, "Remove or rename this one.", cann_only=True)
+        yield Breach(document.location_at(other), message, "Remove or rename this one.", cann_only=True)
         return
     newline = "\r\n" if "\r\n" in text else "\n"
     before, own, after = text[: member.start], text[member.start : member.end], text[member.end :]
@@ -80,7 +80,7 @@ def op_type_line(document: BinaryDocument) -> Iterator[Finding]:
     mended = before + re.sub(r"\s*\n\s*", " ", own) + after
     fix = mended.encode() if _grep_op_type(mended) == op_type else None
     message = f"`op_type` and its value are not alone on one line, {outcome}"
-    yield Finding(("op_type",), message, "Give them a line of their own.", fix=fix, cann_only=True)
+    yield Breach(("op_type",), message, "Give them a line of their own.", fix=fix, cann_only=True)
 
 
 def _grep_op_type(text: str) -> str:
@@ -95,14 +95,14 @@ def _grep_op_type(text: str) -> str:
 
 
 @JSON_TEXT.rule(WARNING, fix="Keeps the last value, which is the one that counts.")
-def duplicate_json_key(document: BinaryDocument) -> Iterator[Finding]:
+def duplicate_json_key(document: BinaryDocument) -> Iterator[Breach]:
     """An object has the same key twice.
 
     The build keeps the last value and drops the first without a word, and the `check-json` hook rejects
     the file.
     """
     for keys, member in document.repeated_keys():
-        yield Finding(
+        yield Breach(
             document.location_at(member.start),
             f"`{member.key}` occurs twice in one object, and this value is dropped",
             "Remove one of them.",
@@ -113,7 +113,7 @@ def duplicate_json_key(document: BinaryDocument) -> Iterator[Finding]:
 
 
 @BINARY.rule(WARNING)
-def unknown_field(file: BinaryFile) -> Iterator[Finding]:
+def unknown_field(file: BinaryFile) -> Iterator[Breach]:
     """A field of the file or of an entry that looks like a misspelling.
 
     The kernel compiler passes over fields that it does not know. With `simplifiedKey` for
@@ -125,15 +125,15 @@ def unknown_field(file: BinaryFile) -> Iterator[Finding]:
     for keys, fields, known in places:
         for name in sorted(fields.keys() - known):
             if hint := did_you_mean(name, known):
-                yield Finding((*keys, name), f"nothing reads the field `{name}`", hint, cause=name)
+                yield Breach((*keys, name), f"nothing reads the field `{name}`", hint, cause=name)
 
 
 @BINARY.rule(WARNING)
-def empty_op_list(file: BinaryFile) -> Iterator[Finding]:
+def empty_op_list(file: BinaryFile) -> Iterator[Breach]:
     """`op_list` is empty.
 
     A binary JSON replaces the kernels that would be derived from the definition, so none is compiled.
     """
     if not file.kernels:
         message = "`op_list` is empty, so no kernel is compiled"
-        yield Finding(("op_list",), message, "Run `opkit sync` to fill it in, or delete the file.")
+        yield Breach(("op_list",), message, "Run `opkit sync` to fill it in, or delete the file.")

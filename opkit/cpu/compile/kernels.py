@@ -13,9 +13,9 @@ from opkit.cpu.compile import headers
 from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect
 from opkit.cpu.compile.host import TilingClasses
 from opkit.cpu.compile.options import kernel_options
-from opkit.cpu.compile.scan import Entry, KernelText, UnreadableNumberError
+from opkit.cpu.compile.scan import EntryFunction, KernelText, UnreadableNumberError
 from opkit.cpu.compile.steps import Steps, source_texts
-from opkit.cpu.compile.template_keys import Instance, template_instances
+from opkit.cpu.compile.template_keys import KernelInstance, template_instances
 from opkit.model.diagnostics import Location
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import BeyondCpuError, ReadError
@@ -54,7 +54,7 @@ class VariantSource:
         except UnreadableNumberError as error:
             message = f"the tiling key `{error}` is not a number or a macro for one"
             raise ReadError(self._place(re.escape(str(error))), message) from None
-        numbered = {key: Instance((), "") for key in keys}
+        numbered = {key: KernelInstance((), "") for key in keys}
         return ScannedVariant(self, text, entry, numbered if instances is None else instances)
 
     def _preprocess(self) -> Steps[KernelText]:
@@ -156,7 +156,7 @@ class VariantSource:
             for name in re.findall(r'#\s*include\s*["<]([^">\n]+)', text)
         )
 
-    def _entry(self, text: KernelText) -> Entry:
+    def _entry(self, text: KernelText) -> EntryFunction:
         name = self.operator.signature.op_interface
         entry = text.entry(name)
         if entry is None:
@@ -181,14 +181,14 @@ class VariantSource:
 class ScannedVariant:
     source: VariantSource
     text: KernelText
-    entry: Entry
-    instances: Mapping[int, Instance]
+    entry: EntryFunction
+    instances: Mapping[int, KernelInstance]
     """By tiling key. Empty for a kernel that does not look at the key."""
 
     def compile(self, key: int, classes: TilingClasses) -> Action:
         source = self.source
         name = source.operator.signature.op_interface
-        instance = self.instances.get(key, Instance((), ""))
+        instance = self.instances.get(key, KernelInstance((), ""))
         declarations = self._tiling_struct(key, instance, classes)
         function = f"{name}<{', '.join(instance.arguments)}>" if instance.arguments else name
         if not self.entry.is_template:
@@ -203,7 +203,7 @@ class ScannedVariant:
             label, source.dialect, [*source.arguments, "entry.cpp"], inputs, "kernel"
         )
 
-    def _tiling_struct(self, key: int, instance: Instance, classes: TilingClasses) -> list[str]:
+    def _tiling_struct(self, key: int, instance: KernelInstance, classes: TilingClasses) -> list[str]:
         op_type = self.source.operator.op_type
         lines = [
             struct

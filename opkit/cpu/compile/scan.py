@@ -28,7 +28,7 @@ class UnreadableNumberError(ValueError):
     """Holds the text of an expression that is neither a literal nor a name for one."""
 
 
-class Entry(NamedTuple):
+class EntryFunction(NamedTuple):
     parameter_count: int
     is_template: bool
 
@@ -55,11 +55,11 @@ class KernelText:
     def __init__(self, text: str) -> None:
         self.text = text
 
-    def entry(self, name: str) -> Entry | None:
+    def entry(self, name: str) -> EntryFunction | None:
         for found, parameters in calls(self.text, rf"void\s+{re.escape(name)}"):
             if all("*" in parameter or "GM_ADDR" in parameter for parameter in parameters):
                 start = max(self.text.rfind(mark, 0, found.start()) for mark in ";{}")
-                return Entry(len(parameters), "template" in self.text[start + 1 : found.start()])
+                return EntryFunction(len(parameters), "template" in self.text[start + 1 : found.start()])
         return None
 
     def defines_type(self, name: str) -> bool:

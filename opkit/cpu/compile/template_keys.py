@@ -17,7 +17,7 @@ _UI_LIST = 1
 _CPP_TYPES = {dtype.code: dtype.cpp for dtype in DTYPES.values()}
 
 
-class Parameter(NamedTuple):
+class KeyParameter(NamedTuple):
     name: str
     kind: str
     bits: int
@@ -32,19 +32,19 @@ class Parameter(NamedTuple):
         return _CPP_TYPES.get(value, "void") if self.kind == "DATATYPE" else str(value)
 
 
-class Instance(NamedTuple):
+class KernelInstance(NamedTuple):
     arguments: tuple[str, ...]
     tiling_struct: str
 
 
-def template_instances(source: KernelText, variant: Kernel) -> dict[int, Instance] | None:
+def template_instances(source: KernelText, variant: Kernel) -> dict[int, KernelInstance] | None:
     """By tiling key, what `ASCENDC_TPL_SEL` has built. None for a kernel that declares no template key."""
     declaration = next(calls(source.text, "ASCENDC_TPL_ARGS_DECL"), None)
     if declaration is None:
         return None
     declared = calls(", ".join(declaration[1]), f"ASCENDC_TPL_({_KINDS})_DECL")
     parameters = [_parameter(source, found[1], arguments, variant) for found, arguments in declared]
-    instances: dict[int, Instance] = {}
+    instances: dict[int, KernelInstance] = {}
     for _, selection in calls(source.text, "ASCENDC_TPL_ARGS_SEL"):
         text = ", ".join(selection)
         struct = next((", ".join(names) for _, names in calls(text, "ASCENDC_TPL_TILING_STRUCT_SEL")), "")
@@ -53,11 +53,13 @@ def template_instances(source: KernelText, variant: Kernel) -> dict[int, Instanc
             for parameter, value in zip(parameters, values, strict=False):
                 key |= parameter.stored(value) << shift
                 shift += parameter.bits
-            instances.setdefault(key, Instance(tuple(map(Parameter.argument, parameters, values)), struct))
+            instances.setdefault(
+                key, KernelInstance(tuple(map(KeyParameter.argument, parameters, values)), struct)
+            )
     return instances
 
 
-def _parameter(source: KernelText, kind: str, arguments: Sequence[str], variant: Kernel) -> Parameter:
+def _parameter(source: KernelText, kind: str, arguments: Sequence[str], variant: Kernel) -> KeyParameter:
     name, *rest = arguments
     bound_to = None
     if tensor := re.fullmatch(r"ASCENDC_TPL_(IN|OUT)PUT\s*\((.*)\)", rest[-1]):
@@ -65,7 +67,7 @@ def _parameter(source: KernelText, kind: str, arguments: Sequence[str], variant:
         port = (variant.inputs if tensor[1] == "IN" else variant.outputs)[source.number(tensor[2])]
         bound_to = port and (FORMATS[port.format] if kind == "FORMAT" else DTYPES[port.dtype].code)
     bits = source.number(rest.pop(0)) if kind == "UINT" else 1 if kind == "BOOL" else 8
-    return Parameter(name, kind, bits, _values(source, kind, rest), bound_to)
+    return KeyParameter(name, kind, bits, _values(source, kind, rest), bound_to)
 
 
 def _values(source: KernelText, kind: str, arguments: Sequence[str]) -> tuple[int, ...]:
@@ -80,7 +82,7 @@ def _values(source: KernelText, kind: str, arguments: Sequence[str]) -> tuple[in
 
 
 def _combinations(
-    source: KernelText, selection: str, parameters: Sequence[Parameter]
+    source: KernelText, selection: str, parameters: Sequence[KeyParameter]
 ) -> Iterator[tuple[int, ...]]:
     kinds = _KINDS.replace("KERNEL_TYPE", "SHARED_KERNEL_TYPE")
     # Nothing compiles a selection, so real ones hold names that are defined nowhere.

@@ -24,7 +24,7 @@ from opkit.model.keys import NoKey, key_scheme, simplified_keys
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content
 from opkit.packaging.format.indexes import CompiledKernel, kernel_files
-from opkit.packaging.format.manifest import Kind, manifest_of
+from opkit.packaging.format.manifest import PackageKind, manifest_of
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
 from opkit.packaging.toolchain import BuildOptions
@@ -100,7 +100,9 @@ class CpuToolchain:
                 if built.operator.unit == unit
             ]
             files.update(kernel_files(unit, kernels))
-        manifest = manifest_of(plan, Kind.CPU, host_architecture(), source_commit=self.options.source_commit)
+        manifest = manifest_of(
+            plan, PackageKind.CPU, host_architecture(), source_commit=self.options.source_commit
+        )
         return seal(manifest, files)
 
     def _build_operator(self, operator: PlannedOperator) -> Steps[_Built]:

@@ -140,7 +140,7 @@ class PackageProgram:
         from opkit.model.cann_folders import host_architecture
         from opkit.packaging.format import layout
         from opkit.packaging.format.files import read_json
-        from opkit.packaging.format.manifest import Kind
+        from opkit.packaging.format.manifest import PackageKind
         from opkit.packaging.format.unpack import unpack
         from opkit.packaging.format.verify import require_intact
 
@@ -154,7 +154,7 @@ class PackageProgram:
             self.folder = unpack(path, Path(scratch))[0]
         manifest = require_intact(self.folder)
         rebuild = "Build it here with `opkit package --toolchain cpu`, or load the operator's folder."
-        if manifest.kind is not Kind.CPU or manifest.architecture != host_architecture():
+        if manifest.kind is not PackageKind.CPU or manifest.architecture != host_architecture():
             raise UsageError(f"{path} is a {manifest.label}, which this CPU cannot run", rebuild)
         runtime = read_json(self.folder / toolchain.RUNTIME_FILE)
         if runtime["headers"] != runtime_digest():

@@ -18,14 +18,14 @@ from opkit.packaging.doctor.diagnosis import (
     operators_by_place,
     survey,
 )
-from opkit.packaging.format.manifest import Kind
+from opkit.packaging.format.manifest import PackageKind
 from opkit.packaging.format.verify import Problem
-from opkit.packaging.install.machine import Machine, this_machine
+from opkit.packaging.install.machine import HostMachine, this_machine
 
 _COMPILER = "C++ compiler"
 
 
-class Toolkit(Protocol):
+class ToolkitFacts(Protocol):
     """What the build layer's discovery gives."""
 
     @property
@@ -41,8 +41,8 @@ class Toolkit(Protocol):
 
 
 class Checkup(NamedTuple):
-    toolkit: Toolkit | None
-    machine: Machine
+    toolkit: ToolkitFacts | None
+    machine: HostMachine
     programs: Mapping[str, Path | None]
     vendors: list[Vendor]
     providers: list[Provider]
@@ -52,9 +52,9 @@ class Checkup(NamedTuple):
     @property
     def toolchains(self) -> list[str]:
         works = {
-            Kind.SOURCE: True,
-            Kind.CPU: self.programs[_COMPILER],
-            Kind.CANN: self.toolkit and all(self.programs.values()),
+            PackageKind.SOURCE: True,
+            PackageKind.CPU: self.programs[_COMPILER],
+            PackageKind.CANN: self.toolkit and all(self.programs.values()),
         }
         return [kind.value for kind in works if works[kind]]
 
@@ -79,7 +79,7 @@ class Checkup(NamedTuple):
 
 
 def check_environment(
-    toolkit: Toolkit | None, compiler: Path | None, opp: Path | None, op: str = ""
+    toolkit: ToolkitFacts | None, compiler: Path | None, opp: Path | None, op: str = ""
 ) -> Checkup:
     problems: list[Problem] = []
     programs = {_COMPILER: compiler, **(toolkit.parts if toolkit else {})}
@@ -97,7 +97,7 @@ def check_environment(
     return Checkup(toolkit, machine, programs, vendors, providers, problems)
 
 
-def _toolkit_problems(toolkit: Toolkit, opp: Path | None) -> Iterator[Problem]:
+def _toolkit_problems(toolkit: ToolkitFacts, opp: Path | None) -> Iterator[Problem]:
     if missing := [name for name, path in toolkit.parts.items() if path is None]:
         yield Problem(Severity.WARNING, f"the toolkit cannot build operators: it lacks {', '.join(missing)}")
     if opp is None:
@@ -107,7 +107,7 @@ def _toolkit_problems(toolkit: Toolkit, opp: Path | None) -> Iterator[Problem]:
 
 
 def _operator_problems(
-    op: str, providers: list[Provider], offered: list[Provider], machine: Machine
+    op: str, providers: list[Provider], offered: list[Provider], machine: HostMachine
 ) -> Iterator[Problem]:
     units = {provider.unit for provider in providers if provider.status == "used"}
     if not providers:

@@ -11,9 +11,9 @@ from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import describe, is_vendor, read_ops_info, vendors_in
-from opkit.packaging.format.manifest import Kind, Manifest
+from opkit.packaging.format.manifest import Manifest, PackageKind
 from opkit.packaging.format.verify import Problem, some, verify
-from opkit.packaging.install.machine import Machine, graph_mode_warnings, mismatches
+from opkit.packaging.install.machine import HostMachine, graph_mode_warnings, mismatches
 from opkit.packaging.install.search_path import CONFIG, priority_is_first_line, read_priority, search_order
 
 BUILT_IN = "built-in"
@@ -44,7 +44,7 @@ class Provider(NamedTuple):
     """`used`, `hidden` or `not loaded`."""
 
 
-def survey(opp: Path | None, machine: Machine) -> list[Vendor]:
+def survey(opp: Path | None, machine: HostMachine) -> list[Vendor]:
     """The vendors in search order, each once, and then those that nothing loads."""
     places = [*search_order(opp), *((folder, "") for folder in (vendors_in(opp / "vendors") if opp else ()))]
     first: dict[str, tuple[Path, str]] = {}
@@ -105,7 +105,7 @@ def is_named(op_type: str, name: str) -> bool:
     return op_type.replace("_", "").lower() in (wanted, function)
 
 
-def _examine(folder: Path, source: str, machine: Machine) -> Vendor:
+def _examine(folder: Path, source: str, machine: HostMachine) -> Vendor:
     if not is_vendor(folder):
         return Vendor(folder, source, None, [Problem(Severity.WARNING, _why_no_vendor(folder))])
     try:
@@ -118,7 +118,7 @@ def _examine(folder: Path, source: str, machine: Machine) -> Vendor:
     if not source:
         advice = f"add {folder.name} to load_priority in {CONFIG}, or its folder to ASCEND_CUSTOM_OPP_PATH"
         return Vendor(folder, source, manifest, [Problem(Severity.WARNING, f"CANN never loads it; {advice}")])
-    if manifest.kind is not Kind.CANN:
+    if manifest.kind is not PackageKind.CANN:
         problems.append(Problem(Severity.ERROR, f"a {manifest.kind.value} package holds no NPU kernels"))
     if not folder.is_absolute():
         problems.append(Problem(Severity.WARNING, "the path is relative, so it works only from this folder"))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
-from opkit.packaging.doctor.libraries import Library, is_library, read_library
+from opkit.packaging.doctor.libraries import ElfLibrary, is_library, read_library
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import TensorType, combinations, describe, read_ops_info, read_unit_index
 from opkit.packaging.format.files import list_files
@@ -32,7 +32,7 @@ class Inspection(NamedTuple):
     manifest: Manifest
     file_count: int
     operators: list[InspectedOperator]
-    libraries: Mapping[str, Library]
+    libraries: Mapping[str, ElfLibrary]
     problems: list[Problem]
 
     @property
@@ -93,7 +93,7 @@ def _operators(folder: Path, manifest: Manifest) -> list[InspectedOperator]:
     ]
 
 
-def _wrong_machines(manifest: Manifest, libraries: Mapping[str, Library]) -> list[Problem]:
+def _wrong_machines(manifest: Manifest, libraries: Mapping[str, ElfLibrary]) -> list[Problem]:
     hosts = manifest.architecture.split("+")
     return [
         Problem(Severity.ERROR, f"{name} is built for {library.machine}, not for {manifest.architecture}")

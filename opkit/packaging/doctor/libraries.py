@@ -23,7 +23,7 @@ class Hardening(NamedTuple):
     stripped: bool
 
 
-class Library(NamedTuple):
+class ElfLibrary(NamedTuple):
     machine: str
     needed: tuple[str, ...]
     search_path: tuple[str, ...]
@@ -38,7 +38,7 @@ def is_library(name: str) -> bool:
     return name.endswith(".so") or ".so." in name.rpartition("/")[2]
 
 
-def read_library(path: Path) -> Library:
+def read_library(path: Path) -> ElfLibrary:
     from elftools.elf.elffile import ELFFile
 
     with path.open("rb") as stream:
@@ -49,7 +49,7 @@ def read_library(path: Path) -> Library:
             raise OpkitError(f"{path.name} is not a readable ELF library ({error})") from None
 
 
-def _library(elf: Any) -> Library:
+def _library(elf: Any) -> ElfLibrary:
     if max(elf.num_sections(), elf.num_segments()) > _MAX_HEADERS:
         raise ValueError("too many sections")
     segments = {segment["p_type"]: segment for segment in elf.iter_segments()}
@@ -68,7 +68,7 @@ def _library(elf: Any) -> Library:
         stripped="SHT_SYMTAB" not in sections,
     )
     paths = [getattr(tag, kind) for tag in tags for kind in ("rpath", "runpath") if hasattr(tag, kind)]
-    return Library(
+    return ElfLibrary(
         machine=_MACHINES.get(elf["e_machine"], str(elf["e_machine"]).removeprefix("EM_").lower()),
         needed=tuple(tag.needed for tag in tags if tag["d_tag"] == "DT_NEEDED"),
         search_path=tuple(folder for path in paths for folder in path.split(":")),

@@ -13,9 +13,9 @@ from opkit.packaging.format.files import expecting, read_json, text
 from opkit.packaging.format.indexes import IndexEntry, read_index
 from opkit.packaging.format.manifest import (
     ANY_ARCHITECTURE,
-    Kind,
     Manifest,
     PackagedOperator,
+    PackageKind,
     read_manifest,
     recorded_compiler_version,
 )
@@ -68,7 +68,7 @@ def describe(folder: Path) -> Manifest:
     libraries = [*folder.glob(layout.tiling_library("*")), *folder.glob(layout.proto_library("*"))]
     return Manifest(
         vendor=Path(os.path.abspath(folder)).name,
-        kind=Kind.CANN,
+        kind=PackageKind.CANN,
         units=tuple(unit for unit in infos if unit != AICPU_UNIT),
         architecture="+".join(sorted({path.parent.name for path in libraries})) or ANY_ARCHITECTURE,
         operators=tuple(operators),

@@ -20,7 +20,7 @@ MANIFEST_VERSION = 1
 ANY_ARCHITECTURE = "noarch"
 
 
-class Kind(str, Enum):
+class PackageKind(str, Enum):
     """The toolchain that made a package."""
 
     SOURCE = "source"
@@ -41,7 +41,7 @@ class PackagedOperator(NamedTuple):
 @dataclass(frozen=True)
 class Manifest:
     vendor: str
-    kind: Kind
+    kind: PackageKind
     units: tuple[str, ...]
     architecture: str
     operators: tuple[PackagedOperator, ...]
@@ -72,7 +72,7 @@ class Manifest:
 
 def manifest_of(
     plan: Plan,
-    kind: Kind,
+    kind: PackageKind,
     architecture: str = ANY_ARCHITECTURE,
     toolkit_version: str = "",
     source_commit: str = "",
@@ -88,7 +88,7 @@ def manifest_of(
         )
         for op in plan.operators
     )
-    if kind is not Kind.CPU:
+    if kind is not PackageKind.CPU:
         operators += tuple(
             PackagedOperator(op.op_type, op.unit, op.name, op.category, (op.op_type,))
             for op in plan.aicpu.operators
@@ -116,7 +116,7 @@ def recorded_compiler_version(folder: Path) -> str:
 def parse_manifest(document: Any) -> Manifest:
     plain = ("vendor", "architecture", "toolkit_version", "source_commit", "opkit_version")
     return Manifest(
-        kind=Kind(document["kind"]),
+        kind=PackageKind(document["kind"]),
         units=texts(document["units"]),
         operators=tuple(map(_operator, document["operators"])),
         compiler_version=text(document.get("compiler_version", "")),

@@ -13,7 +13,7 @@ from opkit.packaging.format import layout
 from opkit.packaging.format.contents import describe, read_ops_info, read_unit_index
 from opkit.packaging.format.files import check_member_name, content_hash, list_files
 from opkit.packaging.format.indexes import read_compiled_kernel
-from opkit.packaging.format.manifest import Kind, Manifest
+from opkit.packaging.format.manifest import Manifest, PackageKind
 
 _CANN_LIBRARIES = ("libopapi", "libnnopbase", "libascendcl", "libop_common")
 
@@ -52,7 +52,7 @@ def verify(folder: Path, manifest: Manifest) -> list[Problem]:
     for name in sorted(added) if manifest.opkit_version else ():
         # People add files, such as a plugin, to a vendor that is installed.
         (warnings if layout.UNINSTALLER in files else errors).append(f"{name} is not in the manifest")
-    if manifest.kind is Kind.CANN:
+    if manifest.kind is PackageKind.CANN:
         try:
             errors = errors or list(_kernel_errors(folder))
         except OpkitError as error:

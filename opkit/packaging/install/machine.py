@@ -11,12 +11,12 @@ from typing import NamedTuple
 from opkit.model.cann_folders import host_architecture
 from opkit.model.units import RENAMED_UNITS, unit_of_chip
 from opkit.packaging.format.files import read_settings
-from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Kind, Manifest
+from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Manifest, PackageKind
 
 _NPU_SMI_SECONDS = 20
 
 
-class Machine(NamedTuple):
+class HostMachine(NamedTuple):
     architecture: str
     units: tuple[str, ...] = ()
     """Of its NPUs. Empty when there is none, or none that opkit knows."""
@@ -27,21 +27,21 @@ class Machine(NamedTuple):
     """The name by which users know the toolkit."""
 
 
-def this_machine(opp: Path | None) -> Machine:
+def this_machine(opp: Path | None) -> HostMachine:
     settings: dict[str, str] = {}
     if opp:
         # A machine that only runs models has no compiler.
         for folder in (opp, opp.parent / "runtime", opp.parent / "compiler"):
             settings |= read_settings(folder / "version.info")
     version, accepted = settings.get("Version", ""), settings.get("required_opp_abi_version", "")
-    return Machine(host_architecture(), _npu_units(), version, accepted, settings.get("version_dir", ""))
+    return HostMachine(host_architecture(), _npu_units(), version, accepted, settings.get("version_dir", ""))
 
 
-def mismatches(manifest: Manifest, machine: Machine) -> Iterator[str]:
+def mismatches(manifest: Manifest, machine: HostMachine) -> Iterator[str]:
     """Each reason for which the package cannot work here."""
     if {ANY_ARCHITECTURE, machine.architecture}.isdisjoint(manifest.architecture.split("+")):
         yield f"it is built for {manifest.architecture} hosts, and this one is {machine.architecture}"
-    if manifest.kind is Kind.CPU:
+    if manifest.kind is PackageKind.CPU:
         return
     if (
         manifest.units
@@ -55,7 +55,7 @@ def mismatches(manifest: Manifest, machine: Machine) -> Iterator[str]:
         yield f"it is built with CANN {_built_with(manifest)}, newer than this {here}"
 
 
-def graph_mode_warnings(manifest: Manifest, machine: Machine) -> Iterator[str]:
+def graph_mode_warnings(manifest: Manifest, machine: HostMachine) -> Iterator[str]:
     built = _major_minor(manifest.compiler_version)
     ranges = re.findall(r">=\s*([\d.]+)\s*,\s*<=\s*([\d.]+)|([\d.]+)", machine.accepted_versions)
     accepted = (

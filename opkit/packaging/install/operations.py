@@ -17,7 +17,7 @@ from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.packaging.format import carried, layout
 from opkit.packaging.format.contents import describe, is_vendor, vendors_in
 from opkit.packaging.format.files import Content, Tree, list_files
-from opkit.packaging.format.manifest import Kind, Manifest
+from opkit.packaging.format.manifest import Manifest, PackageKind
 from opkit.packaging.format.package import Package, write_tree
 from opkit.packaging.format.verify import is_packaged, raise_for_damage, some, verify
 from opkit.packaging.format.wheel import write_zip
@@ -25,7 +25,7 @@ from opkit.packaging.install import swap
 from opkit.packaging.install.machine import graph_mode_warnings, mismatches, this_machine
 from opkit.packaging.install.ownership import carry_over, holdings, receipt
 from opkit.packaging.install.search_path import opp_folder, read_priority, search_order, write_priority
-from opkit.packaging.install.target import Target, check_loadable, choose_target, is_seen_by_cann
+from opkit.packaging.install.target import InstallTarget, check_loadable, choose_target, is_seen_by_cann
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
     manifest = describe(source)
     problems = verify(source, manifest)
     raise_for_damage(manifest, problems)
-    if options.binary_only and manifest.kind is not Kind.SOURCE:
+    if options.binary_only and manifest.kind is not PackageKind.SOURCE:
         raise UsageError("--binary-only is for a source package", "Give it to `opkit package` for any other.")
     opp = opp_folder(options.toolkit)
     target = _checked_target(manifest, options, opp)
     machine = this_machine(opp)
     # What a source package installs is known only once it is built.
-    names = () if manifest.kind is Kind.SOURCE else list_files(source)
+    names = () if manifest.kind is PackageKind.SOURCE else list_files(source)
     _stop_unless_forced(
         manifest, [*mismatches(manifest, machine), *_losses(manifest, names, target.folder)], options
     )
@@ -71,7 +71,7 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
         return target.folder
 
     with tempfile.TemporaryDirectory(prefix="opkit-") as work:
-        if manifest.kind is not Kind.SOURCE:
+        if manifest.kind is not PackageKind.SOURCE:
             package = Package(manifest, _packaged_files(source))
         elif finish is None:
             raise OpkitError("this installer cannot build a source package", "Use `opkit install`.")
@@ -83,7 +83,7 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
         _put_in_place(package, target, options)
 
     options.say(f"Installed {manifest.vendor}, a {package.manifest.label}, to {target.folder}")
-    if manifest.kind is not Kind.CPU:
+    if manifest.kind is not PackageKind.CPU:
         _advise(manifest, target, opp, options)
     return target.folder
 
@@ -123,15 +123,15 @@ def _not_installed(folder: Path) -> OpkitError:
     return OpkitError(f"no vendor is installed at {folder}", did_you_mean(folder.name, installed))
 
 
-def _checked_target(manifest: Manifest, options: InstallOptions, opp: Path | None) -> Target:
+def _checked_target(manifest: Manifest, options: InstallOptions, opp: Path | None) -> InstallTarget:
     refusal = OpkitError(
         "a cpu package holds no NPU code, so it is never installed where CANN looks",
         "Pass --install-path=DIR with another folder, or package with --toolchain cann or source.",
     )
-    if manifest.kind is Kind.CPU and options.install_path is None:
+    if manifest.kind is PackageKind.CPU and options.install_path is None:
         raise refusal
     target = choose_target(manifest.vendor, options.install_path, opp)
-    if manifest.kind is not Kind.CPU:
+    if manifest.kind is not PackageKind.CPU:
         check_loadable(target)
     elif is_seen_by_cann(target.folder, opp):
         raise refusal
@@ -157,7 +157,7 @@ def _losses(manifest: Manifest, files: Collection[str], folder: Path) -> Iterato
     except OpkitError as error:
         yield f"it would replace a vendor whose operators cannot be listed: {error.message}"
         return
-    if manifest.kind is Kind.CPU and installed.kind is Kind.CANN:
+    if manifest.kind is PackageKind.CPU and installed.kind is PackageKind.CANN:
         yield "it would replace NPU kernels with CPU ones"
     kept = {(operator.op_type, operator.unit) for operator in manifest.operators}
     lost: dict[str, list[str]] = {}
@@ -196,7 +196,7 @@ def _packaged_files(source: Path) -> Tree:
     return files
 
 
-def _put_in_place(package: Package, target: Target, options: InstallOptions) -> None:
+def _put_in_place(package: Package, target: InstallTarget, options: InstallOptions) -> None:
     folder = target.folder
     with _umask(options.for_all) as umask:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -245,12 +245,12 @@ def _scripts(manifest: Manifest, folder: Path) -> dict[str, Content]:
         layout.UNINSTALLER: uninstaller.getvalue(),
         layout.UNINSTALL_SCRIPT: carried.script("launcher.sh", arguments=arguments),
     }
-    if manifest.kind is not Kind.CPU:
+    if manifest.kind is not PackageKind.CPU:
         scripts[layout.SET_ENV] = carried.script("set_env.bash", folder=shlex.quote(str(folder)))
     return scripts
 
 
-def _advise(manifest: Manifest, target: Target, opp: Path | None, options: InstallOptions) -> None:
+def _advise(manifest: Manifest, target: InstallTarget, opp: Path | None, options: InstallOptions) -> None:
     order = [Path(os.path.realpath(entry.folder)) for entry in search_order(opp)]
     folder = Path(os.path.realpath(target.folder))
     command = f"source {shlex.quote(str(target.folder / layout.SET_ENV))}"

@@ -12,17 +12,17 @@ from opkit.packaging.format.contents import is_vendor
 from opkit.packaging.format.loader import SEARCH_PATH, search_path_entries
 
 
-class Target(NamedTuple):
+class InstallTarget(NamedTuple):
     folder: Path
     """`<root>/vendors/<vendor>`."""
     register: bool
     """Whether the vendor goes to the front of the `config.ini` beside it."""
 
 
-def choose_target(vendor: str, install_path: Path | None, opp: Path | None) -> Target:
+def choose_target(vendor: str, install_path: Path | None, opp: Path | None) -> InstallTarget:
     layout.check_vendor_name(vendor)
     if install_path is not None:
-        return Target(Path(os.path.abspath(install_path), "vendors", vendor), register=False)
+        return InstallTarget(Path(os.path.abspath(install_path), "vendors", vendor), register=False)
 
     # CANN's runtime reads the variable as a list of vendor folders, and CANN's installer as one root.
     entries = [Path(os.path.abspath(entry)) for entry in search_path_entries()]
@@ -30,9 +30,9 @@ def choose_target(vendor: str, install_path: Path | None, opp: Path | None) -> T
         # A vendor that no installer wrote, such as a wheel's, belongs to someone else.
         is_ours = (entry / layout.SET_ENV).exists() or not is_vendor(entry)
         if entry.parts[-2:] == ("vendors", vendor) and is_ours:
-            return Target(entry, register=False)
+            return InstallTarget(entry, register=False)
     if len(entries) == 1 and entries[0].parent.name != "vendors" and not is_vendor(entries[0]):
-        return Target(entries[0] / "vendors" / vendor, register=True)
+        return InstallTarget(entries[0] / "vendors" / vendor, register=True)
 
     if opp is None:
         raise OpkitError(
@@ -41,10 +41,10 @@ def choose_target(vendor: str, install_path: Path | None, opp: Path | None) -> T
         )
     if not opp.is_dir():
         raise OpkitError(f"CANN's operator folder {opp} does not exist", "Source CANN's set_env.sh.")
-    return Target(opp / "vendors" / vendor, register=True)
+    return InstallTarget(opp / "vendors" / vendor, register=True)
 
 
-def check_loadable(target: Target) -> None:
+def check_loadable(target: InstallTarget) -> None:
     if ":" in str(target.folder):
         raise UsageError(f"{target.folder} has a colon, which {SEARCH_PATH} cannot hold")
 

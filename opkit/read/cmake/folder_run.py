@@ -21,7 +21,7 @@ DECLARING_PARTS = ("op_host", "op_kernel")
 _NEVER_BUILT = frozenset({"tests", "test", "examples"})
 
 
-class Call(NamedTuple):
+class CommandCall(NamedTuple):
     name: str
     arguments: list[str]
     command: Command
@@ -33,7 +33,7 @@ class FolderRun(Interpreter):
     def __init__(self, disk: Disk, state: State, folder: str) -> None:
         super().__init__(disk, state)
         self.folder = folder
-        self.calls: list[Call] = []
+        self.calls: list[CommandCall] = []
         self.depends: list[str] = []
         """Each value that `<folder name>_depends` had at the end of a file."""
         self.entered: set[str] = set()
@@ -46,7 +46,7 @@ class FolderRun(Interpreter):
         if kind is None:
             return super().call(name, arguments)
         if not (self._is_in_call and kind == "modules"):
-            self.calls.append(Call(name, arguments, self.command, self.directory, self.doubt))
+            self.calls.append(CommandCall(name, arguments, self.command, self.directory, self.doubt))
         if kind == "generation":
             self._compile_definitions(arguments)
         if kind != "modules" or name not in self.functions:

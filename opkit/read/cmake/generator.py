@@ -24,7 +24,7 @@ _FACTS = {
 _VERSIONS = {"LESS": (-1,), "LESS_EQUAL": (-1, 0), "EQUAL": (0,), "GREATER_EQUAL": (0, 1), "GREATER": (1,)}
 
 
-class Context(NamedTuple):
+class GeneratorContext(NamedTuple):
     target: str
     """The one that is being compiled."""
     property: Callable[[str, str], str]
@@ -32,7 +32,7 @@ class Context(NamedTuple):
     """Gives the mark for an expression that is not evaluated."""
 
 
-def generate(text: str, context: Context) -> str:
+def generate(text: str, context: GeneratorContext) -> str:
     # For each open expression: its name, then its parameters.
     levels: list[list[str]] = [[""]]
     for piece in re.split(r"(\$<|[>:,])", text):
@@ -49,7 +49,7 @@ def generate(text: str, context: Context) -> str:
     return levels[0][0] if len(levels) == 1 else levels[0][0] + context.unknown("$<")
 
 
-def _exists(target: str, context: Context) -> str:
+def _exists(target: str, context: GeneratorContext) -> str:
     kind = context.property(target, "TYPE")
     return mark_in(kind) or str(int(bool(kind)))
 
@@ -58,7 +58,7 @@ def _doubtful(text: str, mark: str) -> str:
     return ";".join(maybe(text.split(";"), mark)) if text else ""
 
 
-def _value(name: str, values: list[str], context: Context) -> str:
+def _value(name: str, values: list[str], context: GeneratorContext) -> str:
     whole = ",".join(values)
     if mark := mark_in(name):
         return _doubtful(whole, mark)

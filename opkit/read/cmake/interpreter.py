@@ -32,7 +32,7 @@ _INHERITED_PROPERTIES = ("INCLUDE_DIRECTORIES", "COMPILE_DEFINITIONS", "COMPILE_
 _STEPS_TO_COPY_STATE = 20
 
 
-class Function(NamedTuple):
+class CmakeFunction(NamedTuple):
     definition: Command
     parameters: list[str]
     replacements: Replacements
@@ -53,7 +53,7 @@ class Interpreter:
     def __init__(self, disk: Disk, state: State) -> None:
         self.disk = disk
         self.state = state
-        self.functions: dict[str, Function] = {}
+        self.functions: dict[str, CmakeFunction] = {}
         self.replacements: Replacements = ()
         self.checkouts: dict[str, Checkout] = {}
         self.globbed: dict[str, str] = {}
@@ -410,10 +410,10 @@ class Interpreter:
         name, doubt = arguments[0].lower(), ""
         if name in self.functions and self.functions[name].definition is not command:
             self.functions[f"_{name}"], doubt = self.functions[name], self.doubt
-        self.functions[name] = Function(command, arguments[1:], self.replacements, doubt)
+        self.functions[name] = CmakeFunction(command, arguments[1:], self.replacements, doubt)
         return None
 
-    def _invoke(self, function: Function, arguments: list[str]) -> Flow:
+    def _invoke(self, function: CmakeFunction, arguments: list[str]) -> Flow:
         if len(arguments) < len(function.parameters):
             raise CommandError(f"{self.command.name}() needs {len(function.parameters)} arguments")
         values = dict(zip(function.parameters, arguments, strict=False))

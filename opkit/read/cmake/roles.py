@@ -14,7 +14,7 @@ from opkit.model.targets import TOOLKIT, SourceRole, Target
 from opkit.read.cmake.commands.strings import shell_words
 from opkit.read.cmake.differences import added_options, redefinitions
 from opkit.read.cmake.disk import BUILD, Disk, absolute, is_within
-from opkit.read.cmake.generator import OBJECTS, Context, generate
+from opkit.read.cmake.generator import OBJECTS, GeneratorContext, generate
 from opkit.read.cmake.properties import Properties
 from opkit.read.cmake.state import Key, State
 from opkit.read.cmake.unknown import MARK, if_present, mark_in, maybe, new_mark, refusal, shown
@@ -121,7 +121,7 @@ class Roles:
         return self._properties.remembered(self._generate, head, target) + split(rest)
 
     def _generate(self, text: str, target: str) -> list[str]:
-        return split(generate(text, Context(target, self._get, self._unknown_expression)))
+        return split(generate(text, GeneratorContext(target, self._get, self._unknown_expression)))
 
     def _unknown_expression(self, form: str) -> str:
         return new_mark(Location(Path(self._top, "CMakeLists.txt")), f"a generator expression {form}")

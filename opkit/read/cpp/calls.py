@@ -16,7 +16,7 @@ from opkit.read.cpp.names import (
     template_parameters,
 )
 from opkit.read.cpp.ranking import IMPOSSIBLE, rank
-from opkit.read.cpp.scopes import Block, Builtin, Class, Function, Overloads, Pack, Parameter, Scope
+from opkit.read.cpp.scopes import Block, Builtin, Class, CppFunction, CppParameter, Overloads, Pack, Scope
 from opkit.read.cpp.source import field, text_of, unsupported
 from opkit.read.cpp.values import (
     AUTO,
@@ -50,12 +50,12 @@ class Return(NamedTuple):
     value: Any
 
 
-class Candidate(NamedTuple):
+class Callee(NamedTuple):
     """A function with its template parameters bound in `frame`."""
 
-    function: Function
+    function: CppFunction
     frame: Scope
-    parameters: list[Parameter]
+    parameters: list[CppParameter]
     types: list[tuple[Type, bool]]
 
 
@@ -115,7 +115,7 @@ def _best(ranks: Sequence[Sequence[int]]) -> list[int]:
     ]
 
 
-def parameters_of(function: Function) -> list[Parameter]:
+def parameters_of(function: CppFunction) -> list[CppParameter]:
     listed = function.signature and function.signature.child_by_field_name("parameters")
     if listed is None or b"".join((listed.text or b"").split()) == b"(void)":
         return []
@@ -128,7 +128,7 @@ def parameters_of(function: Function) -> list[Parameter]:
         if default is None and index < len(inherited):
             default, context = inherited[index].default, inherited[index].context
         parameters.append(
-            Parameter(
+            CppParameter(
                 field(node, "type"),
                 node.child_by_field_name("declarator"),
                 default,
@@ -139,13 +139,11 @@ def parameters_of(function: Function) -> list[Parameter]:
     return parameters
 
 
-def _is_variadic(function: Function) -> bool:
+def _is_variadic(function: CppFunction) -> bool:
     return any(parameter.is_pack for parameter in parameters_of(function))
 
 
-def viable(
-    machine: Machine, overloads: Overloads, arguments: Sequence[Any], must_rank: bool
-) -> list[Candidate]:
+def viable(machine: Machine, overloads: Overloads, arguments: Sequence[Any], must_rank: bool) -> list[Callee]:
     """The best of the functions that can take the arguments."""
     functions = [
         function
@@ -171,7 +169,7 @@ def viable(
     return candidates
 
 
-def choose(machine: Machine, overloads: Overloads, arguments: Sequence[Any]) -> Candidate:
+def choose(machine: Machine, overloads: Overloads, arguments: Sequence[Any]) -> Callee:
     candidates = viable(machine, overloads, arguments, must_rank=False)
     if not candidates:
         raise Refusal(f"{overloads.name} does not take these arguments")
@@ -183,8 +181,8 @@ def choose(machine: Machine, overloads: Overloads, arguments: Sequence[Any]) -> 
 
 
 def _prepare(
-    machine: Machine, function: Function, arguments: Sequence[Any], given: tuple[Any, ...]
-) -> Candidate | None:
+    machine: Machine, function: CppFunction, arguments: Sequence[Any], given: tuple[Any, ...]
+) -> Callee | None:
     parameters = parameters_of(function)
     frame = Block(function.scope)
     pack = parameters.pop() if parameters and parameters[-1].is_pack else None
@@ -222,7 +220,7 @@ def _prepare(
             frame.instantiation += instantiation_key([frame.names[name] for name in names])
         elif given:
             return None
-        candidate = Candidate(function, frame, parameters, types())
+        candidate = Callee(function, frame, parameters, types())
     if pack:
         packed = [
             type_of(value)
@@ -258,7 +256,7 @@ def _unify(pattern: Any, actual: Any, deduced: dict[str, Any]) -> bool:
     return all(_unify(*pair, deduced) for pair in zip(pattern.arguments, actual.arguments, strict=False))
 
 
-def enter(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this: Instance | None) -> None:
+def enter(machine: Machine, candidate: Callee, arguments: Sequence[Any], this: Instance | None) -> None:
     """Binds the parameters in the candidate's frame."""
     function, frame, parameters, types = candidate
     if function.scope.__class__ is Class:
@@ -279,7 +277,7 @@ def enter(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this
             frame.names[text_of(name)] = slot
 
 
-def run_body(machine: Machine, function: Function, frame: Scope) -> Any:
+def run_body(machine: Machine, function: CppFunction, frame: Scope) -> Any:
     if function.body is None:
         return None
     if machine.depth >= MAX_NESTING:
@@ -295,7 +293,7 @@ def run_body(machine: Machine, function: Function, frame: Scope) -> Any:
         machine.depth -= 1
 
 
-def run(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this: Instance | None) -> Any:
+def run(machine: Machine, candidate: Callee, arguments: Sequence[Any], this: Instance | None) -> Any:
     function, frame = candidate.function, candidate.frame
     enter(machine, candidate, arguments, this)
     with machine.inside(function.context):
@@ -311,7 +309,7 @@ def run(machine: Machine, candidate: Candidate, arguments: Sequence[Any], this: 
             raise machine.error(function.node.start_byte, refusal) from None
 
 
-def return_type(machine: Machine, function: Function, frame: Scope) -> tuple[Type, bool]:
+def return_type(machine: Machine, function: CppFunction, frame: Scope) -> tuple[Type, bool]:
     for child in function.signature.named_children if function.signature else ():
         if child.type == "trailing_return_type":
             written = child.named_children[0]

@@ -18,11 +18,11 @@ from opkit.read.cpp.names import (
 from opkit.read.cpp.scopes import (
     Block,
     Class,
+    CppFunction,
+    CppTemplate,
     Field,
-    Function,
     Overloads,
     Scope,
-    Template,
     Unreadable,
     Variable,
     lookup,
@@ -74,7 +74,7 @@ def declare(machine: Machine, node: Node, scope: Scope, template: Node | None = 
 
 
 def _declare_template(machine: Machine, name: str, parameters: Node | None, node: Node, scope: Scope) -> None:
-    scope.names[name] = Template(name, parameters, node, scope, machine.context, {})
+    scope.names[name] = CppTemplate(name, parameters, node, scope, machine.context, {})
 
 
 def _use(machine: Machine, node: Node, scope: Scope) -> None:
@@ -221,7 +221,7 @@ def _declare_named(
         source = machine.context.source
         scope.names[text_of(name)] = Unreadable(source.syntax_error(source.broken[node.start_byte]))
     elif is_function:
-        function = Function(
+        function = CppFunction(
             node, signature, node.child_by_field_name("body"), scope, machine.context, template
         )
         _declare_function(machine, "".join(text_of(name).split()), function)
@@ -240,7 +240,7 @@ def _declare_named(
             machine.variables.append(variable)
 
 
-def _declare_function(machine: Machine, name: str, function: Function) -> None:
+def _declare_function(machine: Machine, name: str, function: CppFunction) -> None:
     scope = function.scope
     if name.startswith("operator"):
         machine.operators.add(name.removeprefix("operator"))
@@ -272,7 +272,7 @@ def _declare_function(machine: Machine, name: str, function: Function) -> None:
         overloads.functions.append(function)
 
 
-def _parameter_types(function: Function) -> list[str]:
+def _parameter_types(function: CppFunction) -> list[str]:
     """As they are spelt, which is enough to pair a definition with its prototype."""
     types = []
     for parameter in field(function.signature or function.node, "parameters").named_children:

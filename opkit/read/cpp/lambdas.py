@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from opkit.read.cpp.conversions import bind, copy
 from opkit.read.cpp.scopes import (
     Block,
-    Function,
+    CppFunction,
     Overloads,
     Scope,
 )
@@ -56,5 +56,5 @@ def closure(machine: Machine, node: Node, scope: Scope) -> Overloads:
         if slot.__class__ is Reference and slot not in machine.statics.values():
             visible[name] = Reference([copy(machine, slot.peek())])
     return Overloads(
-        "the lambda", [Function(node, signature, field(node, "body"), captured, machine.context)]
+        "the lambda", [CppFunction(node, signature, field(node, "body"), captured, machine.context)]
     )

@@ -12,10 +12,10 @@ from opkit.read.cpp.scopes import (
     Block,
     Builtin,
     Class,
+    CppTemplate,
     LibraryTemplate,
     Overloads,
     Scope,
-    Template,
     Unreadable,
     lookup,
 )
@@ -57,7 +57,7 @@ def resolve(machine: Machine, node: Node, scope: Scope, within: Scope | None = N
             raise Refusal(f"opkit does not know the name {name}", hint or machine.unknown_name_hint)
         if found.__class__ is Unreadable:
             raise found.error
-        if found.__class__ is Template and found.parameters is None:
+        if found.__class__ is CppTemplate and found.parameters is None:
             return instantiate(machine, found, ())
         return found
     if kind == "qualified_identifier":
@@ -96,7 +96,7 @@ def type_or_value(machine: Machine, node: Node, scope: Scope) -> Any:
         entity = resolve(machine, name, scope)
         if entity.__class__ is Type and name is node:
             return entity
-        if name is not node and entity.__class__ not in (Type, LibraryTemplate, Template):
+        if name is not node and entity.__class__ not in (Type, LibraryTemplate, CppTemplate):
             with machine.reparsed(node.start_byte, node.end_byte) as arguments:
                 return machine.value(arguments.named_children[0], scope)
     return machine.value(node, scope) if name is node else resolve_type(machine, node, scope)
@@ -110,7 +110,7 @@ def instantiate(machine: Machine, template: Any, arguments: tuple[Any, ...]) -> 
     if template.__class__ is Type and template.kind == "class" and template.origin.parent:
         # Inside a class template its name is the instantiation, and still takes arguments.
         template = lookup(template.origin.parent, template.name, machine.context.order)
-    if template.__class__ is not Template:
+    if template.__class__ is not CppTemplate:
         raise Refusal("this is not a template")
     key = instantiation_key(arguments)
     if key not in template.instances:
@@ -124,7 +124,7 @@ def instantiate(machine: Machine, template: Any, arguments: tuple[Any, ...]) -> 
     return template.instances[key]
 
 
-def _instance(machine: Machine, template: Template, scope: Scope) -> Type:
+def _instance(machine: Machine, template: CppTemplate, scope: Scope) -> Type:
     node = template.node
     if node.type == "alias_declaration":
         return resolve_type(machine, field(node, "type"), scope)
@@ -265,5 +265,5 @@ def takes_arguments(machine: Machine, signature: Node, scope: Scope) -> bool:
                 entity = resolve(machine, name, scope)
             except Refusal:
                 return scope.__class__ is Block
-            return entity.__class__ not in (Type, LibraryTemplate, Template)
+            return entity.__class__ not in (Type, LibraryTemplate, CppTemplate)
     return False

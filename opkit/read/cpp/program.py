@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-class Library(NamedTuple):
+class NativeLibrary(NamedTuple):
     """What the headers that are never read would declare."""
 
     namespaces: Mapping[str, Mapping[str, Any]]
@@ -56,11 +56,11 @@ class Invocation(NamedTuple):
     site: Site
 
 
-class Program:
+class CppProgram:
     def __init__(
         self,
         path: Path,
-        library: Library,
+        library: NativeLibrary,
         find_header: FindHeader,
         defines: Sequence[str] = (),
         forced: Sequence[Path] = (),

@@ -115,7 +115,7 @@ class Unreadable(NamedTuple):
     error: ReadError
 
 
-class Parameter(NamedTuple):
+class CppParameter(NamedTuple):
     type: Node
     declarator: Node | None
     default: Node | None
@@ -130,7 +130,7 @@ class Pack(NamedTuple):
     items: list[Any]
 
 
-class Function(NamedTuple):
+class CppFunction(NamedTuple):
     """A function, a method, a constructor or a lambda. A prototype has no body."""
 
     node: Node
@@ -140,17 +140,17 @@ class Function(NamedTuple):
     scope: Scope
     context: Context
     template: Node | None = None
-    prototype: Function | None = None
+    prototype: CppFunction | None = None
 
 
 class Overloads(NamedTuple):
     name: str
-    functions: list[Function]
+    functions: list[CppFunction]
     template_arguments: tuple[Any, ...] = ()
     type: Type = FUNCTION
 
 
-class Template(NamedTuple):
+class CppTemplate(NamedTuple):
     """A class template or an alias, with its instantiations so far."""
 
     name: str
@@ -207,4 +207,4 @@ def _order_of(entity: Any) -> int:
     if entity.__class__ is Overloads:
         first = entity.functions[0]
         entity = first.prototype or first
-    return entity.context.order if entity.__class__ in (Variable, Function, Template) else 0
+    return entity.context.order if entity.__class__ in (Variable, CppFunction, CppTemplate) else 0

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 
 from opkit.model.limits import MAX_NESTING
-from opkit.read.includes.directives import Definition, Include
+from opkit.read.includes.directives import Include, MacroDefinition
 from opkit.read.includes.expressions import both, evaluate, negation
 from opkit.read.includes.search import Search
 
@@ -93,7 +93,7 @@ class ProjectConditions(Conditions):
         tests = self.search.files.directives(path).tests
         return tests[earlier] == tests.get(later, ())[: len(tests[earlier])]
 
-    def _find_definitions(self, name: bytes) -> Iterator[tuple[str, Definition, bool]]:
+    def _find_definitions(self, name: bytes) -> Iterator[tuple[str, MacroDefinition, bool]]:
         files = self.search.files
         for path in self._files:
             if name in files.defined_names(path):

@@ -43,7 +43,7 @@ class Test(NamedTuple):
     """False for the earlier branches of the same `#if`."""
 
 
-class Definition(NamedTuple):
+class MacroDefinition(NamedTuple):
     text: bytes | None
     """What follows `#define`. None for an `#undef`."""
     offset: int
@@ -56,7 +56,7 @@ class Directives:
 
     def __init__(self, path: str, content: bytes) -> None:
         self.includes: list[Include] = []
-        self.definitions: dict[bytes, list[Definition]] = {}
+        self.definitions: dict[bytes, list[MacroDefinition]] = {}
         self.tests: dict[int, tuple[Test, ...]] = {}
         """By the offset of an include or a definition, the conditions that it stands under."""
         self._path = Path(path)
@@ -84,7 +84,7 @@ class Directives:
         elif name in (b"define", b"undef") and (macro := re.match(rb"\w+", rest)):
             text = rest if name == b"define" else None
             self.definitions.setdefault(macro[0], []).append(
-                Definition(text, offset, macro[0] == tested_undefined)
+                MacroDefinition(text, offset, macro[0] == tested_undefined)
             )
             if macro[0] == tested_undefined and rest == macro[0]:
                 # An include guard holds the first time.

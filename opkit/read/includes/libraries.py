@@ -11,7 +11,7 @@ from opkit.model.targets import Checkout
 from opkit.read.checkouts import Checkouts
 
 
-class Library(NamedTuple):
+class OutsideLibrary(NamedTuple):
     name: str
     address: str
     headers: tuple[tuple[str, str], ...]
@@ -24,22 +24,24 @@ class Library(NamedTuple):
 
 _CANN = "https://gitcode.com/cann"
 LIBRARIES = (
-    Library(
+    OutsideLibrary(
         "opbase",
         f"{_CANN}/opbase.git",
         (("atvoss", "pkg_inc/op_common"), ("op_kernel", "include/op_common")),
         is_in_kernel_common=True,
     ),
-    Library("ops-tensor", f"{_CANN}/ops-tensor.git", (("blaze", "include"),), is_in_kernel_common=True),
-    Library("catlass", f"{_CANN}/catlass.git", (("catlass", "include"), ("tla", "include"))),
-    Library("pto-isa", f"{_CANN}/pto-isa.git", (("pto", "include"),)),
-    Library(
+    OutsideLibrary(
+        "ops-tensor", f"{_CANN}/ops-tensor.git", (("blaze", "include"),), is_in_kernel_common=True
+    ),
+    OutsideLibrary("catlass", f"{_CANN}/catlass.git", (("catlass", "include"), ("tla", "include"))),
+    OutsideLibrary("pto-isa", f"{_CANN}/pto-isa.git", (("pto", "include"),)),
+    OutsideLibrary(
         "json",
         "https://github.com/nlohmann/json.git",
         (("nlohmann", "include"),),
         ("/usr/local/include", "/usr/include"),
     ),
-    Library(
+    OutsideLibrary(
         "eigen",
         "https://gitlab.com/libeigen/eigen.git",
         (("Eigen", ""), ("unsupported", "")),
@@ -48,7 +50,7 @@ LIBRARIES = (
 )
 
 
-def library_of(header: str) -> Library | None:
+def library_of(header: str) -> OutsideLibrary | None:
     first, has_folder, _ = header.partition("/")
     return next((item for item in LIBRARIES if has_folder and first in dict(item.headers)), None)
 

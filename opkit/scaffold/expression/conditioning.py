@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple
 
 from opkit.scaffold.expression.functions import PRIMITIVES, SELECTIONS
-from opkit.scaffold.expression.program import Program, Step
+from opkit.scaffold.expression.program import FormulaProgram, Step
 
 Range = tuple[float, float]
 
@@ -45,7 +45,7 @@ class Conditioning(NamedTuple):
 
 
 def condition(
-    program: Program,
+    program: FormulaProgram,
     roots: list[int],
     tensors: Sequence[str],
     attribute_sets: Sequence[Mapping[str, float]],

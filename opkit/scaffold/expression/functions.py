@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Function(NamedTuple):
+class FormulaFunction(NamedTuple):
     parameters: str
     numpy: str
     """A call with `np` for the module, or the body of a helper when `is_helper`."""
@@ -18,29 +18,29 @@ class Function(NamedTuple):
 
 
 FUNCTIONS = {
-    "abs": Function("a", "np.abs(a)"),
-    "exp": Function("a", "np.exp(a)"),
-    "log": Function("a", "np.log(a)"),
-    "sqrt": Function("a", "np.sqrt(a)"),
-    "sin": Function("a", "np.sin(a)"),
-    "cos": Function("a", "np.cos(a)"),
-    "erf": Function("a", "np.vectorize(math.erf, otypes=[float])(a)", is_helper=True),
-    "min": Function("a b", "np.minimum(a, b)"),
-    "max": Function("a b", "np.maximum(a, b)"),
-    "where": Function("a b c", "np.where(a, b, c)"),
-    "pow": Function("a b", "a ** b", "a ** b"),
-    "square": Function("a", "np.square(a)", "a * a"),
-    "rsqrt": Function("a", "1 / np.sqrt(a)", "1 / sqrt(a)"),
-    "reciprocal": Function("a", "1 / a", "1 / a"),
-    "relu": Function("a", "np.maximum(a, 0)", "max(a, 0)"),
-    "clip": Function("a b c", "np.clip(a, b, c)", "min(max(a, b), c)"),
-    "sinh": Function("a", "np.sinh(a)", "(exp(a) - exp(-a)) * 0.5"),
-    "cosh": Function("a", "np.cosh(a)", "(exp(a) + exp(-a)) * 0.5"),
-    "tanh": Function("a", "np.tanh(a)", "-2 / (exp(a * 2) + 1) + 1"),
-    "softplus": Function("a", "np.logaddexp(a, 0)", "max(a, 0) + log(exp(-abs(a)) + 1)"),
-    "sigmoid": Function("a", "1 / (1 + np.exp(-a))", "1 / (exp(-a) + 1)", is_helper=True),
-    "silu": Function("a", "a / (1 + np.exp(-a))", "a / (exp(-a) + 1)", is_helper=True),
-    "gelu": Function(
+    "abs": FormulaFunction("a", "np.abs(a)"),
+    "exp": FormulaFunction("a", "np.exp(a)"),
+    "log": FormulaFunction("a", "np.log(a)"),
+    "sqrt": FormulaFunction("a", "np.sqrt(a)"),
+    "sin": FormulaFunction("a", "np.sin(a)"),
+    "cos": FormulaFunction("a", "np.cos(a)"),
+    "erf": FormulaFunction("a", "np.vectorize(math.erf, otypes=[float])(a)", is_helper=True),
+    "min": FormulaFunction("a b", "np.minimum(a, b)"),
+    "max": FormulaFunction("a b", "np.maximum(a, b)"),
+    "where": FormulaFunction("a b c", "np.where(a, b, c)"),
+    "pow": FormulaFunction("a b", "a ** b", "a ** b"),
+    "square": FormulaFunction("a", "np.square(a)", "a * a"),
+    "rsqrt": FormulaFunction("a", "1 / np.sqrt(a)", "1 / sqrt(a)"),
+    "reciprocal": FormulaFunction("a", "1 / a", "1 / a"),
+    "relu": FormulaFunction("a", "np.maximum(a, 0)", "max(a, 0)"),
+    "clip": FormulaFunction("a b c", "np.clip(a, b, c)", "min(max(a, b), c)"),
+    "sinh": FormulaFunction("a", "np.sinh(a)", "(exp(a) - exp(-a)) * 0.5"),
+    "cosh": FormulaFunction("a", "np.cosh(a)", "(exp(a) + exp(-a)) * 0.5"),
+    "tanh": FormulaFunction("a", "np.tanh(a)", "-2 / (exp(a * 2) + 1) + 1"),
+    "softplus": FormulaFunction("a", "np.logaddexp(a, 0)", "max(a, 0) + log(exp(-abs(a)) + 1)"),
+    "sigmoid": FormulaFunction("a", "1 / (1 + np.exp(-a))", "1 / (exp(-a) + 1)", is_helper=True),
+    "silu": FormulaFunction("a", "a / (1 + np.exp(-a))", "a / (exp(-a) + 1)", is_helper=True),
+    "gelu": FormulaFunction(
         "a",
         "a * (1 + np.vectorize(math.erf, otypes=[float])(a / math.sqrt(2))) / 2",
         "a * 0.5 * (erf(a / sqrt(2)) + 1)",

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from opkit.scaffold.expression.functions import LIBRARY, SELECTIONS
-from opkit.scaffold.expression.program import Program, Step
+from opkit.scaffold.expression.program import FormulaProgram, Step
 from opkit.scaffold.literals import cpp_literal
 
 _CALLS = {"log": "Ln"}
@@ -23,7 +23,7 @@ class Operand(NamedTuple):
 class Emitter:
     """Keeps arithmetic on scalars out of the vector unit, and reuses a tile once its value is dead."""
 
-    def __init__(self, program: Program, *, integers: bool, lacks: Callable[[str], bool]) -> None:
+    def __init__(self, program: FormulaProgram, *, integers: bool, lacks: Callable[[str], bool]) -> None:
         self.program = program
         self.integers = integers
         self.lacks = lacks

@@ -31,7 +31,7 @@ class Step(NamedTuple):
     value: float = 0.0
 
 
-class Program:
+class FormulaProgram:
     """Equal subexpressions are one step, and steps on constants are folded."""
 
     def __init__(self, text: str, location: Location = NOWHERE) -> None:

@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from typing import cast
 
 from opkit.scaffold.expression.functions import FUNCTIONS
-from opkit.scaffold.expression.program import Program, function_name
+from opkit.scaffold.expression.program import FormulaProgram, function_name
 from opkit.scaffold.views import unused_name
 
 
-class Reference(ast.NodeTransformer):
-    def __init__(self, program: Program, numpy: str, results: Sequence[str], scalars: Sequence[str]) -> None:
+class NumpyReference(ast.NodeTransformer):
+    def __init__(
+        self, program: FormulaProgram, numpy: str, results: Sequence[str], scalars: Sequence[str]
+    ) -> None:
         """`results` are the names to return, and `scalars` those of them that depend on no tensor."""
         self.helpers: dict[str, str] = {}
         """The source of each function that the lines call, by name."""

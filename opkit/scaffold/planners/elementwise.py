@@ -16,8 +16,8 @@ from opkit.scaffold.abilities import abilities, queued_tiles, require, require_d
 from opkit.scaffold.expression.conditioning import DEFAULT_RANGE, condition
 from opkit.scaffold.expression.functions import LIBRARY, SELECTIONS
 from opkit.scaffold.expression.instructions import Emitter, Operand
-from opkit.scaffold.expression.program import Program
-from opkit.scaffold.expression.reference import Reference
+from opkit.scaffold.expression.program import FormulaProgram
+from opkit.scaffold.expression.reference import NumpyReference
 from opkit.scaffold.literals import python_literal
 from opkit.scaffold.planners.shared import FLOATS, USE_GENERIC, refuse_option, require_plain_tensors
 from opkit.scaffold.views import OperatorView, unused_name
@@ -51,7 +51,7 @@ def complete(blueprint: Blueprint) -> Blueprint:
         signature = replace(signature, inputs=inputs, outputs=outputs)
         return replace(blueprint, signature=signature, expression=expression)
 
-    program = Program(blueprint.expression, blueprint.expression_location)
+    program = FormulaProgram(blueprint.expression, blueprint.expression_location)
     at = program.location
     declared = set(_arguments(signature))
     new = [name for name in program.free_names if name not in declared]
@@ -77,7 +77,7 @@ def complete(blueprint: Blueprint) -> Blueprint:
 
 def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
     signature, units = blueprint.signature, blueprint.units
-    program = Program(blueprint.expression, blueprint.expression_location)
+    program = FormulaProgram(blueprint.expression, blueprint.expression_location)
     require_plain_tensors(signature)
     roots = _roots(program, signature)
     operations = {program.steps[number].operation for number in program.needed(roots)}
@@ -122,7 +122,7 @@ def _arguments(signature: Signature) -> list[str]:
     return [port.name for port in signature.inputs] + [attr.name for attr in signature.attributes]
 
 
-def _roots(program: Program, signature: Signature) -> list[int]:
+def _roots(program: FormulaProgram, signature: Signature) -> list[int]:
     """The step of each output, once the names on both sides are known to fit the signature."""
     outputs = [port.name for port in signature.outputs]
     assigned = {name or outputs[0]: number for name, number in program.assigned.items()}
@@ -145,7 +145,7 @@ def _roots(program: Program, signature: Signature) -> list[int]:
 
 
 def _check_dtypes(
-    signature: Signature, units: tuple[str, ...], program: Program, roots: list[int]
+    signature: Signature, units: tuple[str, ...], program: FormulaProgram, roots: list[int]
 ) -> set[str]:
     """Return the dtypes of the rows that compute in integers."""
     integers = set()
@@ -177,7 +177,7 @@ def _check_dtypes(
 
 
 def _memory(
-    op: OperatorView, program: Program, dtypes: set[str], operations: set[str], work_tiles: int
+    op: OperatorView, program: FormulaProgram, dtypes: set[str], operations: set[str], work_tiles: int
 ) -> dict[str, Any]:
     uses_mask, uses_library = bool(operations & SELECTIONS), bool(operations & LIBRARY.keys())
     # Select keeps the last 8 KiB for itself, and the library calls it. The mask takes under 2 KiB.
@@ -200,7 +200,7 @@ def _memory(
     }
 
 
-def _test(op: OperatorView, program: Program, roots: list[int], dtypes: set[str]) -> dict[str, Any]:
+def _test(op: OperatorView, program: FormulaProgram, roots: list[int], dtypes: set[str]) -> dict[str, Any]:
     tensors = [tensor.name for tensor in op.inputs]
     defaults = {attr.name: attr.value for attr in op.attributes}
     found = condition(
@@ -218,7 +218,7 @@ def _test(op: OperatorView, program: Program, roots: list[int], dtypes: set[str]
         if not any(program.steps[number].name in tensors for number in program.needed([root]))
     ]
     op.numpy = unused_name(op.numpy, {*program.assigned, *program.free_names})
-    reference = Reference(program, op.numpy, outputs, scalars)
+    reference = NumpyReference(program, op.numpy, outputs, scalars)
     lines = reference.body(tensors[0])
     source = "\n".join([*lines, *reference.helpers.values()])
     is_default = not found or set(found.ranges.values()) == {DEFAULT_RANGE}
