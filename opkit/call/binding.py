@@ -95,7 +95,8 @@ def usage(signature: Signature) -> str:
     attributes = [
         item.name + ("" if item.fallback is None else f"={item.fallback!r}") for item in signature.attributes
     ]
-    return f"{signature.op_type}({', '.join([*inputs, *['*'] * bool(attributes), *attributes])})"
+    parameters = [*inputs, "*", *attributes] if attributes else inputs
+    return f"{signature.op_type}({', '.join(parameters)})"
 
 
 def describe_combinations(signature: Signature, combinations: Sequence[Sequence[str]]) -> str:

@@ -125,7 +125,8 @@ class HostLinker:
         by_role = (self._plan.by_role.get(role.value) for role in library.value)
         # A tree's CMake also names libraries of other releases, and those that it builds itself.
         wished = [*(name for given in by_role if given for name in given.libraries), *_WHERE_PRESENT]
-        wished += [_OPERATORS] * (library is HostLibrary.API)
+        if library is HostLibrary.API:
+            wished.append(_OPERATORS)
         available = (name for name in wished if name in self._present or name in _OF_THE_SYSTEM)
         further = dict.fromkeys((*self._plan.host.libraries, *_REGISTRY, *available))
         arguments = []

@@ -84,7 +84,8 @@ def _walk(folder: str, depth: int) -> Iterator[str]:
             if entry.name[-4:].lower() in ("json", ".ini") and is_config_file(entry.path):
                 yield entry.path
             elif depth and not entry.is_symlink():
-                pending += [(entry.path, depth - 1)] * entry.is_dir()
+                if entry.is_dir():
+                    pending.append((entry.path, depth - 1))
             elif depth and os.path.isdir(entry.path):
                 target = os.path.realpath(entry.path)
                 is_loop = Path(os.path.realpath(folder)).is_relative_to(target)

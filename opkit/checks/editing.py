@@ -47,7 +47,9 @@ class JsonDraft:
     def content(self) -> bytes:
         start, end = self._document.find().start, len(self._text.rstrip())
         text = self._text[:start] + self._render(self.data, "") + self._text[end:]
-        return BOM * self._document.content.startswith(BOM) + text.encode("utf-8", "backslashreplace")
+        return (BOM if self._document.content.startswith(BOM) else b"") + text.encode(
+            "utf-8", "backslashreplace"
+        )
 
     def _render(self, value: Any, margin: str | None) -> str:
         """`margin` is the indentation of the line on which the value starts, or None in a one-line list."""

@@ -63,7 +63,14 @@ class Slot(NamedTuple):
     tensor: Tensor
 
     def keys(self, *field: str) -> Keys:
-        return ("op_list", self.entry, self.side, self.position, *[0] * self.tensor.is_list, *field)
+        return (
+            "op_list",
+            self.entry,
+            self.side,
+            self.position,
+            *([0] if self.tensor.is_list else []),
+            *field,
+        )
 
 
 class Collision(NamedTuple):

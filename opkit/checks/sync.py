@@ -90,7 +90,10 @@ class _Update:
         between = repr(self._entries)
         for entry in self._entries:
             align_attributes(entry, self._signature, valueless=self._key_mode != 0, follow_types=self._strict)
-        self.done += ["tensors"] * (between != before) + ["attributes"] * (repr(self._entries) != between)
+        if between != before:
+            self.done.append("tensors")
+        if repr(self._entries) != between:
+            self.done.append("attributes")
 
     def add_rows(self) -> None:
         """Only the operator's own code knows its custom keys, so a file that has them gets no entries."""
@@ -167,7 +170,7 @@ class _Update:
         entry = deepcopy(model)
         entry["bin_filename"] = derive_kernel(self._signature, row).name
         for slot, port in zip(entry["inputs"] + entry["outputs"], self._signature.ports, strict=False):
-            for tensor in slot if isinstance(slot, list) else [slot] * bool(slot):
+            for tensor in slot if isinstance(slot, list) else ([slot] if slot else []):
                 tensor.update(dtype=port.dtypes[row], format=port.formats[row])
                 for field in ("dtypeForBinQuery", "formatForBinQuery"):
                     tensor.pop(field, None)

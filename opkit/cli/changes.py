@@ -17,7 +17,7 @@ def print_diff(changes: Sequence[Change], stream: TextIO) -> None:
 
 
 def describe_change(change: Change, verb: str) -> str:
-    return f"{verb} {display_path(change.path)}" + f" ({change.summary})" * bool(change.summary)
+    return f"{verb} {display_path(change.path)}" + (f" ({change.summary})" if change.summary else "")
 
 
 def write_changes(root: Path, changes: Sequence[Change], verb: str, stream: TextIO) -> None:

@@ -73,7 +73,7 @@ def list_operators(
         by_folder.setdefault(item.folder, []).append(item)
     entries = surveyed.aicpu + surveyed.entries
     rows = [_row(project, entry, by_folder.get(entry.operator.folder, ())) for entry in entries]
-    shown = [*surveyed.units, *[AICPU_UNIT] * bool(surveyed.aicpu or not surveyed.units)]
+    shown = [*surveyed.units, *([AICPU_UNIT] if surveyed.aicpu or not surveyed.units else [])]
     rows += (
         _unreadable_row(project, *fault, unit)
         for unit in surveyed.units or shown

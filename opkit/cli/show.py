@@ -129,7 +129,7 @@ def _draw(definition: Definition, units: tuple[str, ...]) -> None:
     for names in alike.values():
         signature = definition.units[names[0]]
         headers = [
-            f"{port.name}\n{role}" + f", {port.param_type}" * (port.param_type != "required")
+            f"{port.name}\n{role}" + (f", {port.param_type}" if port.param_type != "required" else "")
             for role, ports in (("input", signature.inputs), ("output", signature.outputs))
             for port in ports
         ]

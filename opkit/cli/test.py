@@ -73,8 +73,9 @@ def test(
         raise UsageError(f"--reference takes one operator, and got {len(targets or ())}")
     paths = {target: user_path(Path(target), directory) for target in targets or ()}
     suites = select_suites(open_project(directory), paths, unit_names(units, aicpu=True), directory, _note)
-    options = [*[f"-k={keyword}"] * bool(keyword), *["-x"] * exit_first]
-    options += ["--opkit-strict"] * strict
+    options = [*([f"-k={keyword}"] if keyword else []), *(["-x"] if exit_first else [])]
+    if strict:
+        options.append("--opkit-strict")
     passed = True
     with tempfile.TemporaryDirectory(prefix="opkit-") as scratch:
         for chosen in suites:

@@ -77,4 +77,4 @@ def _summary(outcome: CheckOutcome, fixed: bool) -> str:
     summary = f"Checked {count(outcome.file_count, 'file')}: {', '.join(totals) or 'no findings'}"
     summary += " left." if fixed and outcome.changes else "."
     fixable = sum(found.fixable for found in outcome.diagnostics)
-    return summary + f" [*] {fixable} can be fixed with --fix." * bool(fixable)
+    return summary + (f" [*] {fixable} can be fixed with --fix." if fixable else "")

@@ -31,7 +31,7 @@ def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, c
     }
     arguments = [
         # Only on demand, because the precompiled header was made without them.
-        *["-fexceptions"] * any(map(_USES_EXCEPTIONS.search, texts)),
+        *(["-fexceptions"] if any(map(_USES_EXCEPTIONS.search, texts)) else []),
         *settings.macro_flags(QUALIFIERS["aiv"]),
         *(f"-DOPKIT_UB_BYTES={settings.unit.sizes.ub}", f"-DOPKIT_CORES={settings.unit.sizes.vector_blocks}"),
         *("-include", "opkit/direct/cpu_launch.h"),

@@ -26,7 +26,11 @@ class LauncherParameter(NamedTuple):
     @property
     def dtype(self) -> str:
         """As NumPy names it. Empty when the type is not a number."""
-        return f"{_KINDS[self.kind]}{8 * self.size}" if self.kind in _KINDS else "bool" * (self.kind == "b")
+        return (
+            f"{_KINDS[self.kind]}{8 * self.size}"
+            if self.kind in _KINDS
+            else ("bool" if self.kind == "b" else "")
+        )
 
 
 class Launcher(NamedTuple):

@@ -127,4 +127,4 @@ def _file_number(path: Path) -> tuple[int, int]:
 
 def _lines(content: bytes) -> list[bytes]:
     *whole, last = content.split(b"\n")
-    return [line + b"\n" for line in whole] + [last] * bool(last)
+    return [line + b"\n" for line in whole] + ([last] if last else [])

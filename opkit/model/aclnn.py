@@ -37,7 +37,7 @@ def aclnn_parameters(base: Signature, version: int = 0, as_tensors: bool = False
     is_resized = any(port.shape_depends_on_compute for port in base.outputs)
     parameters = []
     for port in base.inputs:
-        name = camel_case(port.name) + "Ref" * (port.name in outputs) + _optional(port)
+        name = camel_case(port.name) + ("Ref" if port.name in outputs else "") + _optional(port)
         if port.value_depend and not as_tensors:
             c_type = _ARRAY_TYPES.get(port.dtypes[0] if port.dtypes else "", "const aclIntArray *")
         else:
@@ -45,7 +45,7 @@ def aclnn_parameters(base: Signature, version: int = 0, as_tensors: bool = False
         parameters.append(Parameter(c_type, name, "input", port))
     for attribute in base.attributes:
         is_nullable = not attribute.required and attribute.type not in ("int", "bool", "float")
-        name = camel_case(attribute.name) + "Optional" * is_nullable
+        name = camel_case(attribute.name) + ("Optional" if is_nullable else "")
         parameters.append(Parameter(_ATTRIBUTE_TYPES.get(attribute.type, ""), name, "attribute", attribute))
     for port in base.outputs:
         if port.name in inputs:
@@ -79,15 +79,15 @@ def aclnn_functions(base: Signature, prefix: str = "aclnn") -> dict[str, tuple[P
 
 
 def _optional(port: Port) -> str:
-    return "Optional" * (port.param_type == "optional")
+    return "Optional" if port.param_type == "optional" else ""
 
 
 def _tensor_type(port: Port, name: str, is_resized: bool) -> str:
     if port.scalar:
         return "const aclScalarList *" if port.scalar == "list" else "const aclScalar *"
     if port.param_type == "dynamic":
-        return "const " * (not name.endswith("Ref")) + "aclTensorList *"
-    return "const " * (not name.endswith("Ref") and not is_resized) + "aclTensor *"
+        return ("const " if not name.endswith("Ref") else "") + "aclTensorList *"
+    return ("const " if not name.endswith("Ref") and not is_resized else "") + "aclTensor *"
 
 
 def generated_headers(base: Signature, aclnn_type: str) -> list[str]:

@@ -231,7 +231,7 @@ def _output_obstacle(kernel: Kernel) -> NoKey | None:
         field = tensor and _unkeyed_field(tensor.fields)
         if tensor and field:
             reason = f"the output `{tensor.name}` has a `{field}` that keys cannot hold"
-            return NoKey(reason, ("outputs", index, *[0] * tensor.is_list, field))
+            return NoKey(reason, ("outputs", index, *([0] if tensor.is_list else []), field))
     return None
 
 

@@ -40,10 +40,10 @@ def _port(port: Port) -> dict[str, str]:
         "unknownshape_format": ",".join(port.unknown_shape_formats),
         "shape": "all",
         "paramType": port.param_type,
-        "virtual": "true" * port.virtual,
+        "virtual": ("true" if port.virtual else ""),
         "valueDepend": port.value_depend,
         "initValue": port.init_value,
-        "outputShapeDependOnCompute": "true" * port.shape_depends_on_compute,
+        "outputShapeDependOnCompute": ("true" if port.shape_depends_on_compute else ""),
     }
     return {key: value for key, value in fields.items() if value}
 

@@ -146,7 +146,7 @@ def _named(
         operators = [operator for operator in operators if id(operator) in in_categories]
         if not operators:
             raise UsageError(f"{name} is not in the category {' or '.join(selection.categories)}")
-    for area in [EXPERIMENTAL] * selection.experimental + ["", EXAMPLES, SCRIPTS]:
+    for area in ([EXPERIMENTAL] if selection.experimental else []) + ["", EXAMPLES, SCRIPTS]:
         if in_area := [operator for operator in operators if operator.folder.area == area]:
             return in_area
     raise UsageError(f"{name} is in {EXPERIMENTAL}/", "Add --experimental.")

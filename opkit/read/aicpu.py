@@ -111,7 +111,7 @@ def _described(operator: OperatorBuilder) -> Description:
             fields = {"name": port.name}
             if port.dtypes.values:
                 fields["type"] = ",".join(DTYPES[name].enumerator for name in port.dtypes.values)
-            description[f"{'dynamic_' * (port.param_type == 'dynamic')}{side}{index}"] = fields
+            description[f"{'dynamic_' if port.param_type == 'dynamic' else ''}{side}{index}"] = fields
             if port.formats.mode == "rows":
                 description.setdefault(f"{side}{index}", {})["format"] = ",".join(port.formats.values)
     description["opInfo"] = dict(DEFAULT_OP_INFO)

@@ -24,7 +24,7 @@ def direct_kernels(start: Path, root: Path) -> list[DirectKernel]:
             if name.endswith(".asc")
         ]
     else:
-        sources = [start] * (start.suffix == ".asc")
+        sources = [start] if start.suffix == ".asc" else []
     kernels = (
         DirectKernel(path.stem, path.parent / "tests" / f"test_{path.stem}.py") for path in sorted(sources)
     )

@@ -126,7 +126,8 @@ def walk_tree(
             if name.startswith(".") or entry.path in skipped:
                 continue
             if not entry.is_symlink():
-                pending += [(entry.path, depth + 1)] * entry.is_dir()
+                if entry.is_dir():
+                    pending.append((entry.path, depth + 1))
             elif fs.isdir(entry.path) and not Path(fs.realpath(root)).is_relative_to(fs.realpath(entry.path)):
                 links.append((entry.path, depth + 1))
 

@@ -177,11 +177,13 @@ class Project:
                 if _plain(name) in (_plain(definition_stem(path) or path.stem), _plain(path.parent.name))
             }
             errors = self.read_errors(folders)
-            if errors := [error for error in errors if error in files] or errors * (folders is likely):
+            if errors := [error for error in errors if error in files] or (
+                errors if folders is likely else []
+            ):
                 raise FindingsError(f"{name} cannot be read", errors)
         names = [operator.name for operator in operators]
         hint = did_you_mean(name, names) or did_you_mean(name, [operator.op_type for operator in operators])
-        if unread := self.read_errors(self.folders) * (not hint):
+        if unread := (self.read_errors(self.folders) if not hint else []):
             hint = f"It may be in {unread[0].location}, which cannot be read: {unread[0].message}"
         if not hint and names:
             hint = (

@@ -33,7 +33,7 @@ class RepositoryTables:
             "compile_options": tuple(
                 map(str, options.get(unit, ()) if isinstance(options, dict) else options)
             ),
-            "impl_mode": ",".join(modes) + ",optional" * (default in modes),
+            "impl_mode": ",".join(modes) + (",optional" if default in modes else ""),
         }
 
     @cached_property

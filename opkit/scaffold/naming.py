@@ -74,7 +74,7 @@ def check_parameter_names(signature: Signature) -> None:
     seen: dict[str, str] = {}
     for parameter in parameters:
         # Kernel macros are upper case and aclnn parameters camel case: neither case nor `_` counts.
-        key = parameter.name.replace("_", "").lower() + "ref" * (id(parameter) in in_place)
+        key = parameter.name.replace("_", "").lower() + ("ref" if id(parameter) in in_place else "")
         if key in seen:
             hint = "Rename one. Only an input and its in-place output may share a name."
             raise refusal(parameter.location, f"the name {parameter.name!r} clashes with {seen[key]}", hint)

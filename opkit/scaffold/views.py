@@ -60,7 +60,7 @@ class TensorView:
     def __init__(self, port: Port, index: int, is_input: bool, in_place: bool, macro: str) -> None:
         self.port, self.index, self.is_input, self.in_place = port, index, is_input, in_place
         self.name, self.kind, self.dtypes, self.macro = port.name, port.param_type, port.dtypes, macro
-        self.id = camel_case(port.name) + "Ref" * (in_place and not is_input)
+        self.id = camel_case(port.name) + ("Ref" if in_place and not is_input else "")
         self.python = port.name
         self.type = _BYTE_VIEW
         self.as_bytes = True
@@ -68,13 +68,13 @@ class TensorView:
 
     def declaration(self, owner: str) -> str:
         # A kernel walks memory in order, so aclnn has to gather a strided view for it first.
-        contiguous = "\n            .AutoContiguous()" * (self.is_input and not self.in_place)
+        contiguous = "\n            .AutoContiguous()" if self.is_input and not self.in_place else ""
         return f"{port_declaration(self.port, owner, is_input=self.is_input)}{contiguous};"
 
     @property
     def description(self) -> str:
         kind = "" if self.kind == "required" else f"{self.kind} "
-        return kind + ("input" if self.is_input else "output") + ", in place" * self.in_place
+        return kind + ("input" if self.is_input else "output") + (", in place" if self.in_place else "")
 
     @property
     def combinations(self) -> str:
@@ -206,7 +206,7 @@ class OperatorView:
         if tensor.kind == "dynamic":
             return f"context->GetDynamicInputDataType({tensor.index}, 0)"
         shifts = any(earlier.kind != "required" for earlier in self.inputs[: tensor.index])
-        return f"context->Get{'Required' * shifts}InputDataType({tensor.index})"
+        return f"context->Get{'Required' if shifts else ''}InputDataType({tensor.index})"
 
     def _assign_types(self) -> dict[str, str]:
         """Tensors whose dtypes agree in every row share a type. An optional tensor may have no macro."""

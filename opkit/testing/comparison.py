@@ -110,7 +110,9 @@ def _where(got: Array, wanted: Array, wrong: Array, inputs: Mapping[str, Array])
         f"{first}" if first == last else f"{first}..{last}"
         for first, last in zip(firsts[:8], lasts[:8], strict=True)
     ]
-    lines = [f"flat indexes: {', '.join(runs)}" + f" and {len(firsts) - 8} more runs" * (len(firsts) > 8)]
+    lines = [
+        f"flat indexes: {', '.join(runs)}" + (f" and {len(firsts) - 8} more runs" if len(firsts) > 8 else "")
+    ]
     errors = np.abs(got.ravel()[flat].astype(np.complex128) - wanted.ravel()[flat])
     for place in flat[np.argsort(-np.nan_to_num(errors, nan=np.inf), kind="stable")[:_SHOWN]]:
         index = np.unravel_index(place, got.shape)

@@ -51,7 +51,7 @@ def select_suites(
     if not by_unit and not direct_units:
         raise OpkitError("there is nothing to test")
     return [
-        UnitSuite(unit, by_unit.get(unit, []), direct * (unit in direct_units))
+        UnitSuite(unit, by_unit.get(unit, []), (direct if unit in direct_units else []))
         for unit in dict.fromkeys([*by_unit, *direct_units])
     ]
 
@@ -102,7 +102,7 @@ def _all_tested(project: Project, direct: list[Path], note: Note) -> list[_Teste
     if untested := sum(
         folder not in tested and bool(host_sources(folder.path)) for folder in project.folders
     ):
-        note(f"left out {untested} operator folder{'s' * (untested > 1)} with no test file")
+        note(f"left out {untested} operator folder{'s' if untested > 1 else ''} with no test file")
     return [pair for pair in found if pair[1]]
 
 

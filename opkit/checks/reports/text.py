@@ -42,7 +42,8 @@ class _Renderer:
         places += [(location, label, "-", _FRAME) for location, label in diagnostic.related]
         margin = " " * max(len(str(location.line)) for location, *_ in places)
         title = self._paint(f"{diagnostic.severity.value}[{diagnostic.rule}]", colour)
-        yield f"{title}{' [*]' * diagnostic.fixable}: {self._paint(printable(diagnostic.message), _BOLD)}"
+        fixable = " [*]" if diagnostic.fixable else ""
+        yield f"{title}{fixable}: {self._paint(printable(diagnostic.message), _BOLD)}"
         for location, label, mark, mark_colour in places:
             text, start, length = self._excerpt(location, self._width - len(margin) - 4)
             yield f"{margin}{self._paint('-->', _FRAME)} {printable(str(location))}"

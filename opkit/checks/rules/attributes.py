@@ -83,8 +83,7 @@ def attr_order(file: BinaryFile) -> Iterator[Breach]:
                 (*moved.keys, "name"),
                 "attributes are out of order, "
                 f"so the value of `{moved.name}` goes to `{moved.attribute.name}`"
-                + " and the compile fails"
-                * fails,
+                + (" and the compile fails" if fails else ""),
                 f"Write them in the order {name_list(order)}.",
                 ((moved.attribute.location, "the definition"),),
                 severity=ERROR if fails else WARNING,
@@ -163,7 +162,7 @@ def _is_reordered(bindings: Sequence[_Binding]) -> bool:
 
 
 def _attributes(names: Sequence[str]) -> str:
-    return f"attribute{'s' * (len(names) > 1)} " + ", ".join(f"`{name}`" for name in names)
+    return f"attribute{'s' if len(names) > 1 else ''} " + ", ".join(f"`{name}`" for name in names)
 
 
 def _reorder(keys: Keys, order: list[str], draft: JsonDraft) -> None:

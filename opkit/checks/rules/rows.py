@@ -30,7 +30,7 @@ def def_dtype_uncovered(file: BinaryFile) -> Iterator[Breach]:
     missing = list(dict.fromkeys(coverage.dtypes_of_row(signature, row) for row in rows))
     if missing:
         ports = [signature.ports[position] for position in coverage.compared]
-        more = f" and {len(missing) - 1} more" * (len(missing) > 1)
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         yield Breach(
             ("op_list",),
             f"no entry builds the declared dtypes {_combination(ports, missing[0])}{more}, "

@@ -151,13 +151,13 @@ class Compiler:
         command = [
             self.path,
             *dialect.flags,
-            *["--coverage"] * self.coverage,
+            *(["--coverage"] if self.coverage else []),
             *arguments,
             "-c",
             "-o",
             f"{stem}.o",
         ]
-        outputs = [f"{stem}.o", *[f"{stem}.gcno"] * self.coverage]
+        outputs = [f"{stem}.o", *([f"{stem}.gcno"] if self.coverage else [])]
         return Action(
             f"compile {name}",
             command,

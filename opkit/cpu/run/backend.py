@@ -109,7 +109,7 @@ class CpuBackend:
     def _built_key(self, variant: Kernel, tiling: Tiling, host: HostRun) -> int:
         keys = self.program.tiling_keys(variant)
         if keys and tiling.key not in keys:
-            known = ", ".join(map(str, sorted(keys)[:32])) + ", ..." * (len(keys) > 32)
+            known = ", ".join(map(str, sorted(keys)[:32])) + (", ..." if len(keys) > 32 else "")
             message = f"tiling chose the key {tiling.key}, and the kernel is built only for {known}"
             raise host.failure(
                 replace(tiling.decided_at, rule="tiling-key", severity=Severity.ERROR, message=message)

@@ -84,7 +84,7 @@ def unpack(path: Path, destination: Path) -> list[Path]:
 
 def _require_vendors(path: Path, vendors: list[Path]) -> list[Path]:
     if not vendors:
-        hint = "Give a .run file, a wheel, or the folder of an installation." * path.is_dir()
+        hint = "Give a .run file, a wheel, or the folder of an installation." if path.is_dir() else ""
         raise OpkitError(f"{display_path(path)} holds no vendor of custom operators", hint)
     return vendors
 

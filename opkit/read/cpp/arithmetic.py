@@ -55,7 +55,7 @@ def number_literal(text: str) -> Number:
     if match := _INTEGER.fullmatch(text):
         digits, suffix = match.groups()
         value = int(digits, 8 if digits[0] == "0" and digits.isdigit() else 0)
-        for type in (INT, UINT, LONG, SIZE)[2 * ("l" in suffix) :]:
+        for type in (INT, UINT, LONG, SIZE)[(2 if "l" in suffix else 0) :]:
             allowed = "u" not in suffix if type.arguments[1] else "u" in suffix or digits[0] == "0"
             if allowed and _wrap(value, type) == value:
                 return Number(value, type)

@@ -190,7 +190,7 @@ def _prepare(
         frame.names[text_of(declared_name(pack.declarator) or pack.type)] = Pack([])
         frame.names[text_of(pack.type)] = AUTO
         parameters += [pack] * (len(arguments) - len(parameters))
-    machine.spend(10 + 3 * len(parameters) + 15 * bool(function.template))
+    machine.spend(10 + 3 * len(parameters) + (15 if function.template else 0))
     if len(arguments) > len(parameters) or not all(item.default for item in parameters[len(arguments) :]):
         return None
 

@@ -168,7 +168,7 @@ class Macros:
 
 
 def _stringify(tokens: list[Token]) -> bytes:
-    text = b"".join(b" " * token.is_spaced + token.text for token in tokens).strip()
+    text = b"".join((b" " if token.is_spaced else b"") + token.text for token in tokens).strip()
     return b'"' + text.replace(b"\\", b"\\\\").replace(b'"', b'\\"') + b'"'
 
 

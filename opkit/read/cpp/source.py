@@ -66,7 +66,7 @@ class Source:
     def locate(self, offset: int) -> Location:
         offset += self.shift
         span = self.spans[max(bisect_right(self.spans, offset, key=lambda span: span.start) - 1, 0)]
-        return locate(*span.file, span.offset + max(offset - span.start, 0) * span.is_copy)
+        return locate(*span.file, span.offset + (max(offset - span.start, 0) if span.is_copy else 0))
 
     def syntax_error(self, offset: int) -> ReadError:
         line_end = self.text.find(b"\n", offset) % (len(self.text) + 1)

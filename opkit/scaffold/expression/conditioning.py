@@ -129,7 +129,7 @@ def _error(steps: Mapping[int, Step], roots: list[int], point: Mapping[str, floa
         else:
             function, operands = PRIMITIVES[step.operation], [values[operand] for operand in step.operands]
             values[number] = function(*operands)
-            for place in range(2 * (step.operation in SELECTIONS), len(operands)):
+            for place in range((2 if step.operation in SELECTIONS else 0), len(operands)):
                 moved = [*operands]
                 moved[place] += errors[step.operands[place]]
                 carried += abs(function(*moved) - values[number])

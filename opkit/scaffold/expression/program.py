@@ -47,7 +47,8 @@ class FormulaProgram:
         self._numbers: dict[Step, int] = {}
         for target, value in self.statements:
             self.assigned[target] = self._lower(value, None)
-            self.unread += [target] * (target not in self.unread)
+            if target not in self.unread:
+                self.unread.append(target)
 
     def needed(self, roots: list[int]) -> list[int]:
         """The steps that the roots depend on, in order."""
@@ -128,7 +129,8 @@ class FormulaProgram:
             return self.assigned[name]
         if name == "pi":
             return self._constant(math.pi)
-        self.free_names += [name] * (name not in self.free_names)
+        if name not in self.free_names:
+            self.free_names.append(name)
         return self._number(Step("name", name=name))
 
     def _call(self, node: ast.Call, arguments: Mapping[str, int] | None) -> int:

@@ -103,7 +103,7 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
     ]
     return {
         "summary": f"Computes `{'; '.join(statements)}` element by element, on tensors of one shape."
-        + " 8-bit results saturate." * bool(integer_outputs & set(_BYTES)),
+        + (" 8-bit results saturate." if integer_outputs & set(_BYTES) else ""),
         "statements": statements,
         "instructions": emitter.lines,
         "temporaries": emitter.temporaries,
@@ -181,8 +181,12 @@ def _memory(
 ) -> dict[str, Any]:
     uses_mask, uses_library = bool(operations & SELECTIONS), bool(operations & LIBRARY.keys())
     # Select keeps the last 8 KiB for itself, and the library calls it. The mask takes under 2 KiB.
-    reserved = 8 * (uses_mask or uses_library) + 2 * uses_mask + 32 * uses_library
-    owners = ["Select's own area"] + ["the mask"] * uses_mask + ["the math library"] * uses_library
+    reserved = (8 if uses_mask or uses_library else 0) + (2 if uses_mask else 0) + (32 if uses_library else 0)
+    owners = (
+        ["Select's own area"]
+        + (["the mask"] if uses_mask else [])
+        + (["the math library"] if uses_library else [])
+    )
     wide = "int64_t" if "int64" in dtypes else "float"
     queued = max(len(op.inputs), len(op.outputs))
     needed = _GRANULE * (work_tiles + 2 * len(op.tensors) + 1) * (8 if "int64" in dtypes else 4)
@@ -193,7 +197,7 @@ def _memory(
         "buffers": 2 if all(2 * queued <= queued_tiles(unit) for unit in op.units) else 1,
         "work_tiles": work_tiles,
         "work_bytes": f"WORK_TILES * sizeof({wide})"
-        + " + sizeof(uint16_t)" * (not dtypes.isdisjoint(_BYTES)),
+        + (" + sizeof(uint16_t)" if not dtypes.isdisjoint(_BYTES) else ""),
         "uses_mask": uses_mask,
         "uses_library": uses_library,
         "reserved": (f"{reserved} * 1024", f"Kept free for {', '.join(owners)}.") if reserved else None,

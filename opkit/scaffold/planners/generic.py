@@ -69,7 +69,7 @@ def _input(tensor: TensorView, what: str, item: object, op: OperatorView) -> str
     if tensor.kind == "dynamic":
         return f"context->GetDynamicInput{what}({tensor.index}, {item})"
     shifts = any(other.kind != "required" for other in op.inputs[: tensor.index + 1])
-    return f"context->Get{tensor.kind.capitalize() * shifts}Input{what}({tensor.index})"
+    return f"context->Get{tensor.kind.capitalize() if shifts else ''}Input{what}({tensor.index})"
 
 
 def _length(tensor: TensorView, item: object, op: OperatorView) -> str:
@@ -89,7 +89,7 @@ def _zeros(output: TensorView, source: TensorView | None, op: OperatorView) -> s
     elif source.kind == "optional":
         one = f"(None if {source.python} is None else {zeros}({source.python}.shape))"
     else:
-        one = f"{zeros}({source.python}{'[0]' * (source.kind == 'dynamic')}.shape)"
+        one = f"{zeros}({source.python}{'[0]' if source.kind == 'dynamic' else ''}.shape)"
     return f"[{one}]" if output.kind == "dynamic" else one
 
 
