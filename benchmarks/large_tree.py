@@ -16,7 +16,9 @@ def multiply(source: Path, target: Path, times: int) -> None:
     unneeded = shutil.ignore_patterns(".git", "docs", "tests")
     shutil.copytree(source, target, ignore=unneeded)
     project = open_project(target)
-    for operator in [operator for folder in project.folders for operator in project.read(folder).operators]:
+    for operator in [
+        operator for folder in project.folders for operator in project.read(folder).core_operators
+    ]:
         for letter in "bcdefghijklmnopqrstuvwxyz"[: times - 1]:
             _copy(operator, f"copy{letter}")
 

@@ -6,9 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from opkit.api.jit import jit as jit
     from opkit.api.loading import load as load
+    from opkit.api.packaging import package as package
 
 # Imported on first use: every command starts by importing this package, and few need NumPy.
-_EXPORTS = {"jit": "opkit.api.jit", "load": "opkit.api.loading"}
+_EXPORTS = {"jit": "opkit.api.jit", "load": "opkit.api.loading", "package": "opkit.api.packaging"}
 
 
 def __getattr__(name: str) -> object:

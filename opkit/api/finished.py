@@ -21,7 +21,6 @@ from opkit.actions.results import Results
 from opkit.model.resources import PACKAGE
 from opkit.packaging.format.files import atomic_write
 from opkit.packaging.format.manifest import Manifest, parse_manifest
-from opkit.packaging.toolchain import Toolchain
 from opkit.plan.records import Plan
 
 
@@ -33,10 +32,10 @@ class Finished(NamedTuple):
 
 
 class FinishedPackages:
-    def __init__(self, plans: Sequence[Plan], toolchain: Toolchain, settings: object) -> None:
-        """Serves a toolchain with an `identity`, which reads only the plan's files and opkit's."""
+    def __init__(self, plans: Sequence[Plan], identity: str, settings: object) -> None:
+        """`identity` is the toolchain's. Without one, nothing is recalled or remembered."""
         self._plans = plans
-        self._identity: str = getattr(toolchain, "identity", "")
+        self._identity = identity
         self._settings = repr(settings), os.environ.get("SOURCE_DATE_EPOCH")
         self._key = self._identity and self._measure()
 

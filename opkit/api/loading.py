@@ -16,7 +16,8 @@ from opkit.cpu.run.aicpu import AicpuBackend
 from opkit.cpu.run.backend import CpuBackend
 from opkit.cpu.run.programs import PackageProgram, Program, SourceProgram
 from opkit.model.definition import Signature
-from opkit.model.units import AICPU_UNIT, DEFAULT_UNIT, unit_name
+from opkit.model.operator_kinds import OperatorKind
+from opkit.model.units import DEFAULT_UNIT, unit_name
 from opkit.npu.names import device_index
 from opkit.packaging.format.layout import MANIFEST
 from opkit.plan.single import Origin
@@ -95,7 +96,7 @@ def load(
 
         return LoadedOperator(npu_backend(Path(path), op, index, settings, open_program))
     program = open_program(Path(path), op, settings)
-    if isinstance(program, SourceProgram) and program.operator.unit == AICPU_UNIT:
+    if isinstance(program, SourceProgram) and program.operator.kind is OperatorKind.AI_CPU:
         return LoadedOperator(AicpuBackend(program, settings))
     return LoadedOperator(CpuBackend(program, settings))
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from opkit.call.binding import Array, Call
-from opkit.call.findings import Finding
 from opkit.model.definition import Signature
+from opkit.model.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)
 class Outcome:
     tensors: Sequence[Sequence[Array]]
     """Those of each output: none when it is absent, any number when it is dynamic."""
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Diagnostic] = ()
     row: int | None = None
     """The row of the signature whose kernel ran."""
 

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from opkit.call.findings import Finding, OperatorError, OperatorWarning
-from opkit.model.diagnostics import Severity
+from opkit.call.findings import OperatorError, OperatorWarning
+from opkit.model.diagnostics import NOWHERE, Diagnostic, Severity
 
 
 @dataclass
@@ -15,7 +15,7 @@ class Observation:
     """One call of an operator or of a launcher."""
 
     name: str
-    findings: Sequence[Finding] = ()
+    findings: Sequence[Diagnostic] = ()
     rows: Sequence[str] = ()
     """All the dtype rows that the operator declares."""
     row: str = ""
@@ -23,7 +23,7 @@ class Observation:
     is_judged: bool = field(default=False, init=False)
     """Whether the caller has been given the findings to decide on."""
 
-    def of(self, severity: Severity) -> list[Finding]:
+    def of(self, severity: Severity) -> list[Diagnostic]:
         return [finding for finding in self.findings if finding.severity is severity]
 
 
@@ -36,7 +36,7 @@ class Observed:
     last_call = Observation("")
 
     @property
-    def findings(self) -> tuple[Finding, ...]:
+    def findings(self) -> tuple[Diagnostic, ...]:
         """All that the last call found, notes included. A test that reads them judges them itself."""
         self.last_call.is_judged = True
         return tuple(self.last_call.findings)
@@ -55,7 +55,7 @@ class Observed:
         call.is_judged = was_judged
 
 
-def allowing(rules: Collection[str], findings: Sequence[Finding]) -> list[Finding]:
+def allowing(rules: Collection[str], findings: Sequence[Diagnostic]) -> list[Diagnostic]:
     """The findings, with the warnings of these rules as notes."""
     return [
         replace(finding, severity=Severity.NOTE)
@@ -78,8 +78,8 @@ def require_no_warnings(calls: Sequence[Observation]) -> None:
         )
 
 
-def _warn(finding: Finding) -> None:
-    text = str(replace(finding, path=None)).removeprefix("warning")
+def _warn(finding: Diagnostic) -> None:
+    text = str(replace(finding, location=NOWHERE)).removeprefix("warning")
     if finding.path:
         warnings.warn_explicit(text, OperatorWarning, str(finding.path), finding.line)
     else:

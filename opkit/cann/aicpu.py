@@ -47,14 +47,14 @@ _ARCHIVES = (
 
 def aicpu_tree(plan: Plan, toolkit: Toolkit, options: BuildOptions) -> dict[str, Input]:
     """By name in the vendor tree."""
-    if not plan.aicpu.libraries:
+    if not plan.aicpu_libraries:
         return {}
     compiler = _Compiler(plan, toolkit, options)
     return {
-        layout.AICPU_CONFIG: plan.aicpu.descriptions.encode(),
+        layout.AICPU_CONFIG: plan.aicpu_descriptions.encode(),
         **{
             f"{layout.AICPU_LIBRARIES}/{item.name}": compiler.link(item).output()
-            for item in plan.aicpu.libraries
+            for item in plan.aicpu_libraries
         },
     }
 

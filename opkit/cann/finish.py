@@ -18,6 +18,7 @@ from opkit.packaging.format import layout
 from opkit.packaging.format.package import Package, write_tree
 from opkit.packaging.install import installer
 from opkit.packaging.install.operations import InstallOptions
+from opkit.packaging.pipeline import build_packages
 from opkit.plan.records import HOST_ROOT
 
 
@@ -34,7 +35,7 @@ def finish(source_tree: Path, work: Path, options: InstallOptions) -> Package:
         print(f"Building with {toolchain.description}", file=sys.stderr)
     with Builder(jobs=options.jobs or 0, on_progress=None if options.quiet else print_progress) as builder:
         try:
-            package = toolchain.assemble(builder.run(toolchain.targets))
+            ((package, _),) = build_packages([toolchain], builder)
         except BuildError as error:
             raise OpkitError(_as_in_the_project(error.message, source_tree, plan.vendor)) from None
         # Once the builder is closed, another build may prune the cache.

@@ -7,6 +7,7 @@ from posixpath import basename
 
 from opkit.actions.graph import Input
 from opkit.cann.generation import Generated
+from opkit.model.operator_kinds import OperatorKind
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content
 from opkit.plan.records import Plan, PlannedOperator
@@ -19,7 +20,7 @@ def shipped_headers(plan: Plan, operators: Iterable[tuple[PlannedOperator, Gener
     """By name in the vendor tree."""
     headers: dict[str, Input] = {
         f"{folder}/{basename(name)}": plan.files[name]
-        for own in (operator.sources for operator in plan.aicpu.operators)
+        for own in (operator.sources for operator in plan.of_kind(OperatorKind.AI_CPU))
         for folder, names in (
             (layout.PROTO_HEADERS, own.graph_headers),
             (layout.API_HEADERS, own.api_headers),

@@ -100,7 +100,7 @@ class KernelTiling:
     def _by_folder(self) -> dict[str, list[tuple[str, PlannedOperator]]]:
         pairs = (
             (name, op)
-            for op in self._plan.operators
+            for op in self._plan.core_operators
             for name in op.sources.tiling
             if name not in op.sources.definitions
         )

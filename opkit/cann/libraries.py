@@ -16,6 +16,7 @@ from opkit.cann.linker import HostLibrary, HostLinker
 from opkit.cann.mentions import Mentions
 from opkit.cann.toolkit import Toolkit
 from opkit.model.cann_folders import host_architecture
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.targets import SourceRole
 from opkit.packaging.format import layout
 from opkit.packaging.toolchain import BuildOptions
@@ -39,10 +40,10 @@ class HostLibraries:
         self.for_kernels = KernelTiling(plan, toolkit, native, self._mentions)
         self.generated = {
             key: generate(variants, native, toolkit)
-            for key, variants in grouped(plan.operators, _definition_key).items()
+            for key, variants in grouped(plan.core_operators, _definition_key).items()
         }
         self._operators = [
-            variants[0] for variants in grouped(plan.operators, lambda op: op.op_type).values()
+            variants[0] for variants in grouped(plan.core_operators, lambda op: op.op_type).values()
         ]
         self._definitions = set(self._sources(lambda part: part.definitions))
         self._tiling = self._sources(lambda part: part.tiling)
@@ -67,11 +68,7 @@ class HostLibraries:
         return tree
 
     def _sources(self, role: Callable[[HostSources], Iterable[str]]) -> list[str]:
-        parts = (
-            part
-            for op in self._plan.operators + self._plan.aicpu.operators
-            for part in (op.sources, op.support)
-        )
+        parts = (part for op in self._plan.operators for part in (op.sources, op.support))
         return sorted({name for part in parts for name in role(part)})
 
     def _generated(self, operator: PlannedOperator) -> Generated:
@@ -104,7 +101,7 @@ class HostLibraries:
     def _proto_objects(self) -> list[Action]:
         graph = self._sources(lambda part: part.graph)
         objects = []
-        for operator in self._plan.aicpu.operators:
+        for operator in self._plan.of_kind(OperatorKind.AI_CPU):
             graph += operator.sources.graph_headers
         for operator in self._operators:
             # A prototype written by hand replaces the generated one, as upstream.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from opkit.model.cpp_text import code_of
 from opkit.plan.records import Plan
 
 ANY_TYPE = "*"
@@ -14,7 +15,6 @@ _API_HEADER = re.compile(rb"aclnn\w+\.h")
 _CLASS_MACRO = b"REGISTER_TILING_DATA_CLASS"
 _CLASS_OWNER = re.compile(_CLASS_MACRO + rb"(?:\s*\(\s*(\w+)\s*,)?")
 _DEFINE = re.compile(rb"^[ \t]*#[ \t]*define\b.*", re.MULTILINE)
-_LITERAL_OR_COMMENT = re.compile(rb"\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])'|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE_OR_PARSE = re.compile(
     rb"^[ \t]*#[ \t]*(\w*).*|\bIMPL_OP(?:_OPTILING)?\s*\(\s*(\w+)\s*\)[^;#]*\.\s*TilingParse\b", re.MULTILINE
 )
@@ -86,7 +86,7 @@ def _class_owners(text: bytes) -> frozenset[str]:
 
 def _parsed_types(text: bytes) -> set[str]:
     op_types, depth = set(), 0
-    for directive, op_type in _DIRECTIVE_OR_PARSE.findall(_LITERAL_OR_COMMENT.sub(b" ", text)):
+    for directive, op_type in _DIRECTIVE_OR_PARSE.findall(code_of(text)):
         if directive.startswith(b"if"):
             depth += 1
         elif directive == b"endif":

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from opkit.actions.graph import Action, Input, Output
 from opkit.actions.results import Results
@@ -22,14 +24,15 @@ from opkit.packaging.format.indexes import kernel_files
 from opkit.packaging.format.manifest import Manifest, PackageKind, manifest_of
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
-from opkit.packaging.toolchain import BuildOptions
+from opkit.packaging.toolchain import COMPILER, BuildOptions, Toolchain
 from opkit.plan.records import Plan, PlannedOperator
 
 
-class CannToolchain:
+class CannToolchain(Toolchain):
+    kind = PackageKind.CANN
+
     def __init__(self, plan: Plan, options: BuildOptions) -> None:
-        self._plan = plan
-        self._options = options
+        super().__init__(plan, options)
         self._toolkit = require_toolkit(options.toolkit)
         self._adapters: dict[tuple[str, ...], Action] = {}
         host = HostLibraries(plan, self._toolkit, options)
@@ -38,7 +41,7 @@ class CannToolchain:
         self._tree |= aicpu_tree(plan, self._toolkit, options)
         self._kernels = [
             (operator, action)
-            for operator in plan.operators
+            for operator in plan.core_operators
             for action in kernel_actions(
                 plan,
                 operator,
@@ -49,23 +52,36 @@ class CannToolchain:
             )
         ]
         self.description = f"{self._toolkit.describe()}, with {host.compiler.path}"
-        for line in dict.fromkeys(line for op in plan.operators for line in omissions(op, self._toolkit)):
+        for line in dict.fromkeys(
+            line for op in plan.core_operators for line in omissions(op, self._toolkit)
+        ):
             self.description += f"\n{line}"
-        self.targets = [
+        self._targets = [
             # Each holds opkit's reading of a definition against CANN's.
             *(generated.action for generated in host.generated.values()),
             *(item.action for item in self._tree.values() if isinstance(item, Output)),
             *(action for _, action in self._kernels),
         ]
 
+    @classmethod
+    def works_with(cls, programs: Mapping[str, Path | None]) -> bool:
+        return programs.keys() != {COMPILER} and all(programs.values())
+
+    @classmethod
+    def toolkit_root(cls, options: BuildOptions) -> Path:
+        return require_toolkit(options.toolkit).root
+
+    def targets(self) -> Sequence[Action]:
+        return self._targets
+
     def assemble(self, results: Results) -> Package:
-        plan, toolkit = self._plan, self._toolkit
+        plan, toolkit = self.plan, self._toolkit
         files: dict[str, Content] = {
             name: results[item.action].path(item.name) if isinstance(item, Output) else item
             for name, item in self._tree.items()
         }
         files.update(all_prototypes(files, (name for name in files if isinstance(self._tree[name], Output))))
-        signatures = ((operator.unit, self._shipped(operator.signature)) for operator in plan.operators)
+        signatures = ((operator.unit, self._shipped(operator.signature)) for operator in plan.core_operators)
         files.update(metadata_files(plan.vendor, signatures, toolkit.compiler_version))
         for unit, runs in grouped(self._kernels, lambda run: run[0].unit).items():
             kernels = (
@@ -76,7 +92,9 @@ class CannToolchain:
 
     def _manifest(self, results: Results) -> Manifest:
         """With the kernels that were compiled: options add relocatable ones, and leave others out."""
-        built: dict[tuple[str, str], list[str]] = {(op.op_type, op.unit): [] for op in self._plan.operators}
+        built: dict[tuple[str, str], list[str]] = {
+            (op.op_type, op.unit): [] for op in self.plan.core_operators
+        }
         for operator, action in self._kernels:
             if results[action].outputs:
                 built[operator.op_type, operator.unit].append(kernel_name(action))
@@ -86,8 +104,8 @@ class CannToolchain:
                     f"no kernel of {operator.name} on {operator.unit} has a key that its --tiling_key names",
                     "Mend that option, or remove it.",
                 )
-        toolkit, commit = self._toolkit, self._options.source_commit
-        manifest = manifest_of(self._plan, PackageKind.CANN, self._architecture, toolkit.release, commit)
+        toolkit, commit = self._toolkit, self.options.source_commit
+        manifest = manifest_of(self.plan, self.kind, self._architecture, toolkit.release, commit)
         operators = tuple(
             op._replace(kernels=tuple(built.get((op.op_type, op.unit), op.kernels)))
             for op in manifest.operators
@@ -102,20 +120,20 @@ class CannToolchain:
 
     def _graph_mode_sources(self) -> dict[str, Input]:
         """Graph mode compiles a kernel for the exact shapes when it runs."""
-        plan = self._plan
-        names = plan.closure(operator.kernel_entry for operator in plan.operators)
-        folders = {folder for operator in plan.operators for folder in searched_folders(operator)}
+        plan = self.plan
+        names = plan.closure(operator.kernel_entry for operator in plan.core_operators)
+        folders = {folder for operator in plan.core_operators for folder in searched_folders(operator)}
         empty = (
             folder for folder in sorted(folders) if not any(name.startswith(f"{folder}/") for name in names)
         )
         staged: dict[str, Input] = {**{name: plan.files[name] for name in names}, **folder_markers(empty)}
         tree = {layout.source_file(plan.vendor, name): content for name, content in staged.items()}
-        for op_file, variants in grouped(plan.operators, lambda op: op.signature.op_file).items():
+        for op_file, variants in grouped(plan.core_operators, lambda op: op.signature.op_file).items():
             tree[layout.adapter_file(plan.vendor, op_file)] = self._adapter(variants)
         return tree
 
     def _shipped(self, signature: Signature) -> Signature:
-        if not self._options.binary_only:
+        if not self.options.binary_only:
             return signature
         # Tells graph mode not to look for sources.
         return replace(

@@ -44,7 +44,7 @@ def owner_by_type(project: Project, file: ConfigFile, op_type: str) -> ConfigFil
     if file.folder is None or (file.operator and file.path.name == file.operator.name + BINARY_SUFFIX):
         return file
     contents = project.read(file.folder)
-    owner = next((operator for operator in contents.operators if operator.op_type == op_type), None)
+    owner = next((operator for operator in contents.core_operators if operator.op_type == op_type), None)
     # With a definition unread, the file may well be that one's.
     owner = owner or (None if contents.diagnostics else file.operator)
     is_orphan = not (owner or contents.diagnostics) and os.path.isdir(file.folder.path / "op_kernel")

@@ -27,6 +27,7 @@ from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
 from opkit.model.errors import ReadError, UsageError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, Operator
 from opkit.read.discovery import definition_stem, loose_definitions
 from opkit.read.kernel_settings import kernel_entry
@@ -85,7 +86,7 @@ def check_selected(project: Project, selected: Sequence[tuple[Operator, str]]) -
         operator, unit = job
         found: list[Diagnostic] = []
         used = (operator.binary_json(unit), operator.key_ini(unit))
-        siblings = project.read(operator.folder).operators
+        siblings = project.read(operator.folder).core_operators
         for path in config_files_in(operator.config_folder(unit), depth=0):
             if path in used:
                 found += checker.check_file(ConfigFile(path, operator.folder, operator)).diagnostics
@@ -148,19 +149,19 @@ def _run(job: _Job, request: CheckRequest) -> CheckOutcome:
     found = checker.unless_ignored(list(contents.diagnostics))
     if not any(_concerns_whole_operator(path, folder) for path in paths):
         named = dict.fromkeys(file for path in paths for file in _affected_files(path))
-        files = [describe_file(file, folder, contents.operators) for file in named]
+        files = [describe_file(file, folder, contents.core_operators) for file in named]
         errors = [item for item in found if files and item.severity is Severity.ERROR]
         return _check_files(checker, files, request, CheckOutcome(errors, [], []))
     registrations = []
-    for operator in contents.operators:
+    for operator in contents.core_operators:
         units = tuple(operator.definition.units)
         found += _check_operator(checker, operator, units, request.find_opp())
         registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
-    for operator in contents.aicpu_operators:
+    for operator in contents.of_kind(OperatorKind.AI_CPU):
         units = tuple(operator.definition.units)
         registrations.append(Registration(operator.op_type, operator.definition.location, folder.area, units))
     definitions = {item.location.path for item in registrations} | {item.location.path for item in found}
-    files = config_files_of(folder, contents.operators)
+    files = config_files_of(folder, contents.core_operators)
     return _check_files(checker, files, request, CheckOutcome(found, [], registrations, len(definitions)))
 
 

@@ -10,6 +10,7 @@ from opkit.checks.sync import sync_unit
 from opkit.edits.changes import Change
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import ReadError, UsageError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, Operator
 from opkit.read.parallel import map_jobs
 from opkit.read.project import Project, is_path
@@ -40,12 +41,14 @@ def plan_sync(project: Project, names: Sequence[str], units: Sequence[str], *, p
 def _resolve(project: Project, name: str) -> list[tuple[Folder, str]]:
     if is_path(name):
         return [(folder, "") for folder in project.folders_named(name)]
-    return [(operator.folder, operator.name) for operator in project.operators_named(name)]
+    return [
+        (operator.folder, operator.name) for operator in project.operators_named(name, OperatorKind.AI_CORE)
+    ]
 
 
 def _plan_folder(project: Project, folder: Folder, name: str, units: Sequence[str], prune: bool) -> SyncPlan:
     changes, errors, up_to_date = [], [] if name else project.read_errors([folder]), 0
-    for operator in project.read(folder).operators:
+    for operator in project.read(folder).core_operators:
         for unit in operator.definition.units if name in ("", operator.name) else ():
             try:
                 if not _is_wanted(project, operator, unit, units):

@@ -31,7 +31,7 @@ def misregistered_tiling(subject: OperatorUnits) -> Iterator[Breach]:
         others = _other_types(operator)
         if not others:
             return
-        defined = {other.op_type for other in project.read(operator.folder).all_operators}
+        defined = {other.op_type for other in project.read(operator.folder).operators}
         strays = [name for name in others if name not in defined]
         # The whole project is slow to search, so a mere warning rests on the operator's neighbours.
         scope = project.root if subject.source_severity is ERROR else operator.folder.path.parent

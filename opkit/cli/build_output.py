@@ -6,27 +6,15 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from opkit.actions.report import progress_line, slowest_kernels
-from opkit.actions.results import Result
 from opkit.actions.runner import Progress
+from opkit.api.packaging import WrittenPackage
 from opkit.cli.output import console, count
 from opkit.model.diagnostics import display_path
-from opkit.packaging.format.manifest import Manifest
-from opkit.plan.records import Plan
 
 _SKIPS_SHOWN = 5
-
-
-class Written(NamedTuple):
-    plan: Plan
-    manifest: Manifest
-    paths: Sequence[Path]
-    actions: int
-    results: Sequence[Result]
-    """Empty when the package came from the cache whole."""
 
 
 @contextmanager
@@ -67,9 +55,9 @@ def progress_display(explain: bool) -> Iterator[Callable[[Progress], None]]:
         yield update
 
 
-def print_summary(packages: Sequence[Written], slowest: int | None) -> None:
+def print_summary(packages: Sequence[WrittenPackage], slowest: int | None) -> None:
     """The last lines name the packages."""
-    skipped = list(dict.fromkeys(operator for package in packages for operator in package.plan.skipped))
+    skipped = list(dict.fromkeys(operator for package in packages for operator in package.skipped))
     if len(skipped) > _SKIPS_SHOWN:
         by_unit = Counter(operator.unit for operator in skipped)
         counts = ", ".join(f"{count(number, 'operator')} on {unit}" for unit, number in by_unit.items())
@@ -101,7 +89,7 @@ def print_summary(packages: Sequence[Written], slowest: int | None) -> None:
             print(f"Wrote a {package.manifest.label} with {sizes}: {display_path(path)}")
 
 
-def summary_document(package: Written, slowest: int | None) -> dict[str, Any]:
+def summary_document(package: WrittenPackage, slowest: int | None) -> dict[str, Any]:
     manifest = package.manifest
     ran = [result for result in package.results if result.ran]
     return {
@@ -112,7 +100,7 @@ def summary_document(package: Written, slowest: int | None) -> dict[str, Any]:
         "compute_units": manifest.units,
         "architecture": manifest.architecture,
         "operators": [operator._asdict() for operator in manifest.operators],
-        "skipped": list(map(vars, package.plan.skipped)),
+        "skipped": list(map(vars, package.skipped)),
         "cached": package.actions - len(ran),
         "ran": [{"action": item.action.name, "reason": item.reason, "seconds": item.seconds} for item in ran],
         "slowest_kernels": [

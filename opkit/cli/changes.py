@@ -23,5 +23,9 @@ def describe_change(change: Change, verb: str) -> str:
 def write_changes(root: Path, changes: Sequence[Change], verb: str, stream: TextIO) -> None:
     Changes(root).add(changes).apply()
     # Only now, so that a closed pipe cannot end the work halfway.
+    print_changes(changes, verb, stream)
+
+
+def print_changes(changes: Sequence[Change], verb: str, stream: TextIO) -> None:
     for change in changes:
         print(describe_change(change, "created" if change.old is None else verb), file=stream)

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from opkit.actions.tools import find_compiler
-from opkit.cann.toolkit import find_toolkit
+from opkit.api.checkup import check_this_machine
 from opkit.cli.install import ToolkitOption
 from opkit.cli.options import Format, FormatOption, ProjectOption
 from opkit.cli.output import count, print_json
 from opkit.cli.plain_text import print_lines
-from opkit.model.diagnostics import Severity
-from opkit.model.errors import OpkitError
-from opkit.packaging.doctor.checkup import Checkup, check_environment
+from opkit.packaging.doctor.checkup import Checkup
 from opkit.packaging.doctor.diagnosis import Vendor
-from opkit.packaging.format.verify import Problem
-from opkit.packaging.install.search_path import opp_folder
 
 
 def doctor(
@@ -34,23 +28,16 @@ def doctor(
 
     Example: opkit doctor aclnnAddRelu
     """
-    problems = []
-    found = compiler = None
-    try:
-        found = find_toolkit(toolkit)
-    except OpkitError as error:
-        problems.append(Problem(Severity.ERROR, f"{error.message}. {error.hint}"))
-    try:
-        compiler = Path(find_compiler())
-    except OpkitError as error:
-        problems.append(Problem(Severity.WARNING, f"{error.message}. {error.hint}"))
-    checkup = check_environment(found, compiler, found.opp if found and toolkit else opp_folder(), op)
-    checkup.problems.extend(problems)
+    checkup = check_this_machine(toolkit, op)
 
     if output_format is Format.JSON:
         print_json(checkup.document())
     else:
-        chosen = found.describe() if found else "none found; source CANN's set_env.sh, or pass --toolkit"
+        chosen = (
+            checkup.toolkit.describe()
+            if checkup.toolkit
+            else "none found; source CANN's set_env.sh, or pass --toolkit"
+        )
         print_lines([f"Toolkit: {chosen}", *_lines(checkup, op)])
     if not checkup.healthy:
         raise typer.Exit(1)
@@ -78,7 +65,7 @@ def _lines(checkup: Checkup, op: str) -> Iterator[str]:
             yield from (f"  {place}", f"    for {', '.join(names)}")
     if checkup.problems:
         yield ""
-        yield from (f"{severity.value}: {message}" for severity, message in checkup.problems)
+        yield from (f"{problem.severity.value}: {problem.message}" for problem in checkup.problems)
 
 
 def _vendor_lines(position: int, vendor: Vendor) -> Iterator[str]:
@@ -86,4 +73,4 @@ def _vendor_lines(position: int, vendor: Vendor) -> Iterator[str]:
     if manifest := vendor.manifest:
         op_types = {operator.op_type for operator in manifest.operators}
         yield f"     {manifest.label}, {count(len(op_types), 'operator')}"
-    yield from (f"     {severity.value}: {message}" for severity, message in vendor.problems)
+    yield from (f"     {problem.severity.value}: {problem.message}" for problem in vendor.problems)

@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from opkit.cli.options import Format, FormatOption, ProjectOption, split_commas, user_path
+from opkit.cli.options import Format, FormatOption, ProjectOption, user_path
 from opkit.cli.output import count, print_json
 from opkit.cli.plain_text import print_lines
 from opkit.model.errors import OpkitError, did_you_mean
+from opkit.model.names import split_commas
 from opkit.packaging.doctor.diagnosis import is_named
 from opkit.packaging.doctor.inspection import InspectedOperator, Inspection, inspect_vendor
 from opkit.packaging.doctor.libraries import ElfLibrary, is_library, read_library
@@ -92,7 +93,7 @@ def _vendor_lines(vendor: Inspection, with_combinations: bool) -> Iterator[str]:
         yield ""
         yield from _library_lines(name, library)
     yield ""
-    yield from (f"{severity.value}: {message}" for severity, message in vendor.problems)
+    yield from (f"{problem.severity.value}: {problem.message}" for problem in vendor.problems)
     checked = "all files match the manifest" if manifest.files else "no manifest; indexes and kernels agree"
     totals = f"{count(vendor.operator_count, 'operator')}, {count(vendor.kernel_count, 'kernel')}"
     verdict = checked if vendor.intact else "DAMAGED"

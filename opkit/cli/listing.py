@@ -21,16 +21,16 @@ from opkit.cli.options import (
     OpsOption,
     ProjectOption,
     UnitsOption,
-    split_commas,
-    unit_names,
     user_path,
 )
 from opkit.cli.output import count, print_diagnostics, print_json
 from opkit.cli.tree import Node, print_tree
 from opkit.cli.unused import print_unused, unused_documents
 from opkit.model.diagnostics import Diagnostic
+from opkit.model.names import split_commas
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder
-from opkit.model.units import AICPU_UNIT
+from opkit.model.units import AICPU_UNIT, unit_names
 from opkit.plan.accounting import Unused
 from opkit.plan.overview import overview
 from opkit.plan.selection import Selection
@@ -71,9 +71,10 @@ def list_operators(
     by_folder: dict[Folder, list[Unused]] = {}
     for item in unused:
         by_folder.setdefault(item.folder, []).append(item)
-    entries = surveyed.aicpu + surveyed.entries
+    on_cpu = surveyed.of_kind(OperatorKind.AI_CPU)
+    entries = on_cpu + surveyed.of_kind(OperatorKind.AI_CORE)
     rows = [_row(project, entry, by_folder.get(entry.operator.folder, ())) for entry in entries]
-    shown = [*surveyed.units, *([AICPU_UNIT] if surveyed.aicpu or not surveyed.units else [])]
+    shown = [*surveyed.units, *([AICPU_UNIT] if on_cpu or not surveyed.units else [])]
     rows += (
         _unreadable_row(project, *fault, unit)
         for unit in surveyed.units or shown
@@ -99,7 +100,7 @@ def _row(project: Project, entry: Entry, unused: Sequence[Unused]) -> Row:
         "op_type": operator.op_type,
         "category": operator.folder.full_category,
         "compute_unit": entry.unit,
-        "kernels": int(not entry.skipped) if entry.unit == AICPU_UNIT else len(entry.kernels),
+        "kernels": int(not entry.skipped) if operator.kind is OperatorKind.AI_CPU else len(entry.kernels),
         "extensions": [
             str(path.relative_to(project.root) if path.is_relative_to(project.root) else path)
             for path in operator.extensions

@@ -8,10 +8,12 @@ from typing import Annotated
 
 import typer
 
-from opkit.cli.options import DryRunOption, ProjectOption, UnitsOption, split_commas, unit_names, user_path
+from opkit.cli.options import DryRunOption, ProjectOption, UnitsOption, user_path
 from opkit.cli.scaffolding import OpTypeOption, carry_out, changing
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import UsageError
+from opkit.model.names import split_commas
+from opkit.model.units import unit_names
 
 
 def new(

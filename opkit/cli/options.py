@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from opkit.model.units import UNITS, unit_name
+from opkit.model.units import UNITS
 
 
 class Format(str, Enum):
@@ -70,16 +69,6 @@ ExtensionsOption = Annotated[
     ),
 ]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and do nothing.")]
-
-
-def split_commas(values: Iterable[str] | None) -> tuple[str, ...]:
-    """The items of an option that may be repeated and may hold commas, each once."""
-    items = (item.strip() for value in values or () for item in value.replace(";", ",").split(","))
-    return tuple(dict.fromkeys(filter(None, items)))
-
-
-def unit_names(values: Iterable[str] | None, *, aicpu: bool = False) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(unit_name(value, aicpu=aicpu) for value in split_commas(values)))
 
 
 def user_path(path: Path, directory: Path | None) -> Path:

@@ -36,7 +36,7 @@ def print_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
 
 def print_error(error: OpkitError) -> None:
     if isinstance(error, FindingsError):
-        print_diagnostics(error.diagnostics)
+        print_diagnostics(error.findings)
     print(f"error: {error.message}", file=sys.stderr)
     if error.hint:
         print(f"  help: {error.hint}", file=sys.stderr)

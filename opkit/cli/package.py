@@ -3,44 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from opkit.actions.graph import in_order
 from opkit.actions.report import command_line
-from opkit.actions.results import Results
-from opkit.actions.runner import Builder
-from opkit.actions.tools import find_program
-from opkit.api.commit import source_commit
-from opkit.api.finished import Finished, FinishedPackages
-from opkit.api.toolchains import (
-    create_toolchain,
-    default_kind,
-    purpose_of,
-    run_toolchains,
-    toolkit_of,
-)
-from opkit.cann.source import FINISHER
+from opkit.api.packaging import FILE_FORMATS, HOSTS, PackageJob, PackageRequest
+from opkit.api.toolchains import TOOLCHAINS
 from opkit.cli import options as shared
-from opkit.cli.build_output import Written, print_summary, progress_display, summary_document
-from opkit.cli.options import split_commas, unit_names, user_path
+from opkit.cli.build_output import print_summary, progress_display, summary_document
+from opkit.cli.options import user_path
 from opkit.cli.output import count, print_diagnostics, print_json
 from opkit.cli.unused import print_unused, unused_documents
-from opkit.model.errors import UsageError
-from opkit.packaging.format.manifest import PackageKind
-from opkit.packaging.format.package import Package
-from opkit.packaging.format.run_file import write_run
-from opkit.packaging.toolchain import BuildOptions, Toolchain
-from opkit.plan.planner import make_plans
-from opkit.plan.records import Plan
-from opkit.plan.selection import Selection
-from opkit.read.project import open_project
 
 
 class PackageFormat(str, Enum):
@@ -54,9 +30,8 @@ class Split(str, Enum):
     CATEGORY = "category"
 
 
-class Architecture(str, Enum):
-    X86_64 = "x86_64"
-    AARCH64 = "aarch64"
+HostArchitecture = Enum("HostArchitecture", {name: name for name in HOSTS}, type=str)  # type: ignore[misc]
+ToolchainName = Enum("ToolchainName", {name: name for name in TOOLCHAINS}, type=str)  # type: ignore[misc]
 
 
 def _pem_file(name: str, meaning: str) -> object:
@@ -76,8 +51,9 @@ def package(
     split_by: Annotated[
         Split | None, Option(help="Write one package, with its own vendor, for each.")
     ] = None,
-    kind: Annotated[
-        PackageKind | None, Option("--toolchain", help="Default: cann when a toolkit is found, else source.")
+    toolchain: Annotated[
+        ToolchainName | None,
+        Option("--toolchain", help="Default: cann when a toolkit is found, else source."),
     ] = None,
     toolkit: Annotated[
         Path | None, Option(metavar="DIR", help="The CANN toolkit. Default: ASCEND_HOME_PATH.")
@@ -95,7 +71,7 @@ def package(
     sanitize: Annotated[bool, Option("--sanitize", help="Instrument the kernels for the sanitizer.")] = False,
     binary_only: Annotated[bool, Option("--binary-only", help="Ship no sources.")] = False,
     host_arch: Annotated[
-        Architecture | None, Option(help="The host that the package is for. Default: this one.")
+        HostArchitecture | None, Option(help="The host that the package is for. Default: this one.")
     ] = None,
     compiler: Annotated[str, Option(metavar="CXX", help="The C++ compiler for that host.")] = "",
     ccache: Annotated[bool, Option("--ccache", help="Compile through ccache.")] = False,
@@ -129,85 +105,47 @@ def package(
 
     Example: opkit package --compute-unit ascend910b --ops add_custom --vendor acme
     """
-    formats = formats or []
-    if scheduler or tls_ca_file or tls_cert or tls_key or no_tls:
-        from opkit.actions.remote import Connection, cluster
-
-        connection = Connection(scheduler, tls_ca_file, tls_cert, tls_key, no_tls)
-        connection.check()
-    options = BuildOptions(
+    chosen = [item.value for item in formats or ()]
+    request = PackageRequest(
+        directory,
+        compute_units=units or (),
+        ops=ops or (),
+        exclude=exclude or (),
+        categories=categories or (),
+        experimental=experimental,
+        module_extensions=[user_path(path, directory) for path in extensions or ()],
+        vendor=vendor,
+        split_by_category=split_by is Split.CATEGORY,
+        toolchain=toolchain.value if toolchain else "",
         toolkit=toolkit,
-        compiler=compiler,
-        architecture=host_arch.value if host_arch else "",
+        output=output,
+        formats=[name for name in chosen if name in FILE_FORMATS],
+        wheel_version=wheel_version,
         debug=debug,
         sanitize=sanitize,
         binary_only=binary_only,
-        ccache=find_program("ccache", hint="Install it, or leave out --ccache.") if ccache else "",
+        host_arch=host_arch.value if host_arch else "",
+        compiler=compiler,
+        ccache=ccache,
+        jobs=jobs or 0,
+        keep_going=keep_going,
+        scheduler=scheduler,
+        tls_ca_file=tls_ca_file,
+        tls_cert=tls_cert,
+        tls_key=tls_key,
+        no_tls=no_tls,
     )
-    kind = kind or default_kind(options)
-    if kind is PackageKind.SOURCE and binary_only:
-        raise UsageError(
-            "a source package holds all of the sources, so it cannot be --binary-only",
-            "Build where CANN is, or pass --toolkit. To install no sources from a source package, "
-            "give --binary-only when you install it.",
-        )
-    chosen_units = unit_names(units, aicpu=True)
-    extension_folders = [user_path(path, directory) for path in extensions or ()]
-    project = open_project(
-        directory, extensions=extension_folders, toolkit=toolkit_of(kind, options), units=chosen_units
-    )
-    if kind is PackageKind.SOURCE and PackageFormat.WHEEL in formats:
-        raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
-    selection = Selection(
-        chosen_units,
-        split_commas(ops),
-        split_commas(exclude),
-        split_commas(categories),
-        experimental,
-        vendor,
-    )
-    purpose = purpose_of(kind)
-    plans, warnings, unused = make_plans(project, selection, purpose, split_by_category=bool(split_by))
-    print_diagnostics(warnings)
-    print_unused(unused)
-    sources = (path for plan in plans for path in plan.paths.values())
-    options = replace(options, source_commit=source_commit(project.root, sources))
-    toolchains = [create_toolchain(kind, plan, options) for plan in plans]
-    print(f"Toolchain {kind.value}: {toolchains[0].description}", file=sys.stderr)
+    job = PackageJob(request)
+    print_diagnostics(job.warnings)
+    print_unused(job.unused)
+    print(f"Toolchain {job.toolchain_name}: {job.toolchains[0].description}", file=sys.stderr)
     if dry_run:
-        _print_commands(plans, toolchains, PackageFormat.JSON in formats)
+        _print_commands(job, "json" in chosen)
         return
-
-    folder = (output or project.root / "dist").absolute()
-    files = sorted(set(formats) - {PackageFormat.JSON, PackageFormat.TEXT})
-    earlier = FinishedPackages(plans, toolchains[0], (options, files, wheel_version))
-    results: list[Results] = [{} for _ in plans]
     # The slowest kernels are known only from the actions' own results.
-    finished = [] if slowest else earlier.recall(folder)
-    if not finished:
-        with ExitStack() as stack:
-            if any(toolchain.targets for toolchain in toolchains):
-                machines = stack.enter_context(cluster(connection, jobs or 0, _warn)) if scheduler else None
-                builder = stack.enter_context(
-                    Builder(jobs=jobs or 0, keep_going=keep_going, machines=machines)
-                )
-                with progress_display(explain) as builder.on_progress:
-                    results = run_toolchains(toolchains, builder)
-            # Nothing is written until every package has been built.
-            packages = [
-                toolchain.assemble(found) for toolchain, found in zip(toolchains, results, strict=True)
-            ]
-            finished = [
-                Finished(built.manifest, _write(built, folder, formats, wheel_version), len(found))
-                for built, found in zip(packages, results, strict=True)
-            ]
-            earlier.remember(finished, results)
-    written = [
-        Written(plan, *item, list(found.values()))
-        for plan, item, found in zip(plans, finished, results, strict=True)
-    ]
-    if PackageFormat.JSON in formats:
-        not_built = {"unused": unused_documents(unused, project.root)}
+    written = job.run(lambda: progress_display(explain), _warn, needs_results=bool(slowest))
+    if "json" in chosen:
+        not_built = {"unused": unused_documents(job.unused, job.root)}
         print_json([summary_document(item, slowest) | not_built for item in written])
     else:
         print_summary(written, slowest)
@@ -217,25 +155,13 @@ def _warn(message: str) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
-def _write(built: Package, folder: Path, formats: Sequence[PackageFormat], wheel_version: str) -> list[Path]:
-    paths = []
-    if PackageFormat.WHEEL in formats:
-        from opkit.packaging.format.wheel import write_wheel
-
-        paths.append(write_wheel(built, folder, wheel_version))
-    if PackageFormat.RUN in formats or not paths:
-        source = built.manifest.kind is PackageKind.SOURCE
-        paths.append(write_run(built, folder, entry=FINISHER) if source else write_run(built, folder))
-    return paths
-
-
-def _print_commands(plans: Sequence[Plan], toolchains: Sequence[Toolchain], as_json: bool) -> None:
-    actions = in_order(action for toolchain in toolchains for action in toolchain.targets)
+def _print_commands(job: PackageJob, as_json: bool) -> None:
+    actions = job.first_actions()
     if as_json:
         print_json([{"action": action.name, "command": command_line(action)} for action in actions])
         return
     for action in actions:
         print(f"# {action.name}\n{command_line(action)}")
-    for plan in plans:
-        kernels = count(sum(len(operator.kernels) for operator in plan.operators), "kernel")
+    for plan in job.plans:
+        kernels = count(sum(len(operator.kernels) for operator in plan.core_operators), "kernel")
         print(f"# Would write the vendor {plan.vendor} for {', '.join(plan.units)} with {kernels}")

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 import typer
 
-from opkit.cli.options import split_commas, unit_names
 from opkit.cli.output import print_error
-from opkit.model.definition import NOWHERE
+from opkit.model.diagnostics import NOWHERE
 from opkit.model.errors import OpkitError
+from opkit.model.names import split_commas
+from opkit.model.units import unit_names
 from opkit.read.signature import choice, dtype_named, names_of
 from opkit.scaffold.create import DEFAULT_DTYPES
 from opkit.scaffold.expression.program import FormulaProgram

@@ -9,21 +9,13 @@ from typing import Annotated
 import typer
 
 from opkit.cli.call_options import AttributesOption, DTypeOption, RangesOption, ShapesOption
-from opkit.cli.options import (
-    ExtensionsOption,
-    Format,
-    FormatOption,
-    ProjectOption,
-    UnitsOption,
-    unit_names,
-    user_path,
-)
+from opkit.cli.options import ExtensionsOption, Format, FormatOption, ProjectOption, UnitsOption, user_path
 from opkit.cli.output import console, print_diagnostics, print_json
 from opkit.model.definition import Definition, Signature
 from opkit.model.diagnostics import Severity, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.ops_info import ops_info
-from opkit.model.units import AICPU_UNIT
+from opkit.model.units import AICPU_UNIT, unit_names
 from opkit.read.paths import definitions_at
 from opkit.read.project import Project, open_project
 
@@ -87,7 +79,7 @@ def _paths(project: Project, target: str, directory: Path | None) -> list[Path]:
         return [path]
     if not target.isidentifier():
         raise UsageError(f"there is no file or folder {target}")
-    return [operator.definition.location.path for operator in project.operators_named(target, aicpu=True)]
+    return [operator.definition.location.path for operator in project.operators_named(target)]
 
 
 def _signatures(definition: Definition, units: tuple[str, ...]) -> dict[str, Signature]:

@@ -9,9 +9,11 @@ import typer
 
 from opkit.checks.sync_project import plan_sync
 from opkit.cli.changes import describe_change, print_diff, write_changes
-from opkit.cli.options import ProjectOption, split_commas, unit_names
+from opkit.cli.options import ProjectOption
 from opkit.cli.output import count, print_diagnostics
 from opkit.cli.scaffolding import changing
+from opkit.model.names import split_commas
+from opkit.model.units import unit_names
 
 
 def sync(

@@ -16,7 +16,7 @@ from opkit.cli.output import print_json
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import UsageError
-from opkit.model.units import DEFAULT_UNIT
+from opkit.model.units import default_unit
 from opkit.read.discovery import enclosing_folder
 from opkit.testing.case import cases
 from opkit.testing.tiling_report import TilingReport, report_tiling
@@ -45,9 +45,7 @@ def show_tiling(
     folder = definition.location.path.parent
     declared = ChainMap(*(dict(item.units) for item in definitions))
     reports = []
-    for unit in units or [
-        DEFAULT_UNIT if DEFAULT_UNIT in declared else next(iter(definition.units), DEFAULT_UNIT)
-    ]:
+    for unit in units or [default_unit({**definition.units, **declared})]:
         signature = declared.get(unit, definition.base)
         selection = case_selection(signature, shapes, dtype, attributes, ranges)
         case = cases(folder, op=definition.op_type, compute_unit=unit, project=project, **selection)[0]

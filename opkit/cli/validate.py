@@ -1,19 +1,17 @@
 """`opkit validate`."""
 
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from opkit.checks.catalog import RuleChoice
-from opkit.checks.reports.formats import REPORTS
 from opkit.cli.explain import complete_rule
-from opkit.cli.options import ProjectOption, split_commas, user_path
+from opkit.cli.options import ProjectOption, user_path
+from opkit.cli.report_option import TEXT_REPORT, ReportOption
 from opkit.cli.validation import check_and_report
+from opkit.model.names import split_commas
 from opkit.read.project import open_project
-
-ReportFormat = Enum("ReportFormat", {name: name for name in REPORTS}, type=str)  # type: ignore[misc]
 
 
 def _rules_option(name: str, help_text: str) -> object:
@@ -26,9 +24,7 @@ def validate(
         typer.Argument(metavar="[PATH]...", help="Files or folders. Default: the whole project."),
     ] = None,
     directory: ProjectOption = None,
-    report: Annotated[ReportFormat, typer.Option("--format", help="The form of the output.")] = ReportFormat[
-        "text"
-    ],
+    report: ReportOption = TEXT_REPORT,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 for warnings too.")] = False,
     select: Annotated[
         list[str] | None,

@@ -5,20 +5,17 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 from opkit.checks.catalog import RuleChoice
+from opkit.checks.fixing import validate_and_fix
 from opkit.checks.reports.formats import REPORTS
 from opkit.checks.run import CheckOutcome, CheckRequest, validate
-from opkit.cli.changes import print_diff, write_changes
+from opkit.cli.changes import print_changes, print_diff
 from opkit.cli.output import count
-from opkit.edits.changes import Change
-from opkit.edits.lock import locked
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
-from opkit.read.project import root_of
 
 _DEFAULT_RULES = RuleChoice()
 
@@ -35,17 +32,12 @@ def check_and_report(
 ) -> int:
     """Returns the exit status."""
     as_text = report == "text"
-    roots = sorted({root_of(path, directory) for path in targets}) if fix and not diff else []
-    with ExitStack() as locks:
-        for root in roots:
-            locks.enter_context(locked(root))
-        outcome = validate(targets, directory, CheckRequest(choice, fix or diff, cache(_installed_opp)))
-        by_root: dict[Path, list[Change]] = {}
-        for change in outcome.changes if roots else ():
-            root = roots[0] if len(roots) == 1 else root_of(change.path, directory)
-            by_root.setdefault(root, []).append(change)
-        for root, changes in by_root.items():
-            write_changes(root, changes, "fixed", sys.stdout if as_text else sys.stderr)
+    request = CheckRequest(choice, fix or diff, cache(_installed_opp))
+    if fix and not diff:
+        outcome = validate_and_fix(targets, directory, request)
+        print_changes(outcome.changes, "fixed", sys.stdout if as_text else sys.stderr)
+    else:
+        outcome = validate(targets, directory, request)
     failing = {Severity.ERROR, Severity.WARNING} if strict else {Severity.ERROR}
     failed = any(found.severity in failing for found in outcome.diagnostics)
     if diff:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from opkit.call.findings import CallError, Finding
+from opkit.call.findings import CallError
 from opkit.call.settings import Settings
 from opkit.cpu.compile.protocol import Field
 from opkit.cpu.run.arena import Arena
@@ -20,13 +20,13 @@ from opkit.direct.arguments import (
     address_bytes,
 )
 from opkit.direct.building import Built
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import OpkitError
 
 _VALUE, _HOST_POINTER, _ARRAY = range(3)
 
 
-def call_on_cpu(built: Built, call: LauncherCall, settings: Settings) -> tuple[Any, Sequence[Finding]]:
+def call_on_cpu(built: Built, call: LauncherCall, settings: Settings) -> tuple[Any, Sequence[Diagnostic]]:
     """The launcher's result and the findings. After an error, the caller's arrays are as they were."""
     assert built.cpu
     if call.takes_addresses:

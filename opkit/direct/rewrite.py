@@ -9,16 +9,12 @@ from typing import NamedTuple
 
 from opkit.actions.graph import Input
 from opkit.direct.settings import c_string
+from opkit.model.cpp_text import code_of
 from opkit.plan.records import DirectSources
 
 STAGE = "staged"
 """Where the compiler finds the user's files. The originals lie beside it, for its messages."""
 
-_NOT_CODE = re.compile(
-    r"""//(?:\\\r?\n|[^\n])*|/\*.*?(?:\*/|\Z)|R"(\w{0,16})\(.*?(?:\)\1"|\Z)"""
-    r"""|(?<!\w)\d[\w']*|"(?!C")(?:\\.|[^"\\\n])*"|"C"|'(?:\\.|[^'\\\n])*'|\\\r?\n""",
-    re.DOTALL,
-)
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 _C_LINKAGE = re.compile(r'\bextern\s*"C"')
@@ -92,12 +88,7 @@ def launcher_edits(text: str) -> list[Edit]:
 
 
 def _code_of(text: str) -> str:
-    """The text with blanks in place of comments, literals and line continuations."""
-
-    def blank(found: re.Match[str]) -> str:
-        return found[0] if found[0] == '"C"' or found[0][0].isdigit() else " " * len(found[0])
-
-    return _NOT_CODE.sub(blank, text)
+    return code_of(text.encode("latin-1", "replace"), keep=b'"C"').decode("latin-1")
 
 
 def _callee_length(backwards: str) -> int:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from opkit.model.diagnostics import Location
+from opkit.model.diagnostics import NOWHERE, Location
 from opkit.model.names import snake_case
+from opkit.model.operator_kinds import OperatorKind
 
-NOWHERE = Location(Path())
 """The location of a record that did not come from a file, such as one in a package's plan."""
 
 
@@ -127,3 +126,7 @@ class Definition:
     """The attributes that `MC2().HcclGroup` names."""
     has_fallback: bool = False
     """Whether it calls `EnableFallBack`."""
+
+    @property
+    def kind(self) -> OperatorKind:
+        return OperatorKind.AI_CPU if self.aicpu else OperatorKind.AI_CORE

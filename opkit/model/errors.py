@@ -11,6 +11,8 @@ class OpkitError(Exception):
     """Bad input or a failed build. `hint` says what to do about it."""
 
     exit_status = 1
+    findings: tuple[Diagnostic, ...] = ()
+    """What it is about, where that has a place or a rule."""
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message)
@@ -37,6 +39,7 @@ class ReadError(OpkitError):
     def __init__(self, location: Location, message: str, hint: str = "", rule: str = "unreadable") -> None:
         super().__init__(f"{location}: {message}", hint)
         self.diagnostic = Diagnostic(rule, Severity.ERROR, location, message, hint)
+        self.findings = (self.diagnostic,)
 
 
 class BeyondCpuError(OpkitError):
@@ -52,10 +55,10 @@ class FindingsError(OpkitError):
 
     def __init__(self, message: str, diagnostics: Sequence[Diagnostic], hint: str = "") -> None:
         super().__init__(message, hint)
-        self.diagnostics = tuple(diagnostics)
+        self.findings = tuple(diagnostics)
 
     def __str__(self) -> str:
-        return "\n".join([*(f"{d.location}: {d.message}" for d in self.diagnostics), super().__str__()])
+        return "\n".join([*(f"{d.location}: {d.message}" for d in self.findings), super().__str__()])
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -1,6 +1,9 @@
-"""How CANN turns one kind of name into another."""
+"""Names: how CANN turns one kind into another, and lists of them as users write those."""
+
+from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 _WORD_START = re.compile(r"(?<=[^A-Z_])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -17,3 +20,10 @@ def pascal_case(name: str) -> str:
 def camel_case(name: str) -> str:
     """As `op_build` names an aclnn parameter."""
     return name[:1].lower() + re.sub(r"_+(.?)", lambda match: match[1].upper(), name[1:])
+
+
+def split_commas(values: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The items of an option that may be repeated and may hold commas, each once."""
+    given = [values] if isinstance(values, str) else values or ()
+    items = (item.strip() for value in given for item in value.replace(";", ",").split(","))
+    return tuple(dict.fromkeys(filter(None, items)))

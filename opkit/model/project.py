@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Diagnostic
+from opkit.model.operator_kinds import OperatorKind
 
 EXPERIMENTAL = "experimental"
 EXAMPLES = "examples"
@@ -73,6 +74,10 @@ class Operator:
     def op_type(self) -> str:
         return self.definition.op_type
 
+    @property
+    def kind(self) -> OperatorKind:
+        return self.definition.kind
+
     def config_folder(self, unit: str) -> Path:
         return self.folder.path / f"op_host/config/{unit}"
 
@@ -91,13 +96,19 @@ class FolderContents:
     declaration: Declaration
     diagnostics: tuple[Diagnostic, ...] = ()
     """Files that cannot be read, and module extensions that have no effect."""
-    aicpu_operators: tuple[Operator, ...] = ()
-    """One may share its name and op type with an AI Core operator."""
     unreadable: Mapping[Path, Diagnostic] = field(default_factory=dict)
     """The definition files behind some of `diagnostics`."""
     inactive: tuple[Path, ...] = ()
     """Files whose `OP_ADD` is under an `#if` that does not hold."""
 
+    def of_kind(self, kind: OperatorKind) -> tuple[Operator, ...]:
+        return tuple(operator for operator in self.operators if operator.kind is kind)
+
     @property
-    def all_operators(self) -> tuple[Operator, ...]:
-        return self.operators + self.aicpu_operators
+    def core_operators(self) -> tuple[Operator, ...]:
+        return self.of_kind(OperatorKind.AI_CORE)
+
+
+def main_tree_first(operators: Sequence[Operator]) -> list[Operator]:
+    """Those of the main tree. Without any, all."""
+    return [operator for operator in operators if not operator.folder.area] or list(operators)

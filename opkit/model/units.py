@@ -5,10 +5,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from opkit.model.architectures import ARCHITECTURES, Architecture
 from opkit.model.errors import BeyondCpuError, UsageError, did_you_mean
+from opkit.model.names import split_commas
 
 _KIB, _MIB, _GIB = 1024, 1024**2, 1024**3
 
@@ -137,3 +139,12 @@ def resolve_unit(text: str) -> ComputeUnit:
 def unit_name(text: str, *, aicpu: bool) -> str:
     """With `aicpu`, that word is a name too."""
     return AICPU_UNIT if aicpu and text.strip().lower() == AICPU_UNIT else resolve_unit(text).name
+
+
+def unit_names(values: str | Iterable[str] | None, *, aicpu: bool = False) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(unit_name(value, aicpu=aicpu) for value in split_commas(values)))
+
+
+def default_unit(declared: Collection[str]) -> str:
+    """The unit that is meant when none is named: the usual one, unless only others are declared."""
+    return DEFAULT_UNIT if DEFAULT_UNIT in declared else next(iter(declared), DEFAULT_UNIT)

@@ -11,15 +11,18 @@ from typing import Protocol
 from opkit.actions.reads import Reads
 from opkit.call.backend import Outcome
 from opkit.call.binding import Call
-from opkit.call.findings import CallError, Finding
+from opkit.call.findings import CallError
 from opkit.call.settings import Settings
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.host import HostRun, Shapes
 from opkit.cpu.run.programs import Program, SourceProgram
 from opkit.model.definition import Signature
-from opkit.model.errors import OpkitError, UsageError, did_you_mean
+from opkit.model.diagnostics import Diagnostic
+from opkit.model.errors import OpkitError, UsageError
 from opkit.model.names import snake_case
-from opkit.model.units import AICPU_UNIT, DEFAULT_UNIT, UNITS, resolve_unit
+from opkit.model.operator_kinds import OperatorKind
+from opkit.model.picking import only_one, with_name
+from opkit.model.units import UNITS, default_unit, resolve_unit
 from opkit.npu import aclnn
 from opkit.npu.acl import open_device
 from opkit.npu.installed import choose_function, find_provider, load_functions
@@ -27,9 +30,10 @@ from opkit.npu.ops_info import signature_of
 from opkit.npu.provenance import check_sources, require_as_loaded
 from opkit.packaging.format.contents import is_vendor, read_ops_info
 from opkit.packaging.format.loader import SEARCH_PATH, activate
+from opkit.packaging.format.manifest import PackagedOperator
 from opkit.read.cpp.comments import blank_comments
 
-Inferred = tuple[int, Shapes, Sequence[Finding]]
+Inferred = tuple[int, Shapes, Sequence[Diagnostic]]
 """The row of the signature, and the outputs' shapes."""
 _READS_VALUES = re.compile(rb"Get(?:\w*InputTensor|Const)")
 """The ways from a tiling context to an input's data: CANN's own, and opbase's helpers."""
@@ -45,7 +49,7 @@ class Description(Protocol):
 
     def vendor(self) -> Path: ...
 
-    def check(self, vendor: Path) -> Sequence[Finding]:
+    def check(self, vendor: Path) -> Sequence[Diagnostic]:
         """Raises when the vendor's operator is not this one."""
 
     def allowed_rules(self) -> Sequence[str]: ...
@@ -104,7 +108,7 @@ class SourceFolder:
     def __init__(self, program: SourceProgram, settings: Settings) -> None:
         self.program = program
         self.settings = settings
-        self._checked: tuple[Path, Reads, Sequence[Finding]] | None = None
+        self._checked: tuple[Path, Reads, Sequence[Diagnostic]] | None = None
 
     def signatures(self) -> tuple[Signature, Signature, str]:
         self.program = self.program.refreshed()
@@ -114,7 +118,7 @@ class SourceFolder:
     def vendor(self) -> Path:
         return find_provider(self.program.operator.op_type)
 
-    def check(self, vendor: Path) -> Sequence[Finding]:
+    def check(self, vendor: Path) -> Sequence[Diagnostic]:
         if not (self._checked and self._checked[0] == vendor and self._checked[1].hold()):
             reads = Reads()
             with reads.recording():
@@ -148,15 +152,13 @@ class VendorFolder:
 
     def __init__(self, folder: Path, op: str, unit: str) -> None:
         infos = read_ops_info(folder)
-        unit = unit or (DEFAULT_UNIT if DEFAULT_UNIT in infos else next(iter(infos), DEFAULT_UNIT))
+        unit = unit or default_unit(infos)
         if unit not in infos:
             raise UsageError(f"{folder} has no operators for {unit}")
-        types = [name for name in infos[unit] if op in ("", name, snake_case(name))]
-        if len(types) != 1:
-            hint = did_you_mean(op, infos[unit]) or f"Give op= one of {', '.join(infos[unit])}."
-            raise UsageError(f"{folder} has {f'no operator {op}' if op else 'several operators'}", hint)
+        known = [PackagedOperator(op_type, unit, snake_case(op_type)) for op_type in infos[unit]]
+        op_type = only_one(op, with_name(op, known), known, folder).op_type
         self.folder = folder
-        self.signature = signature_of(types[0], infos[unit][types[0]], folder)
+        self.signature = signature_of(op_type, infos[unit][op_type], folder)
         activate(folder)
 
     def signatures(self) -> tuple[Signature, Signature, str]:
@@ -169,7 +171,7 @@ class VendorFolder:
             raise OpkitError(message, f"Put the latter first in {SEARCH_PATH}.")
         return provider
 
-    def check(self, vendor: Path) -> Sequence[Finding]:
+    def check(self, vendor: Path) -> Sequence[Diagnostic]:
         return ()
 
     def allowed_rules(self) -> Sequence[str]:
@@ -203,7 +205,7 @@ def npu_backend(
     program = open_program(path, op, settings)
     if not isinstance(program, SourceProgram):
         raise UsageError(f"{path} holds no sources", "Load the operator's folder or the installed vendor's.")
-    if program.operator.unit == AICPU_UNIT:
+    if program.operator.kind is OperatorKind.AI_CPU:
         message = f"{program.operator.op_type} is an AI CPU operator, which has no aclnn functions"
         raise UsageError(message, "On a device, only a graph can run it.")
     return NpuBackend(SourceFolder(program, settings), index)

@@ -6,10 +6,9 @@ import os
 from pathlib import Path
 
 from opkit.actions.reads import ask, question_of
-from opkit.call.findings import Finding
 from opkit.cann.toolkit import find_toolkit
 from opkit.model import fs
-from opkit.model.diagnostics import Severity, display_path
+from opkit.model.diagnostics import Diagnostic, Severity, display_path, unplaced
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
 from opkit.packaging.format.manifest import read_manifest
@@ -20,14 +19,14 @@ _loaded: dict[str, str] = {}
 """By its path, the hashes of each vendor's manifest and library when this process first called into it."""
 
 
-def check_sources(vendor: Path, op_type: str, origin: Origin) -> list[Finding]:
+def check_sources(vendor: Path, op_type: str, origin: Origin) -> list[Diagnostic]:
     """Raises for other sources. A vendor that does not say gets a warning."""
     fs.note(fs.Question.CONTENT, vendor / layout.MANIFEST)
     operators = read_manifest(vendor).operators if os.path.exists(vendor / layout.MANIFEST) else ()
     installed = {item.unit: item.sources for item in operators if item.op_type == op_type and item.sources}
     if not installed:
         message = f"{vendor} does not record the sources of its {op_type}, so they may differ. {_REINSTALL}"
-        return [Finding("unknown-sources", Severity.WARNING, message)]
+        return [unplaced("unknown-sources", Severity.WARNING, message)]
     for unit, sources in installed.items():
         # A source package is planned with no toolkit at hand, and a tree's CMake may ask what that holds.
         if fingerprint_of(origin, unit) != sources:

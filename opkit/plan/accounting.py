@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from opkit.model import fs
 from opkit.model.aicpu import AICPU_FOLDER
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder
 from opkit.model.units import AICPU_UNIT, UNITS
 from opkit.plan.gathering import Gathering
@@ -107,12 +108,12 @@ class _Usage:
         contents = self._project.read(folder)
         if path in contents.inactive:
             return _INACTIVE
-        for operator in contents.all_operators:
+        for operator in contents.operators:
             entries = (
                 kernel_entry(operator, unit) for unit in operator.definition.units if unit != AICPU_UNIT
             )
             if path == operator.definition.location.path or (path.suffix == ".cpp" and path in entries):
-                is_built = id(operator) in self._operators or operator.definition.aicpu
+                is_built = id(operator) in self._operators or operator.kind is OperatorKind.AI_CPU
                 return FOR_OTHER_UNITS if is_built else f"it belongs to {operator.name}, which is left out"
         return ""
 
@@ -120,7 +121,7 @@ class _Usage:
         """Folders with kernels, such as those that `ascendc_library` builds for direct launch."""
         for folder in folders:
             contents = self._project.read(folder)
-            if folder not in self._units and not contents.all_operators and not contents.unreadable:
+            if folder not in self._units and not contents.operators and not contents.unreadable:
                 for path in _source_files(folder, self._project.root):
                     if "/op_kernel/" in path and path not in self._used and _is_kernel(path):
                         yield Unused(Path(path), _NO_DEFINITION, folder)

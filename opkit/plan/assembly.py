@@ -8,14 +8,14 @@ from pathlib import Path
 
 from opkit.model.config import AicpuOptions, Config, HostOptions
 from opkit.model.errors import OpkitError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Operator
 from opkit.model.targets import SourceRole
-from opkit.model.units import AICPU_UNIT
 from opkit.plan.flags import combined
 from opkit.plan.following import Needs
 from opkit.plan.gathering import Gathering
 from opkit.plan.host_sources import merge
-from opkit.plan.records import AicpuLibrary, AicpuPlan, Plan, PlannedOperator
+from opkit.plan.records import AicpuLibrary, Plan, PlannedOperator
 from opkit.plan.survey import Entry
 
 
@@ -33,16 +33,19 @@ def assemble(gathering: Gathering, config: Config, vendor: str) -> Plan:
         if needs.kernel
     ]
     _check_adapters(operators)
+    on_cpu = [(entry, needs) for entry, needs in members if entry.operator.kind is OperatorKind.AI_CPU]
+    libraries, descriptions = _aicpu_libraries(on_cpu, config, name_of)
     flags = {role.value: _role_flags(role, [needs for _, needs in members], name_of) for role in SourceRole}
     return Plan(
         vendor=vendor,
         units=tuple(dict.fromkeys(operator.unit for operator in operators)),
-        operators=tuple(operators),
+        operators=(*operators, *(_operator(entry, needs, config, name_of) for entry, needs in on_cpu)),
         skipped=(),
         includes={name: tuple(sorted(edges)) for name, edges in sorted(stage.edges.items())},
         include_folders=dict(sorted(include_folders.items())),
         host=config.host,
-        aicpu=_aicpu([member for member in members if member[0].unit == AICPU_UNIT], config, name_of),
+        aicpu_libraries=libraries,
+        aicpu_descriptions=descriptions,
         by_role={role: shared for role, (shared, _) in flags.items() if shared != HostOptions()},
         source_options={
             role: own
@@ -104,9 +107,10 @@ def _operator(
     )
 
 
-def _aicpu(
+def _aicpu_libraries(
     members: Sequence[tuple[Entry, Needs]], config: Config, name_of: Callable[[str], str]
-) -> AicpuPlan:
+) -> tuple[tuple[AicpuLibrary, ...], str]:
+    """And the text that describes their operators."""
     by_type: dict[str, Operator] = {}
     sources: dict[str, dict[str, None]] = {}
     functions: dict[str, set[str]] = {}
@@ -128,11 +132,7 @@ def _aicpu(
         for name in sorted(sources)
     )
     descriptions = {op_type: operator.definition.aicpu for op_type, operator in by_type.items()}
-    return AicpuPlan(
-        tuple(_operator(entry, needs, config, name_of) for entry, needs in members),
-        tuple(libraries),
-        json.dumps(descriptions, sort_keys=True, indent=4) if descriptions else "",
-    )
+    return tuple(libraries), json.dumps(descriptions, sort_keys=True, indent=4) if descriptions else ""
 
 
 def _check_adapters(operators: Sequence[PlannedOperator]) -> None:

@@ -33,7 +33,7 @@ def dependency_folders(
         for folder in needed:
             if folder not in found:
                 found[folder] = None
-                pending.append((folder, list(project.read(folder).operators)))
+                pending.append((folder, list(project.read(folder).core_operators)))
     return list(found)[1:]
 
 

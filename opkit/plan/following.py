@@ -13,9 +13,9 @@ from opkit.model.aclnn import generated_headers
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import ReadError, did_you_mean
 from opkit.model.kernels import KernelOptions
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, Operator
 from opkit.model.targets import HOST_ROLES, SourceRole, Target
-from opkit.model.units import AICPU_UNIT
 from opkit.plan import host_sources
 from opkit.plan.dependencies import dependency_folders
 from opkit.plan.fingerprints import Fingerprints
@@ -98,13 +98,15 @@ class Follower:
         """`unit` is the one that the tree's CMake is configured for."""
         try:
             needs = self._host_needs(entry, unit)
-            return needs if entry.unit == AICPU_UNIT else self._with_kernel(needs, entry, unit)
+            return (
+                needs if entry.operator.kind is OperatorKind.AI_CPU else self._with_kernel(needs, entry, unit)
+            )
         except ReadError as error:
             return Needs([error.diagnostic])
 
     def _host_needs(self, entry: Entry, unit: str) -> Needs:
         project, operator, missing = self._project, entry.operator, list[str]()
-        if entry.unit == AICPU_UNIT:
+        if entry.operator.kind is OperatorKind.AI_CPU:
             own = host_sources.aicpu_host_sources(project, operator, unit)
             folders = dependency_folders(project, operator, missing) if own.api else []
             aicpu_sources = kernel_sources(operator.folder)
@@ -243,7 +245,7 @@ class Follower:
         project = self._project
         if folder not in project.folders_by_name.get(folder.path.name, ()):
             return []
-        needed = (dependency_folders(project, operator) for operator in project.read(folder).operators)
+        needed = (dependency_folders(project, operator) for operator in project.read(folder).core_operators)
         return list(dict.fromkeys(other for folders in needed for other in folders))
 
     def _is_a_neighbours_fault(self, path: str, operator: Operator) -> bool:
@@ -255,7 +257,7 @@ class Follower:
             return False
         from opkit.read.registrations import read_registrations
 
-        operators = self._project.read(operator.folder).operators
+        operators = self._project.read(operator.folder).core_operators
         others = [other for other in operators if other.op_type != operator.op_type]
         if not others or path == str(operator.definition.location.path):
             return False

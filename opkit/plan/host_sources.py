@@ -9,6 +9,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from opkit.model import fs
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, FolderContents, Operator
 from opkit.model.targets import SourceRole, Targets
 from opkit.model.units import UNITS
@@ -45,7 +46,7 @@ def operator_sources(project: Project, operator: Operator, unit: str) -> HostSou
     )
     found = folder_sources(project, operator.folder, unit, path.parent)
     # A hand-written prototype replaces the generated one, so that of an AI CPU neighbour must not count.
-    neighbours = project.read(operator.folder).aicpu_operators
+    neighbours = project.read(operator.folder).of_kind(OperatorKind.AI_CPU)
     others = tuple(f"/{item.name}_proto.h" for item in neighbours if item.op_type != operator.op_type)
     prototypes = tuple(header for header in found.graph_headers if not header.endswith(others))
     return merge([own, replace(found, graph_headers=prototypes)])
@@ -54,7 +55,7 @@ def operator_sources(project: Project, operator: Operator, unit: str) -> HostSou
 def aicpu_host_sources(project: Project, operator: Operator, unit: str) -> HostSources:
     """Tiling in the same folder is an AI Core operator's, and so is the API if there is such an operator."""
     found = replace(folder_sources(project, operator.folder, unit), tiling=())
-    if project.read(operator.folder).operators:
+    if project.read(operator.folder).core_operators:
         found = replace(found, api=(), api_headers=())
     return replace(found, definitions=(str(operator.definition.location.path),))
 
@@ -142,7 +143,9 @@ def _lists_all(targets: Targets) -> bool:
 
 
 def _definition_files(contents: FolderContents) -> set[str]:
-    own = (path for one in contents.operators for path in (one.definition.location.path, *one.extensions))
+    own = (
+        path for one in contents.core_operators for path in (one.definition.location.path, *one.extensions)
+    )
     return set(map(str, (*own, *contents.unreadable, *contents.inactive)))
 
 

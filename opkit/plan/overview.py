@@ -29,7 +29,6 @@ def overview(project: Project, selection: Selection, purpose: BuildPurpose) -> O
     judged = replace(
         surveyed,
         entries=tuple(_judged(entry, found.get(id(entry), ())) for entry in surveyed.entries),
-        aicpu=tuple(_judged(entry, found.get(id(entry), ())) for entry in surveyed.aicpu),
         warnings=(
             *surveyed.warnings,
             *(replace(item, severity=Severity.WARNING) for item in distinct(harmless)),

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from opkit.model.diagnostics import Diagnostic, Severity
-from opkit.model.errors import FindingsError, OpkitError, UsageError
+from opkit.model.errors import FindingsError, OpkitError
+from opkit.model.operator_kinds import OperatorKind
+from opkit.model.vendors import check_vendor_name
 from opkit.plan.accounting import Unused, unused_files
 from opkit.plan.assembly import assemble
 from opkit.plan.following import Needs
@@ -32,7 +33,8 @@ class Planned(NamedTuple):
 def make_plans(
     project: Project, selection: Selection, purpose: BuildPurpose, *, split_by_category: bool = False
 ) -> Planned:
-    vendor = _vendor(project, selection)
+    vendor = selection.vendor or project.config.vendor
+    check_vendor_name(vendor, is_new=True)
     surveyed = _checked_survey(project, selection)
     parts = by_category(project, surveyed, vendor) if split_by_category else {vendor: surveyed}
     packages = [
@@ -73,7 +75,7 @@ def _refuse_incomplete(members: Sequence[tuple[Entry, Needs]]) -> None:
 
 
 def _skipped(surveyed: Survey) -> Iterator[SkippedOperator]:
-    for entry in surveyed.entries + surveyed.aicpu:
+    for entry in surveyed.entries:
         if entry.skipped:
             operator = entry.operator
             yield SkippedOperator(
@@ -81,42 +83,33 @@ def _skipped(surveyed: Survey) -> Iterator[SkippedOperator]:
             )
 
 
-def _vendor(project: Project, selection: Selection) -> str:
-    vendor = selection.vendor or project.config.vendor
-    if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,99}", vendor):
-        raise UsageError(f"{vendor!r} cannot be a vendor's name", "Use up to 100 letters, digits, _ and -.")
-    return vendor
-
-
 def _checked_survey(project: Project, selection: Selection) -> Survey:
     from opkit.checks.run import check_selected
 
-    _vendor(project, selection)
     surveyed = survey(project, selection)
-    entries = [entry for entry in surveyed.entries if entry.error or not entry.skipped]
+    on_core, on_cpu = map(surveyed.of_kind, (OperatorKind.AI_CORE, OperatorKind.AI_CPU))
+    entries = [entry for entry in on_core if entry.error or not entry.skipped]
     found = [*check_selected(project, [(entry.operator, entry.unit) for entry in entries])]
     found += (diagnostic for _, diagnostic in surveyed.unreadable)
     errors = list(dict.fromkeys(item for item in found if item.severity is Severity.ERROR))
     if errors := errors or [entry.error for entry in entries if entry.error]:
         hint = "Mend them, or leave their operators out with --exclude."
         raise FindingsError("the selected operators have errors, so nothing was built", errors, hint)
-    for entry in surveyed.aicpu:
+    for entry in on_cpu:
         if entry.named and entry.skipped:
             raise OpkitError(f"{entry.operator.name} cannot be built: {entry.skipped}")
-    has_aicpu = any(not entry.skipped for entry in surveyed.aicpu)
+    has_aicpu = any(not entry.skipped for entry in on_cpu)
     if not surveyed.units and not has_aicpu:
         raise OpkitError("no AI CPU operator can be built", "`opkit list` gives the reasons.")
     built = {entry.operator.name for entry in entries}
-    for entry in surveyed.entries:
+    for entry in on_core:
         if entry.named and entry.operator.name not in built:
             raise OpkitError(f"{entry.operator.name} cannot be built: {entry.skipped}")
     # Of the project's default units, a selection need not serve every one.
     needed = surveyed.units if selection.units or not (entries or has_aicpu) else ()
-    for unit in needed if surveyed.entries or not has_aicpu else ():
+    for unit in needed if on_core or not has_aicpu else ():
         if not any(entry.unit == unit for entry in entries):
-            reasons = [
-                f"{entry.operator.name}: {entry.skipped}" for entry in surveyed.entries if entry.unit == unit
-            ]
+            reasons = [f"{entry.operator.name}: {entry.skipped}" for entry in on_core if entry.unit == unit]
             hint = "; ".join(reasons) if len(reasons) <= 3 else "`opkit list` gives the reason for each."
             raise OpkitError(f"no operator can be built for {unit}", hint or no_operators(project.root))
     # Other findings are for `validate`. These mean that the kernels are not built as the file seems to say.

@@ -20,6 +20,7 @@ from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import FindingsError, OpkitError
 from opkit.model.kernels import Kernel, KernelOptions
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.targets import SourceRole
 
 PLAN_VERSION = 2
@@ -47,7 +48,7 @@ class HostSources:
 
 @dataclass(frozen=True)
 class PlannedOperator:
-    """One operator on one compute unit."""
+    """One operator on one compute unit. The kernel of an AI CPU one is in the plan's libraries."""
 
     name: str
     category: str
@@ -77,6 +78,10 @@ class PlannedOperator:
     def op_type(self) -> str:
         return self.signature.op_type
 
+    @property
+    def kind(self) -> OperatorKind:
+        return OperatorKind.of_unit(self.unit)
+
     def compilations(self) -> list[tuple[Kernel, KernelOptions]]:
         """Each run of the device compiler: one for every kernel and implementation mode."""
         runs = [(kernel, self.options) for kernel in self.kernels]
@@ -94,15 +99,6 @@ class AicpuLibrary:
     entries: tuple[str, ...]
     """The functions through which the device enters it."""
     options: AicpuOptions
-
-
-@dataclass(frozen=True)
-class AicpuPlan:
-    operators: tuple[PlannedOperator, ...] = ()
-    """With their host sources. Their kernels are in the libraries."""
-    libraries: tuple[AicpuLibrary, ...] = ()
-    descriptions: str = ""
-    """The text of `cust_aicpu_kernel.json`."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +132,9 @@ class Plan:
     include_folders: Mapping[str, tuple[str, ...]]
     """For each host source, the `-I` folders through which it finds its headers, in order."""
     host: HostOptions
-    aicpu: AicpuPlan = AicpuPlan()
+    aicpu_libraries: tuple[AicpuLibrary, ...] = ()
+    aicpu_descriptions: str = ""
+    """The text of `cust_aicpu_kernel.json`."""
     by_role: Mapping[str, HostOptions] = field(default_factory=dict)
     """What the tree's CMake gives the sources of each `SourceRole`. `host` comes after it."""
     source_options: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)
@@ -145,6 +143,13 @@ class Plan:
     """Where each file is on this machine, or the content of one that opkit makes."""
     errors: Mapping[str, tuple[Diagnostic, ...]] = field(default_factory=dict, compare=False)
     """By source, what is missing. Only a plan for the CPU has any, since it compiles few of its sources."""
+
+    def of_kind(self, kind: OperatorKind) -> tuple[PlannedOperator, ...]:
+        return tuple(operator for operator in self.operators if operator.kind is kind)
+
+    @property
+    def core_operators(self) -> tuple[PlannedOperator, ...]:
+        return self.of_kind(OperatorKind.AI_CORE)
 
     @property
     def paths(self) -> dict[str, Path]:
@@ -202,7 +207,6 @@ _RECORDS: dict[str, Any] = {
     for record in (
         AicpuLibrary,
         AicpuOptions,
-        AicpuPlan,
         Attribute,
         HostOptions,
         HostSources,
@@ -236,7 +240,13 @@ def _decode(document: dict[str, Any]) -> Any:
 
 
 def _decode_first(document: dict[str, Any]) -> Any:
-    """Version 1 lacks only fields that have defaults, and lists fusion passes though it builds none."""
+    """Version 1 keeps AI CPU operators apart, and lists fusion passes though it builds none."""
+    if document.get("record") == Plan.__name__:
+        aicpu = document.pop("aicpu", {})
+        document["operators"] += aicpu.get("operators", [])
+        document.update(
+            aicpu_libraries=aicpu.get("libraries", []), aicpu_descriptions=aicpu.get("descriptions", "")
+        )
     record = _decode(document)
     if isinstance(record, HostSources):
         return replace(record, graph=tuple(name for name in record.graph if "/fusion_pass/" not in name))

@@ -55,7 +55,7 @@ def choose(project: Project, selection: Selection, unit: str = "") -> Choice:
             aside = (folder for folder in in_categories if _area_reason(folder, selection))
             glanced = {folder: operator for folder in aside if (operator := glance(folder))}
         for contents in project.read_all([folder for folder in in_categories if folder not in glanced]):
-            folder, operators = contents.folder, contents.all_operators
+            folder, operators = contents.folder, contents.operators
             reason = _area_reason(folder, selection)
             if not reason:
                 folders[folder] = None
@@ -81,7 +81,7 @@ def choose(project: Project, selection: Selection, unit: str = "") -> Choice:
         for folder in dependency_folders(project, candidate.operator):
             folders[folder] = None
             overlooked.difference_update(project.read(folder).diagnostics)
-            for needed in project.read(folder).all_operators:
+            for needed in project.read(folder).operators:
                 if id(needed) in excluded:
                     message = f"{needed.name} is excluded, but {candidate.operator.name} depends on it"
                     raise UsageError(message, "Exclude both, or neither.")
@@ -128,20 +128,20 @@ def _listed(project: Project, unit: str, selection: Selection) -> Iterator[Opera
 def _exclusion(project: Project, name: str) -> tuple[Sequence[Operator], Sequence[Diagnostic]]:
     """What cannot be read has no operators to name, yet is the likeliest thing to exclude."""
     folders = project.folders_named(name)
-    operators = [operator for folder in folders for operator in project.read(folder).all_operators]
+    operators = [operator for folder in folders for operator in project.read(folder).operators]
     errors = project.read_errors(folders)
     if errors and (is_path(name) or all(operator.name == name for operator in operators)):
         return operators, errors
     try:
-        return project.operators_named(name, aicpu=True), ()
+        return project.operators_named(name), ()
     except FindingsError as unreadable:
-        return (), unreadable.diagnostics
+        return (), unreadable.findings
 
 
 def _named(
     project: Project, name: str, selection: Selection, in_categories: dict[int, Candidate]
 ) -> list[Operator]:
-    operators = list(project.operators_named(name, aicpu=True))
+    operators = list(project.operators_named(name))
     if selection.categories:
         operators = [operator for operator in operators if id(operator) in in_categories]
         if not operators:

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.model import fs
-from opkit.model.errors import FindingsError, OpkitError, UsageError, did_you_mean
-from opkit.model.project import Operator
+from opkit.model.errors import FindingsError, OpkitError, UsageError
+from opkit.model.operator_kinds import OperatorKind
+from opkit.model.picking import only_one, with_name
+from opkit.model.project import Operator, main_tree_first
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.assembly import assemble
 from opkit.plan.gathering import Gathering, gather
@@ -50,7 +52,11 @@ def _gather(origin: Origin, purpose: BuildPurpose, toolkit: Path | None = None) 
     if not fs.exists(path):
         raise UsageError(f"there is no folder {path}")
     operator = _only_operator(project, path, unit, op)
-    entry = Entry(operator, AICPU_UNIT) if operator.definition.aicpu else survey_operator(operator, unit)
+    entry = (
+        Entry(operator, AICPU_UNIT)
+        if operator.kind is OperatorKind.AI_CPU
+        else survey_operator(operator, unit)
+    )
     if entry.error:
         raise FindingsError(f"{operator.name} cannot be built", [entry.error])
     if entry.skipped:
@@ -59,26 +65,19 @@ def _gather(origin: Origin, purpose: BuildPurpose, toolkit: Path | None = None) 
 
 
 def _only_operator(project: Project, path: Path, unit: str, op: str) -> Operator:
-    def is_meant(operator: Operator) -> bool:
-        return op in ("", operator.name, operator.op_type)
-
     folders = project.folders_under(path)
     likely = [folder for folder in folders if folder.path.name == op] or folders
     operators = [
         operator
         for folder in likely
-        for operator in project.read(folder).operators
+        for operator in project.read(folder).core_operators
         if unit != AICPU_UNIT and serves(project, operator, unit)
     ]
-    if not any(map(is_meant, operators)):
-        operators[:0] = (operator for folder in likely for operator in project.read(folder).aicpu_operators)
-    matching = list(filter(is_meant, operators))
-    matching = [operator for operator in matching if op and not operator.folder.area] or matching
+    if not with_name(op, operators):
+        operators[:0] = (
+            item for folder in likely for item in project.read(folder).of_kind(OperatorKind.AI_CPU)
+        )
+    matching = main_tree_first(with_name(op, operators)) if op else operators
     if errors := project.read_errors([matching[0].folder] if len(matching) == 1 else likely):
         raise FindingsError(f"{op or path} cannot be read", errors)
-    if len(matching) != 1:
-        names = [operator.name for operator in matching or operators]
-        hint = did_you_mean(op, names) or f"Name one of {', '.join(names[:20])}."
-        hint = hint if names else "Give an operator's folder, a package, or an installed vendors/<vendor>."
-        raise UsageError(f"{path} has {len(matching) or 'no'} operators{f' named {op}' if op else ''}", hint)
-    return matching[0]
+    return only_one(op, matching, operators, path)

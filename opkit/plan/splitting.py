@@ -6,7 +6,9 @@ import re
 from dataclasses import replace
 
 from opkit.model.errors import OpkitError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.targets import SourceRole
+from opkit.model.units import AICPU_UNIT
 from opkit.plan.dependencies import dependency_folders
 from opkit.plan.host_sources import folder_sources, operator_sources
 from opkit.plan.survey import Survey
@@ -20,13 +22,10 @@ def by_category(project: Project, surveyed: Survey, vendor: str) -> dict[str, Su
     for category in dict.fromkeys(operator.folder.category for operator in built):
         own = [operator for operator in built if operator.folder.category == category]
         needed = {folder for operator in own for folder in dependency_folders(project, operator)}
-        entries, aicpu = (
-            tuple(
-                entry
-                for entry in group
-                if entry.operator.folder.category == category or entry.operator.folder in needed
-            )
-            for group in (surveyed.entries, surveyed.aicpu)
+        entries = tuple(
+            entry
+            for entry in surveyed.entries
+            if entry.operator.folder.category == category or entry.operator.folder in needed
         )
         # A vendor's name is ASCII, and Chinese categories must still differ.
         spelled = category.encode("ascii", "backslashreplace").decode().replace("\\", "")
@@ -35,7 +34,7 @@ def by_category(project: Project, surveyed: Survey, vendor: str) -> dict[str, Su
             raise OpkitError(
                 f"two categories would both get the vendor {name}", f"Rename the folder {category}."
             )
-        parts[name] = replace(surveyed, entries=entries, aicpu=aicpu)
+        parts[name] = replace(surveyed, entries=entries)
     return parts
 
 
@@ -44,12 +43,16 @@ def by_host_libraries(project: Project, surveyed: Survey) -> list[Survey]:
 
     A vendor has one tiling library, in which the last registration of an op type wins on every chip.
     """
-    units = list(dict.fromkeys(entry.unit for entry in surveyed.entries if not entry.skipped))
+    units = list(
+        dict.fromkeys(entry.unit for entry in surveyed.of_kind(OperatorKind.AI_CORE) if not entry.skipped)
+    )
     if len(units) < 2 or _share_host_code(project, surveyed):
         return [surveyed]
     return [
         replace(
-            surveyed, units=(unit,), entries=tuple(entry for entry in surveyed.entries if entry.unit == unit)
+            surveyed,
+            units=(unit,),
+            entries=tuple(entry for entry in surveyed.entries if entry.unit in (unit, AICPU_UNIT)),
         )
         for unit in units
     ]
@@ -57,7 +60,7 @@ def by_host_libraries(project: Project, surveyed: Survey) -> list[Survey]:
 
 def _share_host_code(project: Project, surveyed: Survey) -> bool:
     seen: dict[object, object] = {}
-    for entry in surveyed.entries:
+    for entry in surveyed.of_kind(OperatorKind.AI_CORE):
         if entry.skipped:
             continue
         operator, unit = entry.operator, entry.unit

@@ -12,6 +12,7 @@ from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.diagnostics import Diagnostic, Severity
 from opkit.model.errors import ReadError, UsageError
 from opkit.model.kernels import Kernel, derive_kernels
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, Operator
 from opkit.model.units import AICPU_UNIT, UNITS
 from opkit.plan.selection import Candidate, Selection, choose
@@ -39,12 +40,13 @@ class Survey:
     entries: tuple[Entry, ...]
     unreadable: tuple[tuple[Folder, Diagnostic], ...]
     warnings: tuple[Diagnostic, ...]
-    aicpu: tuple[Entry, ...] = ()
-    """AI CPU operators, which serve every unit."""
+
+    def of_kind(self, kind: OperatorKind) -> list[Entry]:
+        return [entry for entry in self.entries if entry.operator.kind is kind]
 
     @property
     def built(self) -> list[Entry]:
-        return [entry for entry in self.entries + self.aicpu if not entry.skipped]
+        return [entry for entry in self.entries if not entry.skipped]
 
 
 def survey(project: Project, selection: Selection) -> Survey:
@@ -60,16 +62,15 @@ def survey(project: Project, selection: Selection) -> Survey:
     by_unit = {unit: sorted(choices[key].candidates, key=_listing_order) for unit, key in keys.items()}
     found = list(dict.fromkeys(pair for choice in choices.values() for pair in choice.diagnostics))
     warnings = [item for _, item in found if item.severity is not Severity.ERROR]
+    entries = [entry for unit in units for entry in _entries(project, by_unit[unit], unit)]
+    entries += map(
+        _survey_aicpu, _on_aicpu([by_unit[AICPU_UNIT]] if AICPU_UNIT in by_unit else by_unit.values())
+    )
     return Survey(
         units,
-        tuple(entry for unit in units for entry in _entries(project, by_unit[unit], unit)),
+        tuple(entries),
         tuple((folder, item) for folder, item in found if item.severity is Severity.ERROR),
         (*warnings, *unused_extensions(project)),
-        tuple(
-            map(
-                _survey_aicpu, _on_aicpu([by_unit[AICPU_UNIT]] if AICPU_UNIT in by_unit else by_unit.values())
-            )
-        ),
     )
 
 
@@ -78,7 +79,7 @@ def _on_aicpu(choices: Iterable[list[Candidate]]) -> list[Candidate]:
     found: dict[int, Candidate] = {}
     for candidate in (candidate for choice in choices for candidate in choice):
         key = id(candidate.operator)
-        if candidate.operator.definition.aicpu and (key not in found or found[key].left_out):
+        if candidate.operator.kind is OperatorKind.AI_CPU and (key not in found or found[key].left_out):
             found[key] = candidate
     return sorted(found.values(), key=_listing_order)
 
@@ -118,7 +119,9 @@ def serves(project: Project, operator: Operator, unit: str) -> bool:
     """Of a folder's several definitions of one type, as in DrivingSDK, whether this one is the unit's."""
     if not operator.definition.units:
         return True
-    twins = [other for other in project.read(operator.folder).operators if other.op_type == operator.op_type]
+    twins = [
+        other for other in project.read(operator.folder).core_operators if other.op_type == operator.op_type
+    ]
     place = operator.definition.location.path.parent
     if all(other.definition.location.path.parent == place for other in twins):
         return True
@@ -133,7 +136,7 @@ def serves(project: Project, operator: Operator, unit: str) -> bool:
 
 def _entries(project: Project, candidates: list[Candidate], unit: str) -> Iterator[Entry]:
     for candidate in candidates:
-        if candidate.operator.definition.aicpu or not serves(project, candidate.operator, unit):
+        if candidate.operator.kind is OperatorKind.AI_CPU or not serves(project, candidate.operator, unit):
             continue
         if candidate.left_out:
             yield Entry(candidate.operator, unit, skipped=candidate.left_out)

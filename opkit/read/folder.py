@@ -66,14 +66,11 @@ def read_folder(project: Project, folder: Folder) -> FolderContents:
         )
         own = replace(declaration, dependencies=dependencies, kernels=(*entry, *declaration.kernels))
         operators.append(Operator(name, folder, definition, own, aclnn_type, extensions))
-    aicpu_operators: tuple[Operator, ...] = ()
     if fs.isdir(folder.path / AICPU_FOLDER):
         from opkit.read.aicpu import read_aicpu_operators
 
-        aicpu_operators = read_aicpu_operators(project, folder, diagnostics)
-    return FolderContents(
-        folder, tuple(operators), declaration, tuple(diagnostics), aicpu_operators, unreadable, inactive
-    )
+        operators += read_aicpu_operators(project, folder, diagnostics)
+    return FolderContents(folder, tuple(operators), declaration, tuple(diagnostics), unreadable, inactive)
 
 
 def read_folder_definitions(

@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from opkit.model.errors import ReadError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, Operator
 from opkit.read.discovery import host_folder, list_sources
 from opkit.read.text import read_bytes
@@ -32,7 +33,7 @@ class ForeignTiling:
     def _search(self, operator: Operator) -> list[Folder]:
         """The folder that registers its tiling, when its own does not."""
         origin, op_type = operator.folder, operator.op_type
-        if "SetTiling" in operator.definition.hooks or operator.definition.aicpu:
+        if "SetTiling" in operator.definition.hooks or operator.kind is OperatorKind.AI_CPU:
             return []
         if _registers(self._mentions(origin).get(op_type, ()), op_type, is_own=True):
             return []

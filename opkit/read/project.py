@@ -14,8 +14,10 @@ from opkit.edits.lock import settle
 from opkit.model import fs
 from opkit.model.config import CONFIG_NAME, PRESETS_NAME, Config
 from opkit.model.diagnostics import Diagnostic, Location, Severity
-from opkit.model.errors import FindingsError, ReadError, UsageError, did_you_mean
-from opkit.model.project import Folder, FolderContents, Operator
+from opkit.model.errors import FindingsError, ReadError, UsageError
+from opkit.model.operator_kinds import OperatorKind
+from opkit.model.picking import nearest_names, with_name
+from opkit.model.project import Folder, FolderContents, Operator, main_tree_first
 from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.read.checkouts import Checkouts
 from opkit.read.discovery import (
@@ -156,19 +158,17 @@ class Project:
         self._contents.update(zip(unread, map_jobs(self.read, unread), strict=True))
         return [self._contents[folder] for folder in folders]
 
-    def operators_named(self, name: str, *, aicpu: bool = False) -> tuple[Operator, ...]:
-        """By name, op type or path, those of the main tree first. `aicpu` adds AI CPU ones."""
+    def operators_named(self, name: str, kind: OperatorKind | None = None) -> tuple[Operator, ...]:
+        """By name, op type or path, those of the main tree first."""
         if is_path(name):
             in_path = self.folders_named(name)
             if errors := self.read_errors(in_path):
                 raise FindingsError(f"{name} cannot be read", errors)
-            return tuple(self._operators(in_path, aicpu))
+            return tuple(self._operators(in_path, kind))
         likely = self._folders_by_plain_name.get(_plain(name), [])
         for folders in (likely, self.folders):
-            operators = self._operators(folders, aicpu)
-            named = [operator for operator in operators if operator.name == name]
-            named = named or [operator for operator in operators if operator.op_type == name]
-            if named:
+            operators = self._operators(folders, kind)
+            if name and (named := with_name(name, operators)):
                 return tuple(sorted(named, key=lambda operator: operator.folder.area != ""))
             files = {
                 error
@@ -182,7 +182,7 @@ class Project:
             ):
                 raise FindingsError(f"{name} cannot be read", errors)
         names = [operator.name for operator in operators]
-        hint = did_you_mean(name, names) or did_you_mean(name, [operator.op_type for operator in operators])
+        hint = nearest_names(name, operators)
         if unread := (self.read_errors(self.folders) if not hint else []):
             hint = f"It may be in {unread[0].location}, which cannot be read: {unread[0].message}"
         if not hint and names:
@@ -195,11 +195,20 @@ class Project:
         found = (diagnostic for folder in folders for diagnostic in self.read(folder).diagnostics)
         return [diagnostic for diagnostic in found if diagnostic.severity is Severity.ERROR]
 
-    def _operators(self, folders: Sequence[Folder], aicpu: bool) -> list[Operator]:
-        contents = self.read_all(folders)
-        return [
-            operator for read in contents for operator in (read.all_operators if aicpu else read.operators)
-        ]
+    def operators_at(self, target: str, path: Path, kind: OperatorKind | None = None) -> list[Operator]:
+        """What an argument stands for: the operators in `path`, where it leads, else those of that name."""
+        folders = self.folders_under(path) if fs.exists(path) else ()
+        if target.isidentifier() and not folders:
+            return main_tree_first(self.operators_named(target, kind))
+        if not fs.exists(path):
+            raise UsageError(f"there is no folder {target}")
+        if errors := self.read_errors(folders):
+            raise FindingsError(f"{target} cannot be read", errors)
+        return self._operators(folders, kind)
+
+    def _operators(self, folders: Sequence[Folder], kind: OperatorKind | None) -> list[Operator]:
+        found = (operator for contents in self.read_all(folders) for operator in contents.operators)
+        return [operator for operator in found if kind in (None, operator.kind)]
 
     def _walk(self, start: Path) -> tuple[Folder, ...]:
         extensions = frozenset(map(str, self.config.module_extensions))

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from opkit.model.definition import NOWHERE, Attribute, Port, Signature
-from opkit.model.diagnostics import Location
+from opkit.model.definition import Attribute, Port, Signature
+from opkit.model.diagnostics import NOWHERE, Location
 from opkit.model.dtypes import DTYPE_ALIASES, DTYPES
 from opkit.model.errors import OpkitError, ReadError, UsageError, did_you_mean
 from opkit.model.formats import KERNEL_FORMATS

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from opkit.model.architectures import Abilities
-from opkit.model.definition import NOWHERE, Signature
-from opkit.model.diagnostics import Location
+from opkit.model.definition import Signature
+from opkit.model.diagnostics import NOWHERE, Location
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import UsageError
 from opkit.model.units import UNITS

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from opkit.edits.changes import Change, Changes, NewFile
 from opkit.model.config import CONFIG_VERSION
-from opkit.model.definition import NOWHERE
-from opkit.model.diagnostics import Location, display_path
+from opkit.model.diagnostics import NOWHERE, Location, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.project import EXAMPLES, EXPERIMENTAL, Folder
 from opkit.model.resources import data_folder

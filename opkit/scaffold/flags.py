@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from opkit.model.definition import NOWHERE, Attribute, Port
+from opkit.model.definition import Attribute, Port
+from opkit.model.diagnostics import NOWHERE
 from opkit.model.errors import UsageError, did_you_mean
 from opkit.read.signature import attribute_type, dtype_named, format_named, make_attribute
 

@@ -7,8 +7,8 @@ import re
 from collections import Counter
 
 from opkit.model.aclnn import aclnn_parameters
-from opkit.model.definition import NOWHERE, Attribute, Port, Signature
-from opkit.model.diagnostics import Location
+from opkit.model.definition import Attribute, Port, Signature
+from opkit.model.diagnostics import NOWHERE, Location
 from opkit.model.limits import MAX_PARAMETERS
 from opkit.model.names import camel_case, pascal_case, snake_case
 from opkit.model.reserved import ADAPTER_VARIABLES, CPP_KEYWORDS, words

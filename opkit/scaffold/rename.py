@@ -149,7 +149,7 @@ class _Tree:
         self.project, self.operator, self.renaming = project, operator, renaming
         folder = operator.folder.path
         siblings = [
-            each for each in project.read(operator.folder).operators if each.op_type != operator.op_type
+            each for each in project.read(operator.folder).core_operators if each.op_type != operator.op_type
         ]
         self.namesakes = [
             each for each in project.folders_by_name.get(operator.name, ()) if each != operator.folder
@@ -180,7 +180,7 @@ class _Tree:
                 siblings = [
                     each
                     for other in project.folders
-                    for each in project.read(other).operators
+                    for each in project.read(other).core_operators
                     if each.op_type != operator.op_type
                 ]
             longer = [each.name for each in siblings if operator.name in each.name]

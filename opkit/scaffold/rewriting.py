@@ -14,6 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from opkit.model.config import CONFIG_NAME
+from opkit.model.cpp_text import COMMENT, LITERAL
 from opkit.model.names import snake_case
 from opkit.scaffold.renaming import Renaming
 from opkit.scaffold.rewriting_text import TextRewriter
@@ -22,10 +23,8 @@ CPP_SUFFIXES = (".cpp", ".cc", ".c", ".h", ".hpp", ".inc", ".asc")
 
 _CPP_TOKEN = re.compile(
     r'(?P<include>#[ \t]*include[ \t]*["<])(?P<header>[^">\n]*)[">]'
-    r'|(?P<prose>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|R"(?P<mark>\w{0,16})\((?s:.*?)(?:\)(?P=mark)"|\Z)'
-    r'|"(?:[^"\\\n]|\\(?s:.))*"?)'
-    r"|'(?:[^'\\\n]|\\.)'"
-    r"|(?P<word>\w+)",
+    + (b"|(?P<prose>%s|%s)" % (COMMENT, LITERAL)).decode()
+    + r"|(?P<word>\w+)",
     re.ASCII,
 )
 _DECLARATION = re.compile(

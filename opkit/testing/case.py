@@ -20,7 +20,8 @@ from opkit.call.settings import Settings
 from opkit.model.definition import Port, Signature
 from opkit.model.dtypes import DTYPE_ALIASES, DTYPES
 from opkit.model.errors import UsageError, did_you_mean
-from opkit.model.units import DEFAULT_UNIT
+from opkit.model.picking import with_name
+from opkit.model.units import default_unit
 from opkit.read.project import project_of
 from opkit.testing.comparison import assert_close
 from opkit.testing.references import Reference, evaluate
@@ -204,10 +205,10 @@ def operator(
 @cache
 def _shared_operator(path: Path, op: str, unit: str | None, settings: Settings) -> LoadedOperator:
     project = project_of(path, Path(settings.project) if settings.project else None)
-    found = [item for folder in project.folders_under(path) for item in project.read(folder).all_operators]
-    named = [item for item in found if (op or path.stem.removeprefix("test_")) in (item.name, item.op_type)]
-    units = [name for item in named or found for name in item.definition.units]
-    default = DEFAULT_UNIT if DEFAULT_UNIT in units or not units else units[0]
+    found = [item for folder in project.folders_under(path) for item in project.read(folder).operators]
+    name = op or path.stem.removeprefix("test_")
+    named = with_name(name, found) if name else []
+    default = default_unit([declared for item in named or found for declared in item.definition.units])
     return load(
         path,
         unit or settings.compute_unit or default,

@@ -6,6 +6,7 @@ names the dtype rows that no test called.
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from typing import Any
 import pytest
 
 from opkit.call.observing import Observation, observers, require_no_warnings
+from opkit.model.diagnostics import Diagnostic, Location, Severity
 from opkit.model.errors import BeyondCpuError, OpkitError, UntestedRowError
 
 
@@ -24,6 +26,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption(
         "--opkit-brief", action="store_true", help="show an operator's failure as its message, once"
+    )
+    group.addoption(
+        "--opkit-findings", metavar="FILE", help="append each finding to a file, as a line of JSON"
     )
 
 
@@ -75,10 +80,47 @@ class _Judge:
             ran = sorted({(one.name, one.row) for one in self.calls if one.row})
             reason = error.message if is_beyond_cpu and isinstance(error, OpkitError) else ""
             vars(report).update(opkit=(declared, ran, reason))
+        if self._config.option.opkit_findings:
+            vars(report).update(
+                opkit_findings=[
+                    found.document(absolute=True) for found in self._findings(item, report, error)
+                ]
+            )
         self.calls.clear()
         return report
 
+    def _findings(self, item: pytest.Item, report: pytest.TestReport, error: object) -> list[Diagnostic]:
+        found = [finding for one in self.calls for finding in one.findings]
+        if not report.failed:
+            # A test that passes has judged its warnings and errors itself.
+            return [finding for finding in found if finding.severity is Severity.NOTE]
+        if isinstance(error, OpkitError):
+            found += error.findings
+        if all(finding.severity is Severity.NOTE for finding in found):
+            place = Location(item.path, (item.location[1] or 0) + 1)
+            found.append(
+                Diagnostic("test-failed", Severity.ERROR, place, f"{item.name}: {str(error).strip()}")
+            )
+        return found
+
+    def _write_down(self, documents: list[dict[str, Any]]) -> None:
+        # Under xdist, every report reaches the controller too.
+        if documents and not hasattr(self._config, "workerinput"):
+            with open(self._config.option.opkit_findings, "a", encoding="utf-8") as file:
+                file.writelines(json.dumps(document) + "\n" for document in documents)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and self._config.option.opkit_findings:
+            place = Location(self._config.rootpath / report.fspath)
+            reason = "\n".join(
+                line[1:].strip() for line in report.longreprtext.splitlines() if line.startswith("E ")
+            )
+            self._write_down(
+                [Diagnostic("test-failed", Severity.ERROR, place, reason).document(absolute=True)]
+            )
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self._write_down(vars(report).get("opkit_findings", []))
         declared, ran, reason = vars(report).get("opkit", ({}, (), ""))
         for name, rows in declared.items():
             self._is_tested[name] = dict.fromkeys(rows, False) | self._is_tested.get(name, {})

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from opkit.call.settings import Settings
 from opkit.model.project import Operator
@@ -49,15 +49,16 @@ def write_reference_test(
     return file
 
 
-def run_pytest(files: Sequence[Path], settings: Settings, options: Sequence[str]) -> bool:
+def run_pytest(files: Sequence[Path], settings: Settings, options: Sequence[str], log: TextIO) -> bool:
     """True when tests ran and all passed."""
     # Operators in different categories may have test files of one name, which only this import mode allows.
     defaults = ["--import-mode=importlib", "-p", "no:cacheprovider", "--tb=short", "--no-header", "-q", "-rN"]
     defaults += ["--continue-on-collection-errors", "-Wignore::opkit.call.findings.OperatorWarning"]
     defaults += ["-p", "opkit.testing.pytest_plugin", "--opkit-brief", f"--rootdir={_naming_root(files)}"]
     command = [sys.executable, "-c", _RUN_PYTEST, *defaults, *options, *map(str, files)]
-    sys.stdout.flush()
-    return subprocess.run(command, env={**os.environ, **settings.to_environment()}).returncode == 0
+    log.flush()
+    environment = {**os.environ, **settings.to_environment()}
+    return subprocess.run(command, env=environment, stdout=log).returncode == 0
 
 
 def _naming_root(files: Sequence[Path]) -> Path:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from opkit.model.diagnostics import display_path
 from opkit.model.errors import FindingsError, OpkitError, UsageError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Operator
 from opkit.model.units import AICPU_UNIT
 from opkit.read.direct import direct_kernels
@@ -69,20 +70,9 @@ def _named(
 ) -> list[_Tested]:
     if direct and not (path.is_dir() and project.folders_under(path)):
         return []
-    if target.isidentifier() and not (path.is_dir() and project.folders_under(path)):
-        operators = project.operators_named(target, aicpu=True)
-        return _with_files(
-            project, [operator for operator in operators if not operator.folder.area] or operators
-        )
-    if not path.exists():
-        raise UsageError(f"there is no folder {target}")
-    project = project_of(path, directory)
-    folders = project.folders_under(path)
-    if errors := project.read_errors(folders):
-        raise FindingsError(f"{target} cannot be read", errors)
-    found = _with_files(
-        project, [operator for folder in folders for operator in project.read(folder).all_operators]
-    )
+    if path.exists() and not target.isidentifier():
+        project = project_of(path, directory)
+    found = _with_files(project, project.operators_at(target, path))
     if not found:
         raise UsageError(f"there are no operators in {target}")
     return [pair for pair in found if pair[1]] or found
@@ -93,7 +83,7 @@ def _all_tested(project: Project, direct: list[Path], note: Note) -> list[_Teste
     if errors := project.read_errors(folders):
         raise FindingsError("some operators cannot be read", errors)
     found = _with_files(
-        project, [operator for folder in folders for operator in project.read(folder).all_operators]
+        project, [operator for folder in folders for operator in project.read(folder).operators]
     )
     if not found and not direct:
         hint = "`opkit new NAME` makes one, and `opkit test OP --reference EXPRESSION` needs no test file."
@@ -108,7 +98,7 @@ def _all_tested(project: Project, direct: list[Path], note: Note) -> list[_Teste
 
 def _with_files(project: Project, operators: Sequence[Operator]) -> list[_Tested]:
     return [
-        (operator, suite.files_of(operator, project.read(operator.folder).all_operators))
+        (operator, suite.files_of(operator, project.read(operator.folder).operators))
         for operator in operators
     ]
 
@@ -117,9 +107,9 @@ def _one_of_twins(project: Project, found: list[_Tested], units: Sequence[str]) 
     """Of an operator with both an AI Core and an AI CPU kernel, the latter is tested only when asked for."""
 
     def is_wanted(operator: Operator) -> bool:
-        if not operator.definition.aicpu:
+        if operator.kind is OperatorKind.AI_CORE:
             return set(units) != {AICPU_UNIT}
-        others = project.read(operator.folder).operators
+        others = project.read(operator.folder).core_operators
         return AICPU_UNIT in units or all(other.op_type != operator.op_type for other in others)
 
     return [pair for pair in found if is_wanted(pair[0])] or found
@@ -131,7 +121,7 @@ def _one_definition_each(found: list[_Tested], units: Sequence[str]) -> list[_Te
     served: dict[object, set[str]] = {}
     for pair in sorted(found, key=lambda pair: pair[0].definition.units.keys().isdisjoint(units)):
         operator = pair[0]
-        identity = (operator.folder, operator.op_type, bool(operator.definition.aicpu))
+        identity = (operator.folder, operator.op_type, operator.kind)
         own = operator.definition.units.keys() & set(units)
         if identity not in served or own - served[identity]:
             kept.append(pair)
@@ -148,7 +138,7 @@ def _by_unit(
         declared = list(pair[0].definition.units)
         own = [unit for unit in units or project.config.compute_units if unit in declared]
         problem = f"{pair[0].name} is not declared for {' or '.join(units) or 'any compute unit'}"
-        own = own if units and not pair[0].definition.aicpu else own or declared[:1]
+        own = own if units and pair[0].kind is OperatorKind.AI_CORE else own or declared[:1]
         if not own and named:
             raise OpkitError(problem, "`opkit add-unit` adds one.")
         if not own:

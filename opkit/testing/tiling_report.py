@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from opkit.api.loading import open_program
 from opkit.call.binding import Array, bind
-from opkit.call.findings import Finding
 from opkit.call.settings import Settings
 from opkit.cpu.run.backend import CpuBackend
 from opkit.cpu.run.host import Tiling
 from opkit.cpu.run.tiling_fields import tiling_fields
+from opkit.model.diagnostics import Diagnostic
 from opkit.model.units import UNITS, ComputeUnit
 from opkit.testing.case import Case
 
@@ -28,7 +28,7 @@ class TilingReport(NamedTuple):
     fields: Mapping[str, Any]
     ub_bytes: int | None
     """The most that one block allocates. None when the kernel did not finish."""
-    findings: Sequence[Finding]
+    findings: Sequence[Diagnostic]
 
 
 def report_tiling(folder: Path, unit: str, case: Case, project: Path | None = None) -> TilingReport:

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opkit.model.errors import OpkitError
+from opkit.model.vendors import VENDOR_NAME
 from opkit.packaging.format import layout
 from opkit.packaging.format.manifest import PackageKind, read_manifest
 from opkit.packaging.format.package import write_tree
@@ -86,7 +87,7 @@ def test_load_priority_is_edited_as_a_list(opkit, opp, run, before, after):
     assert (opp / "vendors/config.ini").read_bytes() == after.encode()
 
 
-@given(names=st.lists(st.from_regex(layout.VENDOR_NAME, fullmatch=True), unique=True, max_size=4))
+@given(names=st.lists(st.from_regex(VENDOR_NAME, fullmatch=True), unique=True, max_size=4))
 def test_any_priority_list_comes_back(tmp_path, names):
     write_priority(tmp_path, names)
     assert read_priority(tmp_path) == names

@@ -32,7 +32,7 @@ def out(tmp_path):
 def refusal(root, **selection):
     with pytest.raises(FindingsError) as raised:
         plan(root, **selection)
-    (only,) = raised.value.diagnostics
+    (only,) = raised.value.findings
     return only
 
 

@@ -303,7 +303,7 @@ def test_a_cpu_run_does_without_the_shared_sources_of_a_missing_checkout(tmp_pat
     assert operator.support.tiling == ("host/common/own.cpp",)
     with pytest.raises(FindingsError) as refusal:
         plan(tmp_path)
-    assert [item.rule for item in refusal.value.diagnostics] == ["missing-checkout"]
+    assert [item.rule for item in refusal.value.findings] == ["missing-checkout"]
 
 
 @pytest.mark.parametrize("listing", ["CMakeLists.txt", "mc2/3rd/CMakeLists.txt"])

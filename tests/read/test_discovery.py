@@ -10,7 +10,7 @@ from tests.trees import definition, operator_files, write_tree
 
 def operators(root):
     project = open_project(root)
-    found = (operator for folder in project.folders for operator in project.read(folder).operators)
+    found = (operator for folder in project.folders for operator in project.read(folder).core_operators)
     return [(op.folder.area, op.folder.category, op.name, op.op_type) for op in found]
 
 

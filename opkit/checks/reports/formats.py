@@ -1,4 +1,4 @@
-"""The report formats of `opkit validate`. A new one is a function and a line in `REPORTS`."""
+"""The report formats of `validate` and `test`. A new one is a function and a line in `REPORTS`."""
 
 from __future__ import annotations
 
@@ -20,22 +20,7 @@ def report_text(diagnostics: Sequence[Diagnostic]) -> None:
 
 
 def report_json(diagnostics: Sequence[Diagnostic]) -> None:
-    def place(location: Location) -> dict[str, object]:
-        return {"path": display_path(location.path), "line": location.line, "column": location.column}
-
-    records = [
-        {
-            "rule": found.rule,
-            "severity": found.severity.value,
-            **place(found.location),
-            "message": found.message,
-            "hint": found.hint,
-            "related": [{**place(location), "label": label} for location, label in found.related],
-            "fixable": found.fixable,
-        }
-        for found in diagnostics
-    ]
-    print(json.dumps(records, indent=2))
+    print(json.dumps([found.document() for found in diagnostics], indent=2))
 
 
 def report_github(diagnostics: Sequence[Diagnostic]) -> None:
@@ -47,7 +32,9 @@ def report_github(diagnostics: Sequence[Diagnostic]) -> None:
 
     for found in diagnostics:
         path, line, column = found.location
-        fields = {"title": f"opkit ({found.rule})", "file": display_path(path), "line": line, "col": column}
+        fields: dict[str, object] = {"title": f"opkit ({found.rule})"}
+        if found.path:
+            fields.update(file=display_path(path), line=line, col=column)
         properties = ",".join(
             name + "=" + escape(printable(str(value)), "%\r\n:,") for name, value in fields.items()
         )
@@ -84,7 +71,7 @@ def report_sarif(diagnostics: Sequence[Diagnostic]) -> None:
             "ruleId": found.rule,
             "level": found.severity.value,
             "message": {"text": f"{found.message}\n{found.hint}".strip()},
-            "locations": [place(found.location)],
+            "locations": [place(found.location)] if found.path else [],
             "relatedLocations": [
                 {"id": index, **place(location), "message": {"text": label}}
                 for index, (location, label) in enumerate(found.related)

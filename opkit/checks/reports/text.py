@@ -38,9 +38,9 @@ class _Renderer:
 
     def lines(self, diagnostic: Diagnostic) -> Iterator[str]:
         colour = _COLOURS[diagnostic.severity]
-        places = [(diagnostic.location, "", "^", colour)]
+        places = [(diagnostic.location, "", "^", colour)] if diagnostic.path else []
         places += [(location, label, "-", _FRAME) for location, label in diagnostic.related]
-        margin = " " * max(len(str(location.line)) for location, *_ in places)
+        margin = " " * max((len(str(location.line)) for location, *_ in places), default=0)
         title = self._paint(f"{diagnostic.severity.value}[{diagnostic.rule}]", colour)
         fixable = " [*]" if diagnostic.fixable else ""
         yield f"{title}{fixable}: {self._paint(printable(diagnostic.message), _BOLD)}"

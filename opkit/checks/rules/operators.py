@@ -34,7 +34,7 @@ def op_type_vs_proto(subject: OperatorUnits) -> Iterator[Breach]:
     prototypes = dict(_prototypes(f"{operator.folder.path}/op_graph"))
     if operator.op_type in prototypes:
         return
-    defined = {other.op_type for other in subject.project.read(operator.folder).operators}
+    defined = {other.op_type for other in subject.project.read(operator.folder).core_operators}
     unclaimed = [name for name in prototypes if name not in defined]
     if unclaimed:
         alike = [name for name in unclaimed if name.lower() == operator.op_type.lower()]

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from opkit.model.cpp_text import LITERAL
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 
-_LITERAL = re.compile(r"(0[xX][\da-fA-F]+|0[bB][01]+|\d+)[uUlL]*")
+_NUMBER = re.compile(r"(0[xX][\da-fA-F]+|0[bB][01]+|\d+)[uUlL]*")
 _WORD = re.compile(r"\w")
-_MARK = re.compile(r'"(?:\\.|[^"\\])*"|[(),]')
+_MARK = re.compile(LITERAL.decode() + "|[(),]")
 _NAMED = {
     "true": 1,
     "false": 0,
@@ -95,7 +96,7 @@ class KernelText:
 
     def number(self, expression: str, depth: int = 8) -> int:
         word = expression.strip("() \t\n").rpartition("::")[2].strip()
-        if literal := _LITERAL.fullmatch(word):
+        if literal := _NUMBER.fullmatch(word):
             digits = literal[1]
             return int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0)
         if word in _NAMED:

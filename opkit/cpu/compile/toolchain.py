@@ -3,32 +3,35 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from opkit.actions.graph import Action
-from opkit.actions.results import Results
+from opkit.actions.results import BuildError, Results
 from opkit.actions.tools import find_compiler
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import TilingClasses, build_host
 from opkit.cpu.compile.kernels import VariantSource, entry_symbol
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.compile.native import runtime_digest
+from opkit.cpu.compile.purpose import SIMULATION
 from opkit.cpu.compile.steps import Steps, together
 from opkit.model.cann_folders import host_architecture
-from opkit.model.errors import UsageError
+from opkit.model.errors import OpkitError, UsageError
 from opkit.model.kernels import Kernel
 from opkit.model.keys import NoKey, key_scheme, simplified_keys
+from opkit.model.operator_kinds import OperatorKind
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Content
 from opkit.packaging.format.indexes import CompiledKernel, kernel_files
 from opkit.packaging.format.manifest import PackageKind, manifest_of
 from opkit.packaging.format.metadata import metadata_files
 from opkit.packaging.format.package import Package, seal
-from opkit.packaging.toolchain import BuildOptions
+from opkit.packaging.toolchain import COMPILER, BuildOptions, Toolchain
 from opkit.plan.records import Plan, PlannedOperator
+from opkit.read.includes.project import BuildPurpose
 
 PLAN_FILE = "cpu/plan.json"
 RUNTIME_FILE = "cpu/runtime.json"
@@ -50,29 +53,44 @@ class _Built(NamedTuple):
     variants: Sequence[_Variant]
 
 
-class CpuToolchain:
-    explain_failure = staticmethod(explain_failure)
+class CpuToolchain(Toolchain):
+    kind = PackageKind.CPU
 
     def __init__(self, plan: Plan, options: BuildOptions) -> None:
-        if options.architecture not in ("", host_architecture()):
-            raise UsageError("the cpu toolchain builds only for this machine's architecture")
-        if not plan.operators:
+        super().__init__(plan, options)
+        if not plan.core_operators:
             raise UsageError("the cpu toolchain packages no AI CPU operators", "`opkit test` runs them here.")
-        self.plan = plan
-        self.options = options
         self.compiler = Compiler(
             find_compiler(options.compiler), options.sanitize, debug=options.debug, launcher=options.launcher
         )
         self.description = f"{self.compiler.path} and opkit's CPU runtime"
-        if names := [operator.name for operator in plan.aicpu.operators]:
+        if names := [operator.name for operator in plan.of_kind(OperatorKind.AI_CPU)]:
             self.description += f"\nAI CPU operators are left out: {', '.join(names)}"
         self._built: list[_Built] = []
-        self._steps = together(map(self._build_operator, plan.operators))
+        self._steps = together(map(self._build_operator, plan.core_operators))
         self.identity = self.compiler.tools.identity
+        self._first_round: Sequence[Action] | None = None
 
-    @cached_property
+    @classmethod
+    def works_with(cls, programs: Mapping[str, Path | None]) -> bool:
+        return programs[COMPILER] is not None
+
+    @classmethod
+    def check(cls, options: BuildOptions) -> None:
+        if options.architecture not in ("", host_architecture()):
+            raise UsageError("the cpu toolchain builds only for this machine's architecture")
+
+    @classmethod
+    def purpose(cls) -> BuildPurpose:
+        return SIMULATION
+
+    def explain_failure(self, error: BuildError) -> OpkitError:
+        return explain_failure(error)
+
     def targets(self) -> Sequence[Action]:
-        return next(self._steps)
+        if self._first_round is None:
+            self._first_round = next(self._steps)
+        return self._first_round
 
     def more_targets(self, results: Results) -> Sequence[Action]:
         try:
@@ -86,7 +104,7 @@ class CpuToolchain:
         runtime = {"format_version": 1, "headers": runtime_digest(), "sanitize": self.options.sanitize}
         files: dict[str, Content] = {
             **metadata_files(
-                plan.vendor, ((operator.unit, operator.signature) for operator in plan.operators)
+                plan.vendor, ((operator.unit, operator.signature) for operator in plan.core_operators)
             ),
             **{host_library_file(built.operator): results[built.host].path() for built in self._built},
             PLAN_FILE: replace(plan, includes={}, include_folders={}).to_json().encode(),
@@ -100,9 +118,7 @@ class CpuToolchain:
                 if built.operator.unit == unit
             ]
             files.update(kernel_files(unit, kernels))
-        manifest = manifest_of(
-            plan, PackageKind.CPU, host_architecture(), source_commit=self.options.source_commit
-        )
+        manifest = manifest_of(plan, self.kind, host_architecture(), source_commit=self.options.source_commit)
         return seal(manifest, files)
 
     def _build_operator(self, operator: PlannedOperator) -> Steps[_Built]:

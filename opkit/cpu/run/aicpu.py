@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from opkit.call.backend import Outcome
 from opkit.call.binding import Array, Call, Shape, numpy_dtype
-from opkit.call.findings import Finding
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena
@@ -20,7 +19,7 @@ from opkit.cpu.run.programs import SourceProgram
 from opkit.cpu.run.worker import Reply, run_worker
 from opkit.model.aicpu import FRAMEWORK_ENTRY
 from opkit.model.definition import Port, Signature
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import Diagnostic, Severity, unplaced
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import BeyondCpuError, UsageError
 from opkit.model.formats import FORMATS
@@ -39,7 +38,7 @@ class AicpuBackend:
     def __init__(self, program: SourceProgram, settings: Settings) -> None:
         self.program = program
         self.settings = settings
-        if program.plan.aicpu.libraries[0].entries != (FRAMEWORK_ENTRY,):
+        if program.plan.aicpu_libraries[0].entries != (FRAMEWORK_ENTRY,):
             hint = "Only a CpuKernel says what its arguments are."
             raise BeyondCpuError(
                 f"{program.operator.op_type} is a plain entry point, which opkit cannot call", hint
@@ -119,14 +118,12 @@ def _tensors(tensors: Sequence[_Tensor], row: int) -> Iterator[protocol.Field]:
         yield from (port.name, DTYPES[dtype].code, numpy_dtype(dtype).itemsize, FORMATS["ND"], shape, number)
 
 
-def _refusal(reply: Reply) -> Iterator[Finding]:
+def _refusal(reply: Reply) -> Iterator[Diagnostic]:
     record = reply.first("Compute")
     if record and record["status"]:
         for log in reply.all("log"):
-            yield Finding(
-                "kernel-log", Severity.ERROR, log["message"], reply.library.source(log["file"]), log["line"]
-            )
-        yield Finding("kernel-status", Severity.ERROR, f"Compute returned {record['status']}")
+            yield Diagnostic("kernel-log", Severity.ERROR, reply.library.locate(log), log["message"])
+        yield unplaced("kernel-status", Severity.ERROR, f"Compute returned {record['status']}")
 
 
 def _result(host: HostRun, tensor: _Tensor, row: int, dims: Sequence[int]) -> Array:
@@ -137,6 +134,6 @@ def _result(host: HostRun, tensor: _Tensor, row: int, dims: Sequence[int]) -> Ar
             f"{tensor.port.name} has room for {list(tensor.shape)}, but the kernel gives it {list(dims)}"
         )
         raise host.failure(
-            Finding("output-shape", Severity.ERROR, message), hint="out= gives the largest shapes."
+            unplaced("output-shape", Severity.ERROR, message), hint="out= gives the largest shapes."
         )
     return allocated.reshape(-1)[: math.prod(dims)].reshape(dims)

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opkit.call.binding import Call, Shape
-from opkit.call.findings import Finding, OperatorError
+from opkit.call.findings import OperatorError
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.attributes import attribute_fields
 from opkit.cpu.run.worker import Library, Reply, run_worker
 from opkit.model.definition import Port
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import Diagnostic, Severity, unplaced
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import UntestedRowError
 from opkit.model.formats import FORMATS
@@ -39,7 +39,7 @@ class Tiling(NamedTuple):
     workspace: int
     """Bytes, with the system's part."""
     data: bytes
-    decided_at: Finding
+    decided_at: Diagnostic
     """A finding at the tiling function's registration, to be filled in."""
 
 
@@ -52,7 +52,7 @@ class HostRun:
     numbers: Sequence[Sequence[int]]
     """Of the inputs' tensors in the arena."""
     settings: Settings
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Diagnostic] = field(default_factory=list)
 
     def choose_row(self) -> int:
         """The row whose outputs are those of `InferDataType`. aclnn never calls that, so it only warns."""
@@ -113,7 +113,7 @@ class HostRun:
             decision["key"] % 2**64, decision["blocks"], workspace, bytes.fromhex(decision["data"]), place
         )
 
-    def failure(self, *findings: Finding, hint: str = "") -> OperatorError:
+    def failure(self, *findings: Diagnostic, hint: str = "") -> OperatorError:
         return OperatorError(f"{self.call.signature.op_type} failed", [*self.findings, *findings], hint)
 
     def _shapes_of(self, port: Port, inferred: Sequence[protocol.Record], reply: Reply) -> tuple[Shape, ...]:
@@ -159,9 +159,9 @@ class HostRun:
             return max(candidates, key=lambda shapes: sum(map(math.prod, shapes)))
         if len(candidates) != 1 or rearranges:
             message = f"there is no InferShape to give the shape of {port.name}"
-            raise self.failure(Finding("infer-shape", Severity.ERROR, message), hint=_GIVE_OUT)
+            raise self.failure(unplaced("infer-shape", Severity.ERROR, message), hint=_GIVE_OUT)
         message = f"there is no InferShape, so {port.name} gets the shape of the inputs"
-        self.findings.append(Finding("infer-shape", Severity.NOTE, message))
+        self.findings.append(unplaced("infer-shape", Severity.NOTE, message))
         return candidates.pop()
 
     def _first_list(self) -> Sequence[Any]:
@@ -197,9 +197,7 @@ class HostRun:
         record = reply.first(step)
         if record and record["status"]:
             logged = [
-                Finding(
-                    "host-log", Severity.ERROR, log["message"], self.library.source(log["file"]), log["line"]
-                )
+                Diagnostic("host-log", Severity.ERROR, self.library.locate(log), log["message"])
                 for log in reply.all("log")
             ]
             raise self.failure(
@@ -208,9 +206,9 @@ class HostRun:
 
     def _at(
         self, reply: Reply, step: str, rule: str, message: str, severity: Severity = Severity.ERROR
-    ) -> Finding:
+    ) -> Diagnostic:
         record = reply.all(step)[0]
-        return Finding(rule, severity, message, self.library.source(record["file"]), record["line"])
+        return Diagnostic(rule, severity, self.library.locate(record), message)
 
 
 def _ports(

@@ -20,8 +20,9 @@ from opkit.cpu.compile.native import families_of, runtime_digest
 from opkit.cpu.compile.steps import Steps, T, run_steps
 from opkit.cpu.run.worker import Library
 from opkit.model import fs
-from opkit.model.errors import OpkitError, UsageError, did_you_mean
+from opkit.model.errors import OpkitError, UsageError
 from opkit.model.kernels import Kernel
+from opkit.model.picking import only_one, with_name
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.records import Plan, PlannedOperator
 from opkit.plan.single import Origin, plan_folder
@@ -52,7 +53,7 @@ class SourceProgram:
         with self.reads.recording():
             self.plan = plan_folder(origin, SIMULATION)
             self.compiler = Compiler(find_compiler(), settings.sanitize, bool(settings.coverage_dir), debug)
-        self.operator = (self.plan.operators or self.plan.aicpu.operators)[0]
+        self.operator = self.plan.operators[0]
         self._host: tuple[HostBuild, Library] | None = None
         self._scans: dict[str, ScannedVariant] = {}
         self._kernels: dict[tuple[str, int], Library] = {}
@@ -88,7 +89,7 @@ class SourceProgram:
         from opkit.cpu.compile.aicpu import build_aicpu_kernel
 
         if (AICPU_UNIT, 0) not in self._kernels:
-            library = build_aicpu_kernel(self.compiler, self.plan, self.plan.aicpu.libraries[0])
+            library = build_aicpu_kernel(self.compiler, self.plan, self.plan.aicpu_libraries[0])
             self._kernels[AICPU_UNIT, 0] = self._run(AICPU_UNIT, self._library(library, AICPU_UNIT, []))
         return self._kernels[AICPU_UNIT, 0]
 
@@ -140,7 +141,6 @@ class PackageProgram:
         from opkit.model.cann_folders import host_architecture
         from opkit.packaging.format import layout
         from opkit.packaging.format.files import read_json
-        from opkit.packaging.format.manifest import PackageKind
         from opkit.packaging.format.unpack import unpack
         from opkit.packaging.format.verify import require_intact
 
@@ -154,7 +154,7 @@ class PackageProgram:
             self.folder = unpack(path, Path(scratch))[0]
         manifest = require_intact(self.folder)
         rebuild = "Build it here with `opkit package --toolchain cpu`, or load the operator's folder."
-        if manifest.kind is not PackageKind.CPU or manifest.architecture != host_architecture():
+        if manifest.kind.is_for_npu or manifest.architecture != host_architecture():
             raise UsageError(f"{path} is a {manifest.label}, which this CPU cannot run", rebuild)
         runtime = read_json(self.folder / toolchain.RUNTIME_FILE)
         if runtime["headers"] != runtime_digest():
@@ -203,12 +203,5 @@ def _packaged_operator(plan: Plan, path: Path, op: str, unit: str) -> PlannedOpe
     unit = unit or plan.units[0]
     if unit not in plan.units:
         raise UsageError(f"{path} has no kernels for {unit}", f"It is for {', '.join(plan.units)}.")
-    operators = [operator for operator in plan.operators if operator.unit == unit]
-    matching = [operator for operator in operators if op in ("", operator.name, operator.op_type)]
-    if len(matching) != 1:
-        names = [operator.name for operator in operators]
-        problem = f"has no operator {op}" if op else "has several operators"
-        raise UsageError(
-            f"{path} {problem}", did_you_mean(op, names) or f"Give op= one of {', '.join(names)}."
-        )
-    return matching[0]
+    operators = [operator for operator in plan.core_operators if operator.unit == unit]
+    return only_one(op, with_name(op, operators), operators, path)

@@ -15,13 +15,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from opkit.call.findings import Finding
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.compile.compiler import Compiler, emulator
 from opkit.cpu.compile.native import RUNTIME_ROOT
 from opkit.cpu.run.arena import Arena
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import NOWHERE, Diagnostic, Location, Severity
 
 _BASE_SECONDS = 10
 _MOST_SECONDS = 1e7
@@ -39,16 +38,17 @@ class Library:
     sources: Mapping[str, Path]
     """Where the files are that the code names in `__FILE__`."""
 
-    def source(self, name: str) -> Path | None:
-        name = posixpath.normpath(name or ".")
-        return None if name == "." else self.sources.get(name, Path(name))
+    def locate(self, record: protocol.Record) -> Location:
+        """The place that a record's file and line stand for."""
+        name = posixpath.normpath(record["file"] or ".")
+        return NOWHERE if name == "." else Location(self.sources.get(name, Path(name)), record["line"])
 
 
 @dataclass(frozen=True)
 class Reply:
     library: Library
     records: list[protocol.Record]
-    findings: list[Finding]
+    findings: list[Diagnostic]
     """A crash or a hang is among them, as an error."""
 
     def all(self, kind: str) -> list[protocol.Record]:
@@ -127,19 +127,18 @@ def _environment(settings: Settings) -> dict[str, str]:
     return {**os.environ, **extra}
 
 
-def _finding(library: Library, record: protocol.Record) -> Finding:
-    return Finding(
+def _finding(library: Library, record: protocol.Record) -> Diagnostic:
+    return Diagnostic(
         record["rule"],
         Severity(record["severity"]),
+        library.locate(record),
         record["message"],
-        library.source(record["file"]),
-        record["line"],
-        None if record["block"] < 0 else record["block"],
-        record["count"],
+        block=None if record["block"] < 0 else record["block"],
+        count=record["count"],
     )
 
 
-def _death(reply: Reply, status: int, seconds: float, complaints: str) -> Finding:
+def _death(reply: Reply, status: int, seconds: float, complaints: str) -> Diagnostic:
     stop = reply.first("stop") or {
         "signal": max(-status, 0),
         "frames": [],

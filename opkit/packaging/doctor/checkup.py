@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import Diagnostic, Severity, unplaced
 from opkit.model.errors import did_you_mean
 from opkit.model.units import AICPU_UNIT
 from opkit.packaging.doctor.diagnosis import (
@@ -18,16 +18,14 @@ from opkit.packaging.doctor.diagnosis import (
     operators_by_place,
     survey,
 )
-from opkit.packaging.format.manifest import PackageKind
-from opkit.packaging.format.verify import Problem
 from opkit.packaging.install.machine import HostMachine, this_machine
-
-_COMPILER = "C++ compiler"
+from opkit.packaging.toolchain import COMPILER
 
 
 class ToolkitFacts(Protocol):
     """What the build layer's discovery gives."""
 
+    def describe(self) -> str: ...
     @property
     def root(self) -> Path: ...
     @property
@@ -47,16 +45,9 @@ class Checkup(NamedTuple):
     vendors: list[Vendor]
     providers: list[Provider]
     """Of the operator that was asked about."""
-    problems: list[Problem]
-
-    @property
-    def toolchains(self) -> list[str]:
-        works = {
-            PackageKind.SOURCE: True,
-            PackageKind.CPU: self.programs[_COMPILER],
-            PackageKind.CANN: self.toolkit and all(self.programs.values()),
-        }
-        return [kind.value for kind in works if works[kind]]
+    problems: list[Diagnostic]
+    toolchains: Sequence[str] = ()
+    """Those that work here."""
 
     @property
     def healthy(self) -> bool:
@@ -74,15 +65,15 @@ class Checkup(NamedTuple):
             "programs": {name: path and str(path) for name, path in self.programs.items()},
             "vendors": [vendor.document() for vendor in self.vendors],
             "providers": [{**item._asdict(), "folder": str(item.folder)} for item in self.providers],
-            "problems": [problem._asdict() for problem in self.problems],
+            "problems": [problem.document() for problem in self.problems],
         }
 
 
 def check_environment(
     toolkit: ToolkitFacts | None, compiler: Path | None, opp: Path | None, op: str = ""
 ) -> Checkup:
-    problems: list[Problem] = []
-    programs = {_COMPILER: compiler, **(toolkit.parts if toolkit else {})}
+    problems: list[Diagnostic] = []
+    programs = {COMPILER: compiler, **(toolkit.parts if toolkit else {})}
     if toolkit:
         problems += _toolkit_problems(toolkit, opp)
         opp = opp or toolkit.opp
@@ -97,24 +88,40 @@ def check_environment(
     return Checkup(toolkit, machine, programs, vendors, providers, problems)
 
 
-def _toolkit_problems(toolkit: ToolkitFacts, opp: Path | None) -> Iterator[Problem]:
+def _toolkit_problems(toolkit: ToolkitFacts, opp: Path | None) -> Iterator[Diagnostic]:
     if missing := [name for name, path in toolkit.parts.items() if path is None]:
-        yield Problem(Severity.WARNING, f"the toolkit cannot build operators: it lacks {', '.join(missing)}")
+        yield unplaced(
+            "environment",
+            Severity.WARNING,
+            f"the toolkit cannot build operators: it lacks {', '.join(missing)}",
+        )
     if opp is None:
-        yield Problem(Severity.WARNING, "ASCEND_OPP_PATH is not set; source the toolkit's set_env.sh")
+        yield unplaced(
+            "environment", Severity.WARNING, "ASCEND_OPP_PATH is not set; source the toolkit's set_env.sh"
+        )
     elif os.path.realpath(opp) != os.path.realpath(toolkit.opp):
-        yield Problem(Severity.WARNING, f"ASCEND_OPP_PATH is {opp}, which does not belong to this toolkit")
+        yield unplaced(
+            "environment",
+            Severity.WARNING,
+            f"ASCEND_OPP_PATH is {opp}, which does not belong to this toolkit",
+        )
 
 
 def _operator_problems(
     op: str, providers: list[Provider], offered: list[Provider], machine: HostMachine
-) -> Iterator[Problem]:
+) -> Iterator[Diagnostic]:
     units = {provider.unit for provider in providers if provider.status == "used"}
     if not providers:
         nearest = did_you_mean(op.removeprefix("aclnn"), {provider.op_type for provider in offered})
         advice = nearest or "Install its package, and source its bin/set_env.bash."
-        yield Problem(Severity.ERROR, f"nothing on the search path provides {op}. {advice}")
+        yield unplaced("environment", Severity.ERROR, f"nothing on the search path provides {op}. {advice}")
     elif not units:
-        yield Problem(Severity.ERROR, f"{op} is installed only in a vendor that CANN does not load")
+        yield unplaced(
+            "environment", Severity.ERROR, f"{op} is installed only in a vendor that CANN does not load"
+        )
     elif machine.units and units.isdisjoint((*machine.units, AICPU_UNIT)):
-        yield Problem(Severity.ERROR, f"nothing provides {op} for this machine's {', '.join(machine.units)}")
+        yield unplaced(
+            "environment",
+            Severity.ERROR,
+            f"nothing provides {op} for this machine's {', '.join(machine.units)}",
+        )

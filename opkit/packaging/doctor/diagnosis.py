@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import Diagnostic, Severity, unplaced
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import describe, is_vendor, read_ops_info, vendors_in
-from opkit.packaging.format.manifest import Manifest, PackageKind
-from opkit.packaging.format.verify import Problem, some, verify
+from opkit.packaging.format.manifest import Manifest
+from opkit.packaging.format.verify import some, verify
 from opkit.packaging.install.machine import HostMachine, graph_mode_warnings, mismatches
 from opkit.packaging.install.search_path import CONFIG, priority_is_first_line, read_priority, search_order
 
@@ -24,7 +24,7 @@ class Vendor(NamedTuple):
     source: str
     """What puts it on the search path. Empty for a vendor that is installed but never loaded."""
     manifest: Manifest | None
-    problems: list[Problem]
+    problems: list[Diagnostic]
 
     def document(self) -> dict[str, object]:
         operators = self.manifest.operators if self.manifest else ()
@@ -32,7 +32,7 @@ class Vendor(NamedTuple):
             "folder": str(self.folder),
             "source": self.source or None,
             "operators": sorted({operator.op_type for operator in operators}),
-            "problems": [problem._asdict() for problem in self.problems],
+            "problems": [problem.document() for problem in self.problems],
         }
 
 
@@ -60,12 +60,12 @@ def survey(opp: Path | None, machine: HostMachine) -> list[Vendor]:
     return vendors
 
 
-def environment_problems(opp: Path | None, vendors: list[Vendor]) -> Iterator[Problem]:
+def environment_problems(opp: Path | None, vendors: list[Vendor]) -> Iterator[Diagnostic]:
     if opp and read_priority(opp / "vendors") and not priority_is_first_line(opp / "vendors"):
         message = (
             f"graph mode reads only the first line of {opp / 'vendors' / CONFIG}; put load_priority there"
         )
-        yield Problem(Severity.WARNING, message)
+        yield unplaced("loading", Severity.WARNING, message)
 
     name = Path(layout.API_LIBRARY).name
     folders = filter(None, os.environ.get("LD_LIBRARY_PATH", "").split(":"))
@@ -75,7 +75,7 @@ def environment_problems(opp: Path | None, vendors: list[Vendor]) -> Iterator[Pr
     if first and not (linked and first.samefile(f"{linked}/{name}")):
         gets = f"gets the one in {linked}" if linked else "does not find it"
         message = f"a program linked to {name} {gets}; put {first.parent} first on LD_LIBRARY_PATH"
-        yield Problem(Severity.WARNING if linked else Severity.NOTE, message)
+        yield unplaced("loading", Severity.WARNING if linked else Severity.NOTE, message)
 
 
 def operators_by_place(opp: Path | None, vendors: list[Vendor]) -> list[Provider]:
@@ -107,23 +107,37 @@ def is_named(op_type: str, name: str) -> bool:
 
 def _examine(folder: Path, source: str, machine: HostMachine) -> Vendor:
     if not is_vendor(folder):
-        return Vendor(folder, source, None, [Problem(Severity.WARNING, _why_no_vendor(folder))])
+        return Vendor(folder, source, None, [unplaced("loading", Severity.WARNING, _why_no_vendor(folder))])
     try:
         manifest = describe(folder)
         problems = verify(folder, manifest)
     except (OpkitError, OSError) as error:
         return Vendor(
-            folder, source, None, [Problem(Severity.ERROR if source else Severity.WARNING, str(error))]
+            folder,
+            source,
+            None,
+            [unplaced("loading", Severity.ERROR if source else Severity.WARNING, str(error))],
         )
     if not source:
         advice = f"add {folder.name} to load_priority in {CONFIG}, or its folder to ASCEND_CUSTOM_OPP_PATH"
-        return Vendor(folder, source, manifest, [Problem(Severity.WARNING, f"CANN never loads it; {advice}")])
-    if manifest.kind is not PackageKind.CANN:
-        problems.append(Problem(Severity.ERROR, f"a {manifest.kind.value} package holds no NPU kernels"))
+        return Vendor(
+            folder,
+            source,
+            manifest,
+            [unplaced("loading", Severity.WARNING, f"CANN never loads it; {advice}")],
+        )
+    if not manifest.kind.has_npu_kernels:
+        problems.append(
+            unplaced("loading", Severity.ERROR, f"a {manifest.kind.value} package holds no NPU kernels")
+        )
     if not folder.is_absolute():
-        problems.append(Problem(Severity.WARNING, "the path is relative, so it works only from this folder"))
-    problems += [Problem(Severity.ERROR, reason) for reason in mismatches(manifest, machine)]
-    problems += [Problem(Severity.WARNING, reason) for reason in graph_mode_warnings(manifest, machine)]
+        problems.append(
+            unplaced("loading", Severity.WARNING, "the path is relative, so it works only from this folder")
+        )
+    problems += [unplaced("loading", Severity.ERROR, reason) for reason in mismatches(manifest, machine)]
+    problems += [
+        unplaced("loading", Severity.WARNING, reason) for reason in graph_mode_warnings(manifest, machine)
+    ]
     return Vendor(folder, source, manifest, problems)
 
 
@@ -137,13 +151,13 @@ def _why_no_vendor(folder: Path) -> str:
 
 def _hidden_operators(
     folder: Path, manifest: Manifest, winners: dict[tuple[str, str], Path]
-) -> list[Problem]:
+) -> list[Diagnostic]:
     hidden: dict[Path, set[str]] = {}
     for operator in manifest.operators:
         winner = winners.setdefault((operator.op_type, operator.unit), folder)
         if winner != folder:
             hidden.setdefault(winner, set()).add(operator.op_type)
     return [
-        Problem(Severity.WARNING, f"{winner} hides its {some(sorted(op_types))}")
+        unplaced("loading", Severity.WARNING, f"{winner} hides its {some(sorted(op_types))}")
         for winner, op_types in hidden.items()
     ]

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from opkit.model.diagnostics import Severity
+from opkit.model.diagnostics import Diagnostic, Severity, unplaced
 from opkit.model.errors import OpkitError
 from opkit.packaging.doctor.libraries import ElfLibrary, is_library, read_library
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import TensorType, combinations, describe, read_ops_info, read_unit_index
 from opkit.packaging.format.files import list_files
 from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Manifest, PackagedOperator
-from opkit.packaging.format.verify import Problem, is_packaged, verify
+from opkit.packaging.format.verify import is_packaged, verify
 
 
 class InspectedOperator(NamedTuple):
@@ -33,7 +33,7 @@ class Inspection(NamedTuple):
     file_count: int
     operators: list[InspectedOperator]
     libraries: Mapping[str, ElfLibrary]
-    problems: list[Problem]
+    problems: list[Diagnostic]
 
     @property
     def intact(self) -> bool:
@@ -47,7 +47,7 @@ class Inspection(NamedTuple):
             "kernel_count": self.kernel_count,
             "operators": [operator.document() for operator in self.operators],
             "libraries": [library.document(name) for name, library in self.libraries.items()],
-            "problems": [problem._asdict() for problem in self.problems],
+            "problems": [problem.document() for problem in self.problems],
         }
 
     @property
@@ -69,14 +69,14 @@ def inspect_vendor(folder: Path) -> Inspection:
             try:
                 libraries[name] = read_library(path)
             except OpkitError as error:
-                problems.append(Problem(Severity.WARNING, error.message))
+                problems.append(unplaced("vendor", Severity.WARNING, error.message))
     problems += _wrong_machines(manifest, libraries)
     try:
         operators = _operators(folder, manifest)
     except OpkitError as error:
         operators = [InspectedOperator(operator, [], []) for operator in manifest.operators]
         if all(problem.severity is not Severity.ERROR for problem in problems):
-            problems.append(Problem(Severity.ERROR, error.message))
+            problems.append(unplaced("vendor", Severity.ERROR, error.message))
     return Inspection(manifest, len(files), operators, libraries, problems)
 
 
@@ -93,10 +93,14 @@ def _operators(folder: Path, manifest: Manifest) -> list[InspectedOperator]:
     ]
 
 
-def _wrong_machines(manifest: Manifest, libraries: Mapping[str, ElfLibrary]) -> list[Problem]:
+def _wrong_machines(manifest: Manifest, libraries: Mapping[str, ElfLibrary]) -> list[Diagnostic]:
     hosts = manifest.architecture.split("+")
     return [
-        Problem(Severity.ERROR, f"{name} is built for {library.machine}, not for {manifest.architecture}")
+        unplaced(
+            "vendor",
+            Severity.ERROR,
+            f"{name} is built for {library.machine}, not for {manifest.architecture}",
+        )
         for name, library in libraries.items()
         if name.startswith(layout.HOST_LIBRARIES) and {library.machine, ANY_ARCHITECTURE}.isdisjoint(hosts)
     ]

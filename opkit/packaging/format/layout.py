@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
-from opkit.model.errors import UsageError
 from opkit.plan.records import HOST_ROOT
 
 TBE = "op_impl/ai_core/tbe"
@@ -31,14 +28,6 @@ UNINSTALL_SCRIPT = "scripts/uninstall.sh"
 UNINSTALLER = "scripts/uninstall.pyz"
 RECEIPT = "scripts/installed.json"
 WRITTEN_BY_INSTALLER = (SET_ENV, UNINSTALL_SCRIPT, UNINSTALLER, RECEIPT)
-
-# The name stands in a comma list, a colon list and the name of a Python package's folder.
-VENDOR_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
-
-
-def check_vendor_name(name: str) -> None:
-    if not VENDOR_NAME.fullmatch(name) or name == "config.ini":
-        raise UsageError(f"{name!r} cannot name a vendor", "Use letters, digits, '_' and '-'.")
 
 
 def tiling_library(architecture: str) -> str:

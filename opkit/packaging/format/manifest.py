@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opkit.model.errors import OpkitError
+from opkit.model.operator_kinds import OperatorKind
 from opkit.model.units import AICPU_UNIT
 from opkit.model.version import VERSION
 from opkit.packaging.format import layout
@@ -21,11 +22,23 @@ ANY_ARCHITECTURE = "noarch"
 
 
 class PackageKind(str, Enum):
-    """The toolchain that made a package."""
+    """What a package holds."""
 
     SOURCE = "source"
     CANN = "cann"
     CPU = "cpu"
+
+    @property
+    def is_compiled(self) -> bool:
+        return self is not PackageKind.SOURCE
+
+    @property
+    def is_for_npu(self) -> bool:
+        return self is not PackageKind.CPU
+
+    @property
+    def has_npu_kernels(self) -> bool:
+        return self.is_compiled and self.is_for_npu
 
 
 class PackagedOperator(NamedTuple):
@@ -86,12 +99,12 @@ def manifest_of(
             tuple(k.name for k, _ in op.compilations()),
             op.fingerprint,
         )
-        for op in plan.operators
+        for op in plan.core_operators
     )
-    if kind is not PackageKind.CPU:
+    if kind.is_for_npu:
         operators += tuple(
             PackagedOperator(op.op_type, op.unit, op.name, op.category, (op.op_type,))
-            for op in plan.aicpu.operators
+            for op in plan.of_kind(OperatorKind.AI_CPU)
         )
     return Manifest(plan.vendor, kind, plan.units, architecture, operators, toolkit_version, source_commit)
 

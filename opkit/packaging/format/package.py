@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from opkit.model.errors import UsageError
 from opkit.model.units import AICPU_UNIT
+from opkit.model.vendors import check_vendor_name
 from opkit.packaging.format import layout
 from opkit.packaging.format.files import Tree, check_member_name, content_hash
 from opkit.packaging.format.manifest import Manifest
@@ -27,7 +28,7 @@ class Package(NamedTuple):
 
 def seal(manifest: Manifest, files: Tree) -> Package:
     """Record the files in the manifest."""
-    layout.check_vendor_name(manifest.vendor)
+    check_vendor_name(manifest.vendor)
     names = sorted(files.keys() - {layout.MANIFEST})
     for name in names:
         check_member_name(name)

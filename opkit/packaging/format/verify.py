@@ -5,22 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from opkit.model.diagnostics import Severity, display_path
+from opkit.model.diagnostics import Diagnostic, Severity, display_path, unplaced
 from opkit.model.errors import OpkitError
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import describe, read_ops_info, read_unit_index
 from opkit.packaging.format.files import check_member_name, content_hash, list_files
 from opkit.packaging.format.indexes import read_compiled_kernel
-from opkit.packaging.format.manifest import Manifest, PackageKind
+from opkit.packaging.format.manifest import Manifest
 
 _CANN_LIBRARIES = ("libopapi", "libnnopbase", "libascendcl", "libop_common")
-
-
-class Problem(NamedTuple):
-    severity: Severity
-    message: str
 
 
 def require_intact(folder: Path) -> Manifest:
@@ -29,8 +23,8 @@ def require_intact(folder: Path) -> Manifest:
     return manifest
 
 
-def raise_for_damage(manifest: Manifest, problems: Iterable[Problem]) -> None:
-    if errors := [message for severity, message in problems if severity is Severity.ERROR]:
+def raise_for_damage(manifest: Manifest, problems: Iterable[Diagnostic]) -> None:
+    if errors := [problem.message for problem in problems if problem.severity is Severity.ERROR]:
         raise OpkitError(f"the vendor {manifest.vendor} is damaged: {some(errors, separator='; ')}")
 
 
@@ -44,7 +38,7 @@ def is_packaged(name: str) -> bool:
     return name not in layout.WRITTEN_BY_INSTALLER and "__pycache__" not in name.split("/")
 
 
-def verify(folder: Path, manifest: Manifest) -> list[Problem]:
+def verify(folder: Path, manifest: Manifest) -> list[Diagnostic]:
     files = list_files(folder)
     errors = list(_differences(files, manifest)) if manifest.opkit_version else []
     warnings: list[str] = []
@@ -52,7 +46,7 @@ def verify(folder: Path, manifest: Manifest) -> list[Problem]:
     for name in sorted(added) if manifest.opkit_version else ():
         # People add files, such as a plugin, to a vendor that is installed.
         (warnings if layout.UNINSTALLER in files else errors).append(f"{name} is not in the manifest")
-    if manifest.kind is PackageKind.CANN:
+    if manifest.kind.has_npu_kernels:
         try:
             errors = errors or list(_kernel_errors(folder))
         except OpkitError as error:
@@ -60,7 +54,7 @@ def verify(folder: Path, manifest: Manifest) -> list[Problem]:
         warnings += _warnings(folder, files, manifest)
     inside = display_path(folder) + os.sep
     return [
-        Problem(severity, message.replace(inside, ""))
+        unplaced("vendor", severity, message.replace(inside, ""))
         for severity, messages in ((Severity.ERROR, errors), (Severity.WARNING, warnings))
         for message in messages
     ]

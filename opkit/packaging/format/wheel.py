@@ -17,7 +17,7 @@ from opkit.model.errors import UsageError
 from opkit.model.resources import PACKAGE
 from opkit.model.version import VERSION
 from opkit.packaging.format.files import Content, Tree, atomic_write, content_hash, content_size, open_content
-from opkit.packaging.format.manifest import Manifest, PackageKind
+from opkit.packaging.format.manifest import Manifest
 from opkit.packaging.format.package import Package, archive_time
 
 _PUBLIC_VERSION = re.compile(r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?")
@@ -49,7 +49,7 @@ def check_wheel_version(version: str) -> None:
 
 def write_wheel(package: Package, folder: Path, version: str = "0.1.0") -> Path:
     manifest = package.manifest
-    if manifest.kind is PackageKind.SOURCE:
+    if not manifest.kind.is_compiled:
         raise UsageError("a wheel cannot finish a build", "Use --toolchain cann, or write a .run.")
     check_wheel_version(version)
     module = module_name(manifest.vendor)
@@ -95,7 +95,7 @@ def record_hash(content: Content, algorithm: str = "sha256") -> str:
 
 def _python_files(manifest: Manifest) -> Tree:
     module = _MODULE.format(label=manifest.label, vendor=manifest.vendor, units=manifest.units)
-    if manifest.kind is PackageKind.CPU:
+    if not manifest.kind.is_for_npu:
         return {"__init__.py": module.encode()}
     return {
         "__init__.py": (module + _ACTIVATION).encode(),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from opkit.model.cann_folders import host_architecture
 from opkit.model.units import RENAMED_UNITS, unit_of_chip
 from opkit.packaging.format.files import read_settings
-from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Manifest, PackageKind
+from opkit.packaging.format.manifest import ANY_ARCHITECTURE, Manifest
 
 _NPU_SMI_SECONDS = 20
 
@@ -41,7 +41,7 @@ def mismatches(manifest: Manifest, machine: HostMachine) -> Iterator[str]:
     """Each reason for which the package cannot work here."""
     if {ANY_ARCHITECTURE, machine.architecture}.isdisjoint(manifest.architecture.split("+")):
         yield f"it is built for {manifest.architecture} hosts, and this one is {machine.architecture}"
-    if manifest.kind is PackageKind.CPU:
+    if not manifest.kind.is_for_npu:
         return
     if (
         manifest.units

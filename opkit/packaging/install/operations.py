@@ -17,7 +17,7 @@ from opkit.model.errors import OpkitError, UsageError, did_you_mean
 from opkit.packaging.format import carried, layout
 from opkit.packaging.format.contents import describe, is_vendor, vendors_in
 from opkit.packaging.format.files import Content, Tree, list_files
-from opkit.packaging.format.manifest import Manifest, PackageKind
+from opkit.packaging.format.manifest import Manifest
 from opkit.packaging.format.package import Package, write_tree
 from opkit.packaging.format.verify import is_packaged, raise_for_damage, some, verify
 from opkit.packaging.format.wheel import write_zip
@@ -53,17 +53,17 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
     manifest = describe(source)
     problems = verify(source, manifest)
     raise_for_damage(manifest, problems)
-    if options.binary_only and manifest.kind is not PackageKind.SOURCE:
+    if options.binary_only and manifest.kind.is_compiled:
         raise UsageError("--binary-only is for a source package", "Give it to `opkit package` for any other.")
     opp = opp_folder(options.toolkit)
     target = _checked_target(manifest, options, opp)
     machine = this_machine(opp)
     # What a source package installs is known only once it is built.
-    names = () if manifest.kind is PackageKind.SOURCE else list_files(source)
+    names = () if not manifest.kind.is_compiled else list_files(source)
     _stop_unless_forced(
         manifest, [*mismatches(manifest, machine), *_losses(manifest, names, target.folder)], options
     )
-    warnings = [message for severity, message in problems if severity is Severity.WARNING]
+    warnings = [problem.message for problem in problems if problem.severity is Severity.WARNING]
     for warning in (*warnings, *graph_mode_warnings(manifest, machine)):
         _warn(warning)
     if options.dry_run:
@@ -71,7 +71,7 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
         return target.folder
 
     with tempfile.TemporaryDirectory(prefix="opkit-") as work:
-        if manifest.kind is not PackageKind.SOURCE:
+        if manifest.kind.is_compiled:
             package = Package(manifest, _packaged_files(source))
         elif finish is None:
             raise OpkitError("this installer cannot build a source package", "Use `opkit install`.")
@@ -83,7 +83,7 @@ def install(source: Path, options: InstallOptions, finish: Finish | None = None)
         _put_in_place(package, target, options)
 
     options.say(f"Installed {manifest.vendor}, a {package.manifest.label}, to {target.folder}")
-    if manifest.kind is not PackageKind.CPU:
+    if manifest.kind.is_for_npu:
         _advise(manifest, target, opp, options)
     return target.folder
 
@@ -128,10 +128,10 @@ def _checked_target(manifest: Manifest, options: InstallOptions, opp: Path | Non
         "a cpu package holds no NPU code, so it is never installed where CANN looks",
         "Pass --install-path=DIR with another folder, or package with --toolchain cann or source.",
     )
-    if manifest.kind is PackageKind.CPU and options.install_path is None:
+    if not manifest.kind.is_for_npu and options.install_path is None:
         raise refusal
     target = choose_target(manifest.vendor, options.install_path, opp)
-    if manifest.kind is not PackageKind.CPU:
+    if manifest.kind.is_for_npu:
         check_loadable(target)
     elif is_seen_by_cann(target.folder, opp):
         raise refusal
@@ -157,7 +157,7 @@ def _losses(manifest: Manifest, files: Collection[str], folder: Path) -> Iterato
     except OpkitError as error:
         yield f"it would replace a vendor whose operators cannot be listed: {error.message}"
         return
-    if manifest.kind is PackageKind.CPU and installed.kind is PackageKind.CANN:
+    if not manifest.kind.is_for_npu and installed.kind.has_npu_kernels:
         yield "it would replace NPU kernels with CPU ones"
     kept = {(operator.op_type, operator.unit) for operator in manifest.operators}
     lost: dict[str, list[str]] = {}
@@ -245,7 +245,7 @@ def _scripts(manifest: Manifest, folder: Path) -> dict[str, Content]:
         layout.UNINSTALLER: uninstaller.getvalue(),
         layout.UNINSTALL_SCRIPT: carried.script("launcher.sh", arguments=arguments),
     }
-    if manifest.kind is not PackageKind.CPU:
+    if manifest.kind.is_for_npu:
         scripts[layout.SET_ENV] = carried.script("set_env.bash", folder=shlex.quote(str(folder)))
     return scripts
 

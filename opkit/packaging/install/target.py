@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkit.model.errors import OpkitError, UsageError
+from opkit.model.vendors import check_vendor_name
 from opkit.packaging.format import layout
 from opkit.packaging.format.contents import is_vendor
 from opkit.packaging.format.loader import SEARCH_PATH, search_path_entries
@@ -20,7 +21,7 @@ class InstallTarget(NamedTuple):
 
 
 def choose_target(vendor: str, install_path: Path | None, opp: Path | None) -> InstallTarget:
-    layout.check_vendor_name(vendor)
+    check_vendor_name(vendor)
     if install_path is not None:
         return InstallTarget(Path(os.path.abspath(install_path), "vendors", vendor), register=False)
 

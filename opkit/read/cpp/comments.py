@@ -1,17 +1,16 @@
-"""The one way to blank the comments and literals of C++. Blanks keep every offset."""
+"""A C++ file without its comments, or the reason why it cannot be read. Blanks keep every offset."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 
+from opkit.model.cpp_text import LITERAL, NOT_CODE
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_SOURCE_BYTES
-from opkit.read.cpp.source import LITERAL, File
+from opkit.read.cpp.source import File
 from opkit.read.text import locate, read_bytes
-
-_COMMENT = re.compile(rb"/(?:/[^\n\\]*(?:\\[ \t]*\n?[^\n\\]*)*|\*(?s:.*?)(?:\*/|\Z))|\\[ \t]*\n|" + LITERAL)
 
 
 def read_code(path: Path) -> tuple[File, bytes]:
@@ -38,7 +37,7 @@ def blank_comments(path: Path, content: bytes) -> tuple[File, bytes]:
             raise ReadError(locate(path, content, match.start()), message, "Save the file as UTF-8.")
         return b" " * len(text)
 
-    return File(path, content), _COMMENT.sub(blank, content)
+    return File(path, content), NOT_CODE.sub(blank, content)
 
 
 def blank_literals(code: bytes) -> bytes:

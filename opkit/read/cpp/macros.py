@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from opkit.model.cpp_text import LITERAL
 from opkit.model.limits import MAX_MACRO_TOKENS, MAX_NESTING
-from opkit.read.cpp.source import LITERAL
 from opkit.read.cpp.values import Refusal
 
 _TOKEN = re.compile(

@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from opkit.model import fs
+from opkit.model.cpp_text import LITERAL
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_DOUBTFUL_CONDITIONS, MAX_INCLUDES, MAX_NESTING, MAX_SOURCE_BYTES
 from opkit.read.cpp.comments import read_code
 from opkit.read.cpp.macros import Macros
-from opkit.read.cpp.source import LITERAL, WORD, Doubt, File, Source, Span
+from opkit.read.cpp.source import WORD, Doubt, File, Source, Span
 from opkit.read.cpp.values import Refusal
 from opkit.read.text import locate
 

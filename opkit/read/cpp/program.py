@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from opkit.model.cpp_text import LITERAL
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_NESTING
 from opkit.read.cpp.conversions import truth
@@ -19,7 +20,6 @@ from opkit.read.cpp.preprocess import MISSING_HEADER_HINT, FindHeader, Preproces
 from opkit.read.cpp.recovery import Reader
 from opkit.read.cpp.scopes import Context, Scope, Unreadable, Variable
 from opkit.read.cpp.source import (
-    LITERAL,
     WORD,
     File,
     Site,

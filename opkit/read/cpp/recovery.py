@@ -10,9 +10,10 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from opkit.model.cpp_text import LITERAL
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_CODE_BYTES, MAX_PARSE_STEPS
-from opkit.read.cpp.source import LITERAL, Source, first_error, parse, parse_steps
+from opkit.read.cpp.source import Source, first_error, parse, parse_steps
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -13,17 +13,12 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser
 
+from opkit.model.cpp_text import LITERAL
 from opkit.model.diagnostics import Location
 from opkit.model.errors import ReadError
 from opkit.read.cpp.values import Refusal
 from opkit.read.text import locate
 
-LITERAL = (
-    rb'R"(?P<mark>[^ ()\\\n"]{0,16})\((?s:.*?)(?:\)(?P=mark)"|\Z)'
-    rb'|"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"?'
-    rb"|'(?:[^'\\\n]|\\.[^'\n]{0,8})'"
-)
-"""A pattern for strings and characters, so that a scan can step over them."""
 WORD = re.compile(rb"[A-Za-z_]\w*")
 # By how a line of the parser's log begins: an ordinary step, an error, and a token that recovery skips.
 _STEPS = {"process": 1, "detect_": 400, "skip_to": 40}

@@ -9,8 +9,7 @@ import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from opkit.model.definition import NOWHERE
-from opkit.model.diagnostics import Location
+from opkit.model.diagnostics import NOWHERE, Location
 from opkit.model.errors import OpkitError, did_you_mean
 from opkit.model.limits import MAX_EXPRESSION_LENGTH, MAX_NESTING
 from opkit.read.signature import FLOAT32_MAX, refusal
