@@ -10,7 +10,7 @@ from opkit.actions import runner
 from opkit.api.finished import FinishedPackages
 from tests.trees import write_tree
 
-ON_THE_MACHINE = ["absolute", "nested", "environment", "hiding", "optional", "link", "computed"]
+ON_THE_MACHINE = ["absolute", "nested", "environment", "hiding", "optional", "symlink", "computed"]
 BY_OPTIONS = ["folder", "system", "forced"]
 IN_THE_PROJECT = ["own", "shadow", "settings", "cmake"]
 
@@ -69,7 +69,7 @@ class Routes:
         header, text = place / f"{name}.h", f"#define {name.upper()} {value}\n"
         if name in ("hiding", "shadow", "optional") and not value:
             header.unlink(missing_ok=True)
-        elif name == "link":
+        elif name == "symlink":
             target = write_tree(self.far, {f"{value}.h": text}) / f"{value}.h"
             header.unlink(missing_ok=True)
             header.symlink_to(target)

@@ -93,7 +93,7 @@ def plan_of(root, **selection):
 def built_tree(plan):
     toolchain = CannToolchain(plan, BuildOptions())
     with Builder() as builder:
-        files = toolchain.assemble(builder.run(toolchain.targets)).files
+        files = toolchain.assemble(builder.run(toolchain.targets())).files
         return {name: item if isinstance(item, bytes) else item.read_bytes() for name, item in files.items()}
 
 

@@ -61,7 +61,7 @@ def described(action):
 
 
 def snapshot(toolchain, toolkit):
-    actions = sorted(graph_of(toolchain.targets), key=lambda action: action.name)
+    actions = sorted(graph_of(toolchain.targets()), key=lambda action: action.name)
     tools = actions[0].tools
     lines = ["# environment of CANN's tools"]
     lines += (

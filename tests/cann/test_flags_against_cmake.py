@@ -58,7 +58,7 @@ def test_a_source_has_the_macros_of_its_own_target(double, tmp_path, settings):
         for entry in json.loads((tmp_path / "build/compile_commands.json").read_text())
     }
 
-    actions = graph_of(CannToolchain(plan_of(root), BuildOptions()).targets)
+    actions = graph_of(CannToolchain(plan_of(root), BuildOptions()).targets())
     compiles = [item.command for item in actions if item.name.startswith("compile ")]
     given = [(command[4], macros(command)) for command in compiles if command[4] in expected]
     assert len(expected) == 4

@@ -176,7 +176,7 @@ def test_a_kernel_of_fixed_shapes_gets_the_tiling_function(double, tmp_path):
     (shift,) = plan.operators
     entry = json.loads(json.dumps(shift.kernels[0].entry).replace("[-2]", "[8]"))
     fixed = replace(plan, operators=(replace(shift, kernels=(replace(shift.kernels[0], entry=entry),)),))
-    last = [CannToolchain(item, BuildOptions()).targets[-1] for item in (plan, fixed)]
+    last = [CannToolchain(item, BuildOptions()).targets()[-1] for item in (plan, fixed)]
     assert [any(name.endswith("liboptiling.so") for name in action.inputs) for action in last] == [
         False,
         True,

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from opkit.model.cann_folders import host_architecture
 from opkit.model.errors import OpkitError
+from opkit.model.vendors import check_vendor_name
 from opkit.packaging.format import carried, layout
 from opkit.packaging.format.compression import gzip_chunks
 from opkit.packaging.format.manifest import PackageKind
@@ -94,8 +95,8 @@ def test_a_name_cannot_leave_the_vendor(name):
 
 @pytest.mark.parametrize("vendor", ["a,b", "a:b", "../a", ".a", "a b", "$(x)", "config.ini", ""])
 def test_vendor_names_that_cann_cannot_list(vendor):
-    with pytest.raises(OpkitError, match="cannot name a vendor"):
-        layout.check_vendor_name(vendor)
+    with pytest.raises(OpkitError, match="cannot be a vendor's name"):
+        check_vendor_name(vendor)
 
 
 @pytest.mark.parametrize("shell", SHELLS)

@@ -178,7 +178,7 @@ def test_one_folder_is_planned_alone(root):
     (root / "opkit.yaml").touch()
     assert built(plan_folder(Origin(root / "nn/gelu", "ascend910b"))) == ["nn/gelu"]
     assert built(plan_folder(Origin(root, "ascend910b", "abs"))) == ["math/abs"]
-    with pytest.raises(UsageError, match="Name one of"):
+    with pytest.raises(UsageError, match="Give op= one of"):
         plan_folder(Origin(root / "math", "ascend910b"))
 
 

@@ -105,11 +105,11 @@ def test_its_prototype_is_not_taken_for_that_of_an_ai_core_neighbour(tmp_path):
     files |= {name.removeprefix("a/pick/"): text for name, text in json_operator("a/pick", "Pick").items()}
     plan = planning.plan(write_tree(tmp_path, {**files, "op_graph/pick_proto.h": ""}))
     assert plan.operators[0].sources.graph_headers == ()
-    assert plan.operators[0].sources.graph_headers == ("host/op_graph/pick_proto.h",)
+    assert plan.operators[-1].sources.graph_headers == ("host/op_graph/pick_proto.h",)
 
 
 def test_a_hand_written_api_is_its_own_where_there_is_no_ai_core_operator(tmp_path):
     api = {"a/pick/op_api/aclnn_pick.cpp": "", "a/pick/op_api/aclnn_pick.h": ""}
     plan = planning.plan(write_tree(tmp_path, json_operator("a/pick", "Pick") | api))
-    sources = plan.operators[0].sources
+    sources = plan.operators[-1].sources
     assert sources.api + sources.api_headers == tuple(f"host/{name}" for name in api)

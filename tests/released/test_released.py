@@ -3,8 +3,10 @@
 It made `project.tar.gz` with `opkit new swish --expr 'y = x * sigmoid(alpha * x)' --dtype float16`, and
 `cpu.run` from that with `--vendor old`. `source.run` is `two_operators()` and a fusion pass that cannot be
 compiled. A package holds the installer of its time, so running one makes an install of that time.
+`aicpu_plan.json` is the plan of `opkit new my_sum --template aicpu`.
 """
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -12,6 +14,8 @@ import pytest
 
 from opkit import load
 from opkit.model.errors import OpkitError
+from opkit.model.operator_kinds import OperatorKind
+from opkit.plan.records import Plan
 from tests.cann.conftest import any_toolkit, double, doubles  # noqa: F401
 from tests.cann.projects import PROTO, TILING, folder_tree
 from tests.packaging.packages import sh
@@ -55,3 +59,14 @@ def test_a_device_install_is_inspected_replaced_and_removed(double, opkit, tmp_p
         assert "Shift" in opkit("inspect", vendor).out
         opkit(*command, "--install-path", tmp_path)
     assert not vendor.exists()
+
+
+def test_a_plan_keeps_its_ai_cpu_operators_and_libraries():
+    plan = Plan.from_json((HERE / "aicpu_plan.json").read_text(encoding="utf-8"), Path)
+    assert [(operator.op_type, operator.kind) for operator in plan.operators] == [
+        ("MySum", OperatorKind.AI_CPU)
+    ]
+    (library,) = plan.aicpu_libraries
+    assert (library.entries, len(library.sources)) == (("RunCpuKernel",), 1)
+    assert json.loads(plan.aicpu_descriptions)["MySum"]["opInfo"]["kernelSo"] == library.name
+    assert Plan.from_json(plan.to_json(), Path) == plan
