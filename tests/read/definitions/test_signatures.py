@@ -180,3 +180,20 @@ def test_aclnn_functions(tmp_path):
     assert spelt["aclnnDemoV2TensorGetWorkspaceSize"] == (
         f"aclTensor *varRef, const aclTensor *newShape, const aclScalar *alphaOptional, {end}"
     )
+
+
+@pytest.mark.parametrize(
+    ("port", "call", "fields"),
+    [
+        ("Input", "ParamType(VIRTUAL)", {"paramType": "optional", "virtual": "true"}),
+        ("Input", "ParamType(DYNAMIC)", {"paramType": "dynamic"}),
+        ("Input", "ValueDepend(REQUIRED)", {"valueDepend": "required"}),
+        ("Output", "OutputShapeDependOnCompute()", {"outputShapeDependOnCompute": "true"}),
+    ],
+)
+def test_each_property_of_a_port_reaches_ops_info(tmp_path, port, call, fields):
+    def described(calls):
+        body = f'{port}("x").DataType({{ge::DT_INT64}}){calls}; {UNIT}'
+        return ops_info(signature(tmp_path, body))[f"{port.lower()}0"]
+
+    assert described(f".{call}") == described("") | fields
