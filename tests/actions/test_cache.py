@@ -127,7 +127,8 @@ def test_the_command_shows_and_prunes_only_its_own_files(opkit, own_cache):
     in_turn("a", "b")
     assert "2 results" in opkit("cache").out
     assert opkit("cache", "prune", "--max-size", "150K", "--format", "json").json["results"] == 1
-    assert "0 results, 0 B" in opkit("cache", "prune", "--all").out
+    pruned = opkit("cache", "prune", "--all").out
+    assert pruned.startswith("Freed ") and "0 results, 0 B" in pruned
     assert (own_cache / "mine.txt").exists()
     assert "not a size" in opkit("cache", "prune", "--max-size", "lots", status=2).err
 

@@ -81,3 +81,14 @@ def test_a_kernel_may_use_the_names_of_the_c_library(errors_of):
         void hypot(GM_ADDR) { min(INT_MAX, NAN); max(1u, int64_t(BLOCK_SIZE)); }
     """
     assert errors_of(text) == ""
+
+
+def test_type_traits_know_the_device_types(errors_of):
+    claims = [
+        "Std::is_one_of_v<int, float, int> && !Std::is_one_of<int, float, half>::value",
+        "Std::is_floating_point_v<const half> && Std::is_floating_point_v<bfloat16_t>",
+        "!Std::is_floating_point_v<int16_t>",
+        "SupportType<half, float, half>() && !SupportType<int, float, half>()",
+        "SupportBytes<half, 4, 2>() && !SupportBytes<half, 1, 4>()",
+    ]
+    assert errors_of("".join(f"static_assert({claim});\n" for claim in claims)) == ""
