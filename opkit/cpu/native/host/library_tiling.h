@@ -23,25 +23,13 @@ using TensorDataType = ge::DataType;
 using Platform = platform_ascendc::PlatformAscendC;
 
 // The function, and its scratch tensors for half and for float on architecture 2201.
-#define OPKIT_ELEMENTWISE_SCRATCH(X)                                                                                   \
-    X(Acos, 6, 2)                                                                                                      \
-    X(Acosh, 2, 1)                                                                                                     \
-    X(Asin, 6, 2)                                                                                                      \
-    X(Asinh, 3, 3)                                                                                                     \
-    X(Atan, 12, 5)                                                                                                     \
-    X(Atanh, 4, 1)                                                                                                     \
-    X(Axpy, 4, 1)                                                                                                      \
-    X(Ceil, 2, 1)                                                                                                      \
-    X(Cos, 8, 3)                                                                                                       \
-    X(Cosh, 6, 2)                                                                                                      \
-    X(Erf, 8, 3)                                                                                                       \
-    X(Erfc, 16, 7)                                                                                                     \
-    X(Exp, 8, 3)                                                                                                       \
-    X(Floor, 2, 0)                                                                                                     \
-    X(Fmod, 8, 1)                                                                                                      \
-    X(Frac, 4, 0)                                                                                                      \
-    X(Gelu, 3, 3) X(Log, 0, 0) X(Log10, 0, 0) X(Log2, 2, 0) X(Round, 1, 1) X(Sigmoid, 1, 1) X(Sign, 3, 3) X(Sin, 8, 3) \
-        X(Sinh, 4, 1) X(Tan, 10, 4) X(Tanh, 4, 1) X(Trunc, 2, 1) X(Xor, 1, 1)
+// clang-format off
+#define OPKIT_ELEMENTWISE_SCRATCH(X) \
+    X(Acos, 6, 2) X(Acosh, 2, 1) X(Asin, 6, 2) X(Asinh, 3, 3) X(Atan, 12, 5) X(Atanh, 4, 1) X(Axpy, 4, 1) \
+    X(Ceil, 2, 1) X(Cos, 8, 3) X(Cosh, 6, 2) X(Erf, 8, 3) X(Erfc, 16, 7) X(Exp, 8, 3) X(Floor, 2, 0) X(Fmod, 8, 1) \
+    X(Frac, 4, 0) X(Gelu, 3, 3) X(Log, 0, 0) X(Log10, 0, 0) X(Log2, 2, 0) X(Round, 1, 1) X(Sigmoid, 1, 1) \
+    X(Sign, 3, 3) X(Sin, 8, 3) X(Sinh, 4, 1) X(Tan, 10, 4) X(Tanh, 4, 1) X(Trunc, 2, 1) X(Xor, 1, 1)
+// clang-format on
 
 #define OPKIT_DECLARE(name, for_half, for_float)                                                                   \
     bool Get##name##MaxMinTmpSize(const TensorShape& shape, uint32_t type_size, bool reuse_source, uint32_t& most, \
