@@ -206,6 +206,16 @@ def test_any_program_can_load_the_library(kernel):
     assert list(host) == [5, 6]
 
 
+@pytest.mark.parametrize(("kind", "wanted"), enumerate(["hh", "hd", "dh", "dd"]))
+def test_a_copy_refuses_host_memory_where_its_kind_says_device(kernel, kind, wanted):
+    library, device, size = ctypes.CDLL(kernel.path), ctypes.c_void_p(), ctypes.c_size_t(8)
+    library.aclrtMalloc(ctypes.byref(device), size, 0)
+    memory = {"h": (ctypes.c_int64 * 1)(), "d": device}
+    for source, target in ("hh", "hd", "dh", "dd"):
+        fits = all(given == "d" or need == "h" for given, need in zip((source, target), wanted, strict=True))
+        assert (library.aclrtMemcpy(memory[target], size, memory[source], size, kind) == 0) == fits
+
+
 def test_cube_kernels_are_refused(tmp_path):
     path = write_tree(tmp_path, {"cube.asc": "\n__global__ __mix__(1, 2) void k() {}\n"}) / "cube.asc"
     with pytest.raises(OpkitError, match="uses the cube core"):

@@ -124,6 +124,25 @@ def test_a_terminal_is_asked_until_the_answers_fit(opkit, monkeypatch):
     assert "MyOp(x, b, n=3) -> y [generic; ascend910b]" in result.out
 
 
+@pytest.mark.parametrize(
+    ("flags", "answers", "created"),
+    [
+        ("--expr y=-x --dtypes fp16", ["ascend950"], "(x) -> y [elementwise; ascend950]"),
+        ("-t elementwise --compute-unit ascend910b", ["y = a * b", "fp32"], "(a, b) -> y [elementwise"),
+        ("-t reduce --dtypes fp32", ["median", "max", ""], "[reduce; ascend910b]"),
+        ("-t generic -i logits:fp32 --dtypes fp32", [""], "MyOp(logits) -> "),
+        ("-t generic --attr n:int=1", ["x:fp32", "", "y:fp32", "", ""], "MyOp(x, n=1) -> y"),
+    ],
+)
+def test_a_terminal_is_asked_only_what_the_flags_leave_out(opkit, monkeypatch, flags, answers, created):
+    left = ["my_op", *answers]
+    monkeypatch.setattr("typer.prompt", lambda *_, **__: left.pop(0))
+    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert created in opkit("new", *flags.split()).out
+    assert left == []
+
+
 def test_a_teams_cookiecutter_gets_its_defaults_and_runs_hooks_only_when_allowed(opkit, tmp_path):
     files = {
         "team/cookiecutter.json": '{"name": "x", "title": "About {{ cookiecutter.op_type }}"}',

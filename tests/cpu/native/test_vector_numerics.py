@@ -131,3 +131,8 @@ def test_sync_all_orders_the_blocks(probe, blocks, rounds):
 
 def test_a_polling_block_lets_the_others_run(probe):
     assert probe("polling", np.empty(0), 1, np.int32, blocks=3).tolist() == [7]
+
+
+def test_a_comparison_of_whole_repeats_leaves_the_mask_alone(probe):
+    x = whole_numbers(64)
+    assert_array_equal(probe("mask_after_compare", x, 64), np.r_[x[:5] + 1, np.zeros(59)])

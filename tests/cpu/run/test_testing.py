@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from opkit.model.errors import UsageError
-from opkit.testing import AWKWARD_SHAPES, Values, assert_close, cases
+from opkit.testing import AWKWARD_SHAPES, Values, assert_close, cases, operator
 from tests.cpu.run.conftest import OPERATORS
 
 SCALE = OPERATORS / "math/scale/tests/test_scale.py"
@@ -76,3 +76,10 @@ def test_rounding_passes_and_one_wrong_element_is_found_at_any_scale(dtype, size
 def test_large_integers_are_compared_exactly():
     with pytest.raises(AssertionError):
         assert_close(np.array([2**62 + 1]), np.array([2**62]))
+
+
+def test_a_test_file_of_any_name_gets_the_unit_that_its_operator_declares(opkit, tmp_path):
+    opkit("new", "my_op", "--compute-unit", "ascend310p")
+    path = tmp_path / "custom/my_op/test_edge_cases.py"
+    path.touch()
+    assert operator(path).backend.program.operator.unit == "ascend310p"

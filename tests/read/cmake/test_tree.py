@@ -314,3 +314,10 @@ def test_an_imported_library_is_linked_by_its_files_name(tmp_path, search):
     target_link_libraries(cust_opapi PRIVATE opsbase)"""
     project, folder = tree(tmp_path, shared=shared)
     assert project.cmake.shared(folder, UNIT)[SourceRole.API].libraries == ("ops_base",)
+
+
+def test_a_relative_source_after_a_generator_expression_starts_at_its_folder(tmp_path):
+    shared = "add_library(optiling SHARED $<$<CONFIG:Debug>:a.cpp b.cpp> common/src/more.cpp)"
+    project, folder = tree(tmp_path, shared=shared)
+    sources = project.cmake.shared(folder, UNIT)[SourceRole.TILING].sources
+    assert set(sources) == {tmp_path / "common/src/log.cpp", tmp_path / "common/src/more.cpp"}

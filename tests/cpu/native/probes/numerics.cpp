@@ -198,3 +198,10 @@ PROBE(every_other_block)
 
 static_assert(float(half(1) + half(0.5)) == 1.5f && float(bfloat16_t(3) * 2) == 6, "16-bit floats are literal types");
 static_assert(std::is_same_v<decltype(half(1) * half(1)), half> && std::is_same_v<decltype(half(1) * 1.0f), float>);
+
+STAGED(mask_after_compare)
+{
+    SetVectorMask<float>(5);
+    Compares(s.scratch<uint8_t>(), s.in(), 0.0f, CMPMODE::EQ, uint64_t(64), 1, UnaryRepeatParams());
+    Adds<float, false>(s.out(), s.in(), 1.0f, MASK_PLACEHOLDER, 1, UnaryRepeatParams());
+}
