@@ -63,7 +63,15 @@ def plan_rename(
         if (content := _text(path)) is not None and renaming.is_mentioned(content)
     }
     others = {path: content for path, content in mentioning.items() if _can_bind(path, project.root)}
-    rewriter = Rewriter(renaming, own, others, tree.new_path, tree.own, shares_folder=not tree.has_own_folder)
+    rewriter = Rewriter(
+        renaming,
+        own,
+        others,
+        tree.new_path,
+        tree.own,
+        root=project.root,
+        shares_folder=not tree.has_own_folder,
+    )
     changes = Changes(project.root, relinked=tree.links(), moved=tree.moves())
     changes.add(Change(path, old, rewriter.rewrite(path, old)) for path, old in (own | others).items())
     changes.add(_option_tables(project.root, renaming, keep_old=bool(tree.namesakes)))

@@ -51,9 +51,11 @@ class Rewriter:
         new_path: Callable[[Path], Path],
         own_paths: frozenset[Path],
         *,
+        root: Path,
         shares_folder: bool,
     ) -> None:
         self.renaming, self._own, self._new_path, self._shares_folder = renaming, own, new_path, shares_folder
+        self._root = root
         self._text = TextRewriter(renaming, self._new_path_text)
         self._files_by_name: dict[str, list[Path]] = {}
         for path in sorted(own_paths):
@@ -158,6 +160,7 @@ class Rewriter:
             staged = [part for part in target.parts if part != "op_kernel"] if parts[0] == ".." else []
             fits = named in (list(target.parts[-len(named) :]), staged[-len(named) :])
             is_meant = is_own or self._shares_folder or folder.name in named[:-1]
+            is_meant = is_meant and not self._leads_to_a_namesake(parts)
             if target == beside or (fits and is_meant and not beside.is_file()):
                 renamed = dict(zip(target.parts, self._new_path(target).parts, strict=True))
                 return "/".join(renamed.get(part, part) for part in parts)
@@ -189,6 +192,8 @@ class Rewriter:
     def _new_path_text(self, text: str) -> str:
         """A path that ends in a file which moves, or that leads through the operator's folder."""
         parts = text.split("/")
+        if self._leads_to_a_namesake(parts):
+            return text
         folder = self.renaming.operator.folder.path
         for target in self._files_by_name.get(parts[-1], ()) if "." in parts[-1] else ():
             tail = takewhile(
@@ -200,6 +205,16 @@ class Rewriter:
             if parts[place - 1 : place + 1] == [folder.parent.name, folder.name]:
                 parts[place] = self._new_path(folder).name
         return "/".join(parts)
+
+    def _leads_to_a_namesake(self, parts: list[str]) -> bool:
+        """From the root, `math/abs/abs.h` is not the file of `experimental/math/abs`."""
+        folder = self.renaming.operator.folder.path
+        if ".." in parts or folder.name not in parts:
+            return False
+        way = [part for part in parts[: parts.index(folder.name) + 1] if part]
+        places = (self._root.joinpath(*way[start:]) for start in range(len(way)))
+        found = next((place for place in places if os.path.isdir(place)), None)
+        return found is not None and found != folder and self._new_path(found) == found
 
 
 def _code(content: bytes) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 from opkit.cann.source import read_source_package
 from opkit.model.aclnn import generated_headers
+from opkit.model.operator_kinds import OperatorKind
 from opkit.read.includes.outside import CannHeaders, Side, is_system_header
 
 TREES = {"ops-math": 43, "ops-nn": 204, "ops-cv": 28, "DrivingSDK": 90}
@@ -71,11 +72,11 @@ def test_a_compiler_finds_all_that_a_package_includes(opkit, upstream, tmp_path,
     subprocess.run(["sh", package, "--noexec", f"--extract={tmp_path / 'x'}"], check=True)
     (vendor,) = (tmp_path / "x").glob("packages/vendors/*")
     plan, _ = read_source_package(vendor)
-    assert len(plan.operators) >= PACKAGES[tree, unit]
+    assert len(plan.of_kind(OperatorKind.AI_CORE)) >= PACKAGES[tree, unit]
 
     missing = {}
     macros = [*DEVICE_MACROS.get(unit, DEVICE_MACROS["ascend910b"]), "-DTILING_KEY_IS(key)=1"]
-    for operator in plan.operators:
+    for operator in plan.of_kind(OperatorKind.AI_CORE):
         own = [word for word in operator.options.compile_options if word.startswith("-D")]
         folders = ["ascendc/common", *operator.kernel_include_folders]
         missing |= not_found(plan, operator.kernel_entry, folders, [*macros, *own], Side.KERNEL)
@@ -85,7 +86,9 @@ def test_a_compiler_finds_all_that_a_package_includes(opkit, upstream, tmp_path,
             side = Side.AICPU if "/op_kernel_aicpu/" in source else Side.HOST
             missing |= not_found(plan, source, folders, defines, side)
     generated = {
-        name for item in plan.operators for name in generated_headers(item.base_signature, item.aclnn_type)
+        name
+        for item in plan.of_kind(OperatorKind.AI_CORE)
+        for name in generated_headers(item.base_signature, item.aclnn_type)
     }
     assert {name: source for name, source in missing.items() if name not in generated} == {}
 

@@ -123,6 +123,24 @@ def test_rename_changes_a_name_only_where_it_binds_and_lists_the_rest(opkit, tmp
     assert listed.isdisjoint(f"math/mul2/{name}" for name in BINDING)
 
 
+@pytest.mark.parametrize(("renamed", "other"), [("experimental/math", "math"), ("math", "experimental/math")])
+def test_rename_leaves_the_paths_that_lead_to_a_namesake(opkit, tmp_path, renamed, other):
+    def references(*paths):
+        return {
+            f"{renamed}/common/CMakeLists.txt": "".join(
+                f"list(APPEND SOURCES ${{ROOT}}/{path})\n" for path in paths
+            ),
+            f"{renamed}/common/shared.h": "".join(f'#include "{path}"\n' for path in paths),
+        }
+
+    own, namesake = f"{renamed}/move/op_api/move.h", f"{other}/move/op_api/move.h"
+    files = operator_files("math/move") | operator_files("experimental/math/move") | {own: "", namesake: ""}
+    write_tree(tmp_path, files | references(own, namesake))
+    opkit("rename", tmp_path / renamed / "move", "shift")
+    expected = references(f"{renamed}/shift/op_api/shift.h", namesake)
+    assert {name: (tmp_path / name).read_text() for name in expected} == expected
+
+
 def test_rename_follows_references_and_spares_namesakes(opkit, tmp_path):
     kernel = (
         '#include "log.h"\n#include "log/log.h"\nvoid log(GM_ADDR x) { Log(x); log(2.0); KernelLog k; }\n'
