@@ -13,7 +13,6 @@ RELOCATABLE = "--op_relocatable_kernel_binary"
 TEMPLATE_INPUT = "--kernel-template-input"
 _SUPER_KERNEL = "--op_super_kernel_options"
 _TILING_KEY = "--tiling_key"
-_NO_AUTO_SYNC = "--cce-auto-sync=off"
 _DEBUG_SETTINGS = {"--oom": "oom", "--save-temp-files": "dump_cce"}
 _USE_BINARY_JSON = "Put the kernels' parameters in op_host/config/<unit>/<op>_binary.json."
 _REPLACED = {
@@ -40,7 +39,7 @@ class SortedOptions:
 
 def sort_options(operator: PlannedOperator) -> SortedOptions:
     try:
-        return _sorted(operator.options.compile_options, operator.options.auto_sync)
+        return _sorted(operator.options.compile_options, operator.options.is_auto_synchronised)
     except OpkitError as error:
         place = f"the kernel options of {operator.name} on {operator.unit}"
         raise OpkitError(f"in {place}: {error.message}", error.hint) from None
@@ -48,7 +47,7 @@ def sort_options(operator: PlannedOperator) -> SortedOptions:
 
 def _sorted(options: Sequence[str], auto_sync: bool) -> SortedOptions:
     # CANN looks for the option before it has read those that the adapter gives, so it needs telling.
-    result = SortedOptions(auto_sync and _NO_AUTO_SYNC not in options)
+    result = SortedOptions(auto_sync)
     for option in _whole_options(options):
         name, _, value = option.partition("=")
         if option in _DEBUG_SETTINGS:

@@ -12,6 +12,7 @@ from opkit.cpu.compile.native import families_of, runtime_files
 from opkit.direct.rewrite import source_arguments, staged_inputs
 from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, DirectSettings
 from opkit.model.errors import BeyondCpuError
+from opkit.model.kernels import NO_AUTO_SYNC
 from opkit.plan.records import DirectSources
 
 # The prelude holds what launchers take from these.
@@ -34,6 +35,7 @@ def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, c
         *(["-fexceptions"] if any(map(_USES_EXCEPTIONS.search, texts)) else []),
         *settings.macro_flags(QUALIFIERS["aiv"]),
         *(f"-DOPKIT_UB_BYTES={settings.unit.sizes.ub}", f"-DOPKIT_CORES={settings.unit.sizes.vector_blocks}"),
+        f"-DOPKIT_ORDERING={'Manual' if NO_AUTO_SYNC in settings.options else 'AutoSync'}",
         *("-include", "opkit/direct/cpu_launch.h"),
         *("-x", "c++", *source_arguments(sources), f"-I{STAND_INS}"),
     ]

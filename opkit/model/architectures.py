@@ -51,6 +51,8 @@ class Architecture(NamedTuple):
     """`VECTOR_REG_WIDTH`. 0 where the headers lack that name."""
     split_cores: bool
     """Cube and vector code run on cores of their own."""
+    pipe_rules: bool
+    """The manual says what orders its pipes, so `pipe-hazard` is checked."""
     is_aicore: bool
     """`ASCEND_IS_AICORE`."""
     regbase: bool
@@ -103,7 +105,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=False, copy_pad=False, gather=False, scatter=False, pair_sort=False,
         scalar_extremes=False, scalar_atomics=False, orders_integers=True, compares_whole_repeats=True,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=True,
+        compiles_any_cast=True, pipe_rules=False,
     ),
     Architecture(
         2002, 200, "__DAV_M200__", "M200", instructions.OF_310P,
@@ -113,7 +115,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=False, gather=True, scatter=True, pair_sort=False,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=True,
         select_uses_scratch=True, sums_in_register=False, gather_mask_counts_all=True, unpadded_rows=False,
-        compiles_any_cast=True,
+        compiles_any_cast=True, pipe_rules=False,
     ),
     Architecture(
         2201, 220, "__DAV_C220__ __DAV_C220_VEC__ __DAV_VEC__", "C220", instructions.OF_910B,
@@ -123,7 +125,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=False, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=False, compares_whole_repeats=True,
         select_uses_scratch=True, sums_in_register=True, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False,
+        compiles_any_cast=False, pipe_rules=True,
     ),
     Architecture(
         3002, 300, "__DAV_M300__", "M300|M310", instructions.OF_310B,
@@ -133,7 +135,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=False, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False,
+        compiles_any_cast=False, pipe_rules=False,
     ),
     Architecture(
         3003, 300, "__DAV_L300__", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
@@ -142,7 +144,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False,
+        compiles_any_cast=False, pipe_rules=False,
     ),
     Architecture(
         3113, 311, "__DAV_L311__", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
@@ -151,7 +153,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False,
+        compiles_any_cast=False, pipe_rules=False,
     ),
     Architecture(
         3510, 310, "__DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__", "C310|35", instructions.OF_950,
@@ -161,7 +163,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=True, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=True, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=True,
-        compiles_any_cast=False,
+        compiles_any_cast=False, pipe_rules=True,
     ),
     Architecture(
         5102, 510, "", r"\w+", instructions.OF_950, None,
@@ -170,7 +172,7 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=True, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=True,
-        compiles_any_cast=False,
+        compiles_any_cast=False, pipe_rules=False,
     ),
 )}
 # fmt: on

@@ -61,7 +61,8 @@ class Diagnostic:
         place = f"{display_path(self.path)}:{self.line}: " if self.path else ""
         block = "" if self.block is None else f"block {self.block}: "
         times = f" ({self.count} times)" if self.count > 1 else ""
-        return f"{place}{self.severity.value}[{self.rule}]: {block}{self.message}{times}"
+        related = "".join(f"\n  {display_path(at.path)}:{at.line}: {label}" for at, label in self.related)
+        return f"{place}{self.severity.value}[{self.rule}]: {block}{self.message}{times}{related}"
 
     def document(self, *, absolute: bool = False) -> dict[str, Any]:
         of_a_run = {} if self.block is None else {"block": self.block, "count": self.count}

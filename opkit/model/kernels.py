@@ -75,6 +75,9 @@ class Kernel:
         return {"op_type": op_type, **self.file_fields, "op_list": [self.entry]}
 
 
+NO_AUTO_SYNC = "--cce-auto-sync=off"
+
+
 @dataclass(frozen=True)
 class KernelOptions:
     """How an operator's kernels are compiled for one unit."""
@@ -86,6 +89,10 @@ class KernelOptions:
     """Each kernel is compiled once more for each of these."""
     auto_sync: bool = True
     compile_options: tuple[str, ...] = ()
+
+    @property
+    def is_auto_synchronised(self) -> bool:
+        return self.auto_sync and NO_AUTO_SYNC not in self.compile_options
 
 
 def derive_kernels(signature: Signature) -> tuple[Kernel, ...]:

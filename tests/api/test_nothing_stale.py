@@ -62,7 +62,11 @@ def scale_by_the_total(routes):
             "context->GetTilingData<ScaleTilingData>()->total = RouteTotal(); return c",
         ),
         ("op_kernel/scale_tiling_key.h", "length;", "length, total;"),
-        ("op_kernel/scale.cpp", "DataCopyPad(out", "Adds(tile, tile, T(data.total), count); DataCopyPad(out"),
+        (
+            "op_kernel/scale.cpp",
+            "DataCopyPad(out",
+            "Adds(tile, tile, T(data.total), count); PipeBarrier<PIPE_ALL>(); DataCopyPad(out",
+        ),
     ):
         path = routes.project / "math/scale" / name
         path.write_text(path.read_text().replace(old, new))

@@ -10,6 +10,7 @@ import contextlib
 import csv
 import io
 import json
+import math
 import re
 import warnings
 from collections import Counter
@@ -29,6 +30,9 @@ from tests.conformance.cpu_references import EVEN, SPECS, Spec, per_row
 
 # Kernels approximate functions such as erf with short polynomials.
 TOLERANCES = {"float32": 2e-3, "float16": 1e-2, "bfloat16": 2e-2}
+LARGE = 2**21
+# Their work grows with the square of the input, so they get no large one.
+QUADRATIC = re.compile(r"(?i)iou|overlap|dist|knn|furthest|segsum|cholesky")
 
 
 def read_table(path):
@@ -97,6 +101,16 @@ def compare(operator, spec, row, give_shapes=False):
     return ""
 
 
+def exercise(operator, spec, row):
+    """Calls it for the checks alone. The last shape is large, so that each core reuses its buffers."""
+    first, shapes = spec.shapes[0], spec.shapes[:2]
+    if isinstance(first, tuple) and not QUADRATIC.search(operator.signature.op_type):
+        shapes += ((first[0] * (LARGE // math.prod(first)) + 1, *first[1:]),)
+    for shape in shapes:
+        with contextlib.suppress(OpkitError, MemoryError, TypeError, ValueError, IndexError):
+            Case(operator, operator.signature, row, shape, spec.attrs, spec.absent, spec.inputs, 0).run()
+
+
 def try_operator(name, row, upstream):
     """`status` is `unbuilt`, `built`, `differs`, `match`, or `match-given-shapes` when it needs `out=`."""
     folder, _, op_type = name.partition(":")
@@ -109,6 +123,7 @@ def try_operator(name, row, upstream):
             build(operator, first)
     except OpkitError as error:
         return {"status": "unbuilt", "problem": str(error)}
+    exercise(operator, spec, first)
     if not spec.reference:
         return {"status": "built"}
     if problem and (remaining := compare(operator, spec, first, give_shapes=True)):
@@ -135,7 +150,14 @@ def sweep(table, upstream):
         for call in calls:
             call.is_judged = True
         found = {item.rule: str(item) for call in calls for item in call.of(Severity.WARNING)}
-        yield {"name": name, **result, "warnings": found}
+        hazards = {
+            (item.location, item.related): str(item)
+            for call in calls
+            for item in call.findings
+            if item.rule == "pipe-hazard"
+        }
+        ran = any(call.row for call in calls)
+        yield {"name": name, **result, "warnings": found, "ran": ran, "hazards": [*hazards.values()]}
 
 
 def counts(results):
@@ -144,6 +166,8 @@ def counts(results):
     total["builds"] = len(results) - total["unbuilt"]
     total["match outside experimental"] = sum("/experimental/" not in result["name"] for result in matches)
     total["match in bfloat16"] = sum(result.get("bfloat16") == "match" for result in matches)
+    total["ran"] = sum(result["ran"] for result in results)
+    total["with a hazard"] = sum(bool(result["hazards"]) for result in results)
     total.update(result["covers"] for result in matches if result["covers"])
     return total
 

@@ -206,7 +206,7 @@ def test_any_program_can_load_the_library(kernel):
     assert list(host) == [5, 6]
 
 
-@pytest.mark.parametrize(("kind", "wanted"), enumerate(["hh", "hd", "dh", "dd"]))
+@pytest.mark.parametrize(("kind", "wanted"), [(0, "hh"), (1, "hd"), (2, "dh"), (3, "dd")])
 def test_a_copy_refuses_host_memory_where_its_kind_says_device(kernel, kind, wanted):
     library, device, size = ctypes.CDLL(kernel.path), ctypes.c_void_p(), ctypes.c_size_t(8)
     library.aclrtMalloc(ctypes.byref(device), size, 0)

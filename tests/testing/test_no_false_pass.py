@@ -22,13 +22,14 @@ from tests.trees import REPOSITORY, write_tree
 # ruff: noqa: F811
 
 KERNEL, TILING = "math/scale/op_kernel/scale.cpp", "math/scale/op_host/scale_tiling.cpp"
-STORE = "DataCopyPad(out[done], tile, bytes);"
+STORE = "DataCopyPad(out[done], tile, bytes);\n        PipeBarrier<PIPE_ALL>();"
 QUEUE = "TQue<TPosition::{}, 1> q; pipe.InitBuffer(q, 1, 4096); auto t = q.AllocTensor<T>(); q.FreeTensor(t);"
 FAULTS = {
     "ub-overallocated": "TBuf<> big; pipe.InitBuffer(big, 400 * 1024);",
     "ub-write-past-buffer": "Duplicate(tile, T(0), 1024 + 8);",
     "gm-write-out-of-bounds": "if (done + count == data.length) DataCopy(out[data.length], tile, 16);",
     "gm-write-to-input": "in.SetValue(done, T(1));",
+    "pipe-hazard": "Duplicate(tile, T(7), 8); DataCopyPad(tile, in[done], bytes, DataCopyPadExtParams<T>{});",
     "use-after-free": QUEUE.format("VECIN") + "Adds(tile, t, T(0), 8);",
 }
 X = np.ones(5, "float32")
@@ -221,7 +222,11 @@ def test_options_reach_the_definition_the_host_code_and_the_kernel(project, edit
     edit("math/scale/op_host/scale_def.cpp", "Int(2)", "Int(FACTOR_ * ONE)")
     checks = "static_assert(char(-1) > 0 && ONE);\n#if defined(GONE) || defined(LOG_CPP)\n#error\n#endif\n"
     edit(TILING, "namespace optiling {", checks + "namespace optiling {")
-    edit(KERNEL, STORE, "Adds(tile, tile, T(MORE + ONE + HIGH_PERFORMANCE), count);" + STORE)
+    edit(
+        KERNEL,
+        STORE,
+        "Adds(tile, tile, T(MORE + ONE + HIGH_PERFORMANCE), count); PipeBarrier<PIPE_ALL>();" + STORE,
+    )
     assert load(project / "math/scale")(X)[0] == 10 + 102
 
 

@@ -85,7 +85,14 @@ class CpuBackend:
         ]
         library = program.kernel(variant, key)
         reply = launch.launch(
-            library, entry_symbol(key), unit, tiling.blocks, arguments, arena, self.settings
+            library,
+            entry_symbol(key),
+            unit,
+            tiling.blocks,
+            program.operator.options.is_auto_synchronised,
+            arguments,
+            arena,
+            self.settings,
         )
         return CpuOutcome(memory.results(), [*host.findings, *reply.findings], row, variant, tiling, reply)
 

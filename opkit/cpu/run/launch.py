@@ -66,11 +66,12 @@ def launch(
     symbol: str,
     unit: ComputeUnit,
     blocks: int,
+    auto_sync: bool,
     arguments: Sequence[Argument],
     arena: Arena,
     settings: Settings,
 ) -> Reply:
     """Runs `extern "C" void symbol(uint8_t** arguments)` on every block."""
     request: list[protocol.Field] = [str(library.path), symbol, blocks]
-    request += [unit.npu_arch, unit.sizes.ub, unit.sizes.vector_blocks, len(arguments)]
+    request += [unit.npu_arch, unit.sizes.ub, unit.sizes.vector_blocks, auto_sync, len(arguments)]
     return run_worker(library, [*request, *(field for item in arguments for field in item)], arena, settings)

@@ -20,7 +20,7 @@ from opkit.cpu.compile import protocol
 from opkit.cpu.compile.compiler import Compiler, emulator
 from opkit.cpu.compile.native import RUNTIME_ROOT
 from opkit.cpu.run.arena import Arena
-from opkit.model.diagnostics import NOWHERE, Diagnostic, Location, Severity
+from opkit.model.diagnostics import NOWHERE, Diagnostic, Location, Related, Severity
 
 _BASE_SECONDS = 10
 _MOST_SECONDS = 1e7
@@ -128,11 +128,13 @@ def _environment(settings: Settings) -> dict[str, str]:
 
 
 def _finding(library: Library, record: protocol.Record) -> Diagnostic:
+    earlier = library.locate({"file": record.get("earlier_file"), "line": record.get("earlier_line")})
     return Diagnostic(
         record["rule"],
         Severity(record["severity"]),
         library.locate(record),
         record["message"],
+        related=() if earlier == NOWHERE else (Related(earlier, "the earlier call"),),
         block=None if record["block"] < 0 else record["block"],
         count=record["count"],
     )

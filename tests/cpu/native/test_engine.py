@@ -25,7 +25,7 @@ TRACES = {
     "counted": ["V Axpy updates UB 0+280", "V Axpy reads UB 4096+280"],
     "bits": ["V Compares writes UB 0+16", "V Compares reads UB 4096+512"],
     "reduced": ["V WholeReduceSum reads UB 4096+12 4352+12", "V WholeReduceSum writes UB 0+4 16+4"],
-    "rows": ["V Sum reads UB 4096+12 4128+12", "V Sum writes UB 0+8"],
+    "rows": ["V Sum reads UB 4096+12 4128+12", "V Sum writes UB 0+8", "V Sum signals", "V Sum waits"],
     "copies": [
         *(
             "MTE2 DataCopy writes UB 0+32 96+32",

@@ -13,7 +13,7 @@ X = np.zeros(100, np.float32)
 def _marked_lines():
     kernel = None
     for number, line in enumerate(SOURCE.read_text(encoding="utf-8").splitlines(), 1):
-        if opened := re.match(r"RULE\w*\((\w+)\)", line):
+        if opened := re.match(r"(?:RULE\w*|PROBE)\((\w+)\)", line):
             kernel = opened[1]
         if mark := re.search(r"// (note|warning|error): ([\w-]+)(?: in block (\d))?$", line):
             yield kernel, (mark[2], mark[1], SOURCE.name, number, int(mark[3] or 0))
@@ -26,7 +26,8 @@ EXPECTED = dict(_marked_lines())
 def test_a_rule_is_reported_at_its_line_and_only_when_broken(probe, kernel):
     def run(faulty):
         blocks = 48 + faulty if kernel == "barrier" else 2
-        return probe.run(kernel, X, len(X), arguments=[faulty], blocks=blocks)
+        outputs = 0 if kernel.startswith("pipes_") else len(X)
+        return probe.run(kernel, X, outputs, arguments=[faulty], blocks=blocks)
 
     assert [finding[:5] for finding in run(faulty=True).findings] == [EXPECTED[kernel]]
     sound = run(faulty=False)

@@ -33,8 +33,8 @@ def test_coverage_counts_the_code_of_other_tiling_keys_as_missed(opkit, tmp_path
         line.split()[0].rpartition("/")[2]: line.split()[2:] for line in out.splitlines() if ".cpp " in line
     }
     assert rows["scale_tiling.cpp"] == ["100%"]
-    assert rows["scale.cpp"][1:] == ["26"]
-    assert "DA:24,3\nDA:26,0\n" in (tmp_path / "lines.info").read_text(encoding="utf-8")
+    assert rows["scale.cpp"][1:] == ["27"]
+    assert "DA:25,3\nDA:27,0\n" in (tmp_path / "lines.info").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

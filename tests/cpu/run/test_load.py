@@ -8,7 +8,7 @@ import pytest
 import opkit as api
 from opkit.actions.sandbox import ThisMachine
 from opkit.model.errors import OpkitError, UsageError
-from opkit.testing import CallError, OperatorError
+from opkit.testing import CallError, OperatorError, OperatorWarning
 from tests.cpu.run.conftest import OPERATORS
 from tests.trees import write_tree
 
@@ -84,7 +84,7 @@ def test_an_empty_call_compiles_no_kernel(project, edit):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Add(tile, tile, tile, count)", "Exp(tile, tile, count)", r"scale.cpp:24:\d+: Exp[^\n]* \(int32\)$"),
+        ("Add(tile, tile, tile, count)", "Exp(tile, tile, count)", r"scale.cpp:25:\d+: Exp[^\n]* \(int32\)$"),
         ("TPipe pipe;", "TPipe pipe; MicroAPI::Unheard();", r"scale.cpp:12:\d+: [^\n]*MicroAPI[^\n]*$"),
         ("GM_ADDR workspace, ", "", "scale.cpp:7:1: `scale` has 3 parameters, and is called with 4"),
         ("void scale(", "void other(", "no entry function `scale`"),
@@ -186,3 +186,19 @@ def test_tiling_gets_the_macros_and_forced_headers_of_the_trees_cmake(project):
     tiling = project / "math/scale/op_host/scale_tiling.cpp"
     tiling.write_bytes(tiling.read_bytes() + b"static_assert(BASE + STEP == 7);\n")
     np.testing.assert_array_equal(api.load(project / "math/scale")(X, factor=2), 2 * X)
+
+
+@pytest.mark.parametrize("setting", ["auto_sync: false", "compile_options: [--cce-auto-sync=off]"])
+def test_a_missing_vector_barrier_is_a_hazard_only_without_auto_sync(project, edit, setting):
+    x = np.ones(8, np.float32)
+    edit(
+        SCALE_KERNEL,
+        "Add(tile, tile, tile, count);",
+        "Abs(tile, tile, count);\nAdd(tile, tile, tile, count);",
+    )
+    assert api.load(project / "math/scale")(x).tolist() == [2] * 8
+    edit("opkit.yaml", "operators:\n", f"operators:\n  scale: {{{setting}}}\n")
+    both_lines = r"(?s)PipeBarrier<PIPE_V>.*scale.cpp:25: the earlier call"
+    with pytest.warns(OperatorWarning, match=both_lines) as caught:
+        api.load(project / "math/scale")(x)
+    assert [item.lineno for item in caught] == [26]

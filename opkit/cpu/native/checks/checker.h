@@ -29,5 +29,6 @@ Checker& local_bounds_checker();
 Checker& global_bounds_checker();
 Checker& global_writes_checker();
 Checker& leftovers_checker();
+Checker& pipe_hazards_checker();
 
 }  // namespace opkit::kernel

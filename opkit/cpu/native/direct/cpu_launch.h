@@ -21,7 +21,8 @@ namespace opkit::direct {
 template <> struct KindOf<half> : std::integral_constant<char, 'f'> {};
 template <> struct KindOf<bfloat16_t> : std::integral_constant<char, 'g'> {};
 
-void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit, kernel::Site site);
+void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit,
+                   kernel::Ordering ordering, kernel::Site site);
 
 // The arguments are evaluated once, and each block gets its own copy of them.
 template <class Kernel, class DynamicSize = int>
@@ -30,7 +31,8 @@ auto chevrons(Kernel kernel, uint32_t blocks, DynamicSize = {}, aclrtStream = nu
     return [=](auto... arguments) {
         auto block = [&] { kernel(arguments...); };
         const auto entry = [](uint8_t** closure) { (*reinterpret_cast<decltype(block)*>(closure))(); };
-        launch_blocks(entry, &block, blocks, {__NPU_ARCH__, OPKIT_UB_BYTES, OPKIT_CORES}, site);
+        launch_blocks(entry, &block, blocks, {__NPU_ARCH__, OPKIT_UB_BYTES, OPKIT_CORES},
+                      kernel::Ordering::OPKIT_ORDERING, site);
     };
 }
 

@@ -1,9 +1,15 @@
-// What the APIs of this folder call. A library function counts as one call on the vector pipe.
+// What the APIs of this folder call.
 #pragma once
 
 #include "opkit/vector/engine.h"
 
 namespace opkit::kernel {
+
+// Many instructions with barriers between them. It counts as one call, which ends with a barrier.
+struct LibraryCall : VectorCall {
+    using VectorCall::VectorCall;
+    ~LibraryCall() { barrier(*this); }
+};
 
 inline namespace math_family {
 
@@ -15,7 +21,7 @@ extern const Operation Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh,
 }  // namespace functions
 
 // Over the first `count` elements. Without `scratch` it takes what is left of the Unified Buffer.
-void library(const VectorCall& call, const Operation& function, const Local& dst, Source a, Source b,
+void library(const LibraryCall& call, const Operation& function, const Local& dst, Source a, Source b,
              const Local* scratch, int64_t count);
 
 }  // namespace math_family
@@ -28,20 +34,20 @@ struct Matrix {
 enum class Fold : uint8_t { Sum, Mean, Product, Max, Min, Any, All };
 
 inline namespace rows_family {
-void fold_axis(const VectorCall& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape);
-void cumulative_sum(const VectorCall& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
+void fold_axis(const LibraryCall& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape);
+void cumulative_sum(const LibraryCall& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
                     Matrix shape);
 // `sums` and `maxima`, where given, get `copies` of each row's value. With `given`, they are read instead.
-void softmax(const VectorCall& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src,
+void softmax(const LibraryCall& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src,
              Matrix shape, uint32_t copies, bool given);
-void softmax_gradient(const VectorCall& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
+void softmax_gradient(const LibraryCall& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
                       bool sums_only);
-void broadcast(const VectorCall& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
+void broadcast(const LibraryCall& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
                const uint32_t* src_shape);
-void select_by_bytes(const VectorCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
+void select_by_bytes(const LibraryCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
                      Matrix shape, uint32_t mask_pitch);
-void compact_rows(const VectorCall& call, const Local& dst, const Local& src, Matrix shape);
-void quantize(const VectorCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count);
+void compact_rows(const LibraryCall& call, const Local& dst, const Local& src, Matrix shape);
+void quantize(const LibraryCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count);
 }  // namespace rows_family
 
 }  // namespace opkit::kernel

@@ -88,7 +88,7 @@ const Operation LogicalXor{OPKIT_NUMBERS((x != 0) != (y != 0))};
 const Operation LogicalNot{OPKIT_NUMBERS(x == 0)};
 }  // namespace functions
 
-void library(const VectorCall& call, const Operation& function, const Local& dst, Source a, Source b,
+void library(const LibraryCall& call, const Operation& function, const Local& dst, Source a, Source b,
              const Local* scratch, int64_t count) {
     if (count == 0) return;
     if (scratch) touch(call, "sharedTmpBuffer", *scratch, least(scratch->bytes, block_bytes), Access::Write);

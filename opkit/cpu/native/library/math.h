@@ -108,17 +108,17 @@ OPKIT_FUNCTION2(ReGlu, ReGlu, floats | opkit::kernel::support::bf16)
 OPKIT_LIBRARY_FORMS(OPKIT_FUNCTION2_FORM, Power, Power, power, LocalTensor<T>, src, T, exponent)
 OPKIT_LIBRARY_FORMS(OPKIT_FUNCTION2_FORM, Power, Power, power, T, base, LocalTensor<T>, src)
 
-#define OPKIT_CLAMP(name, op)                                                                                   \
-    template <class T, bool = false>                                                                            \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T limit, OPKIT_COUNT_AND_SITE) {      \
-        using namespace opkit::kernel;                                                                          \
-        OPKIT_REQUIRE(name, T, floats);                                                                         \
-        elementwise({#name, site}, operations::op, dst.view, source(src), source(limit), Extent(count));        \
-    }                                                                                                           \
-    template <class T, bool = false>                                                                            \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const T limit, \
-              OPKIT_COUNT_AND_SITE) {                                                                           \
-        name(dst, src, limit, count, site);                                                                     \
+#define OPKIT_CLAMP(name, op)                                                                                       \
+    template <class T, bool = false>                                                                                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T limit, OPKIT_COUNT_AND_SITE) {          \
+        using namespace opkit::kernel;                                                                              \
+        OPKIT_REQUIRE(name, T, floats);                                                                             \
+        elementwise(LibraryCall(#name, site), operations::op, dst.view, source(src), source(limit), Extent(count)); \
+    }                                                                                                               \
+    template <class T, bool = false>                                                                                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const T limit,     \
+              OPKIT_COUNT_AND_SITE) {                                                                               \
+        name(dst, src, limit, count, site);                                                                         \
     }
 OPKIT_CLAMP(ClampMax, Min)
 OPKIT_CLAMP(ClampMin, Max)
@@ -127,7 +127,7 @@ template <class T, bool = false>
 void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, const T beta, OPKIT_SITE) {
     using namespace opkit::kernel;
     OPKIT_REQUIRE(Swish, T, floats);
-    elementwise({"Swish", site}, functions::Swish, dst.view, source(src), source(beta), Extent(count));
+    elementwise(LibraryCall("Swish", site), functions::Swish, dst.view, source(src), source(beta), Extent(count));
 }
 
 #define OPKIT_SWIGLU(parameters, scratch, count, name)                                                      \
@@ -162,7 +162,8 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U scalar, 
 #define OPKIT_ARANGE(name)                                                                                            \
     template <class T> void name(const LocalTensor<T>& dst, const T first, const T step, int32_t count, OPKIT_SITE) { \
         OPKIT_REQUIRE(name, T, sequence);                                                                             \
-        opkit::kernel::sequence({#name, site}, dst.view, &first, &step, opkit::kernel::Extent(count));                \
+        opkit::kernel::sequence(opkit::kernel::LibraryCall(#name, site), dst.view, &first, &step,                     \
+                                opkit::kernel::Extent(count));                                                        \
     }
 OPKIT_ARANGE(Arange)
 OPKIT_ARANGE(ArithProgression)

@@ -52,7 +52,7 @@ Value fold(Fold kind, Value so_far, Value next) {
 
 inline namespace rows_family {
 
-void fold_axis(const VectorCall& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape) {
+void fold_axis(const LibraryCall& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape) {
     const uint32_t results = along_rows ? shape.rows : shape.columns, length = along_rows ? shape.columns : shape.rows;
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, dense(1, results), Access::Write);
     for (uint32_t result = 0; result < results && length > 0; ++result) {
@@ -63,7 +63,7 @@ void fold_axis(const VectorCall& call, Fold kind, bool along_rows, const Local& 
     }
 }
 
-void cumulative_sum(const VectorCall& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
+void cumulative_sum(const LibraryCall& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
                     Matrix shape) {
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, shape, Access::Write);
     std::vector<Value> totals(along_rows ? shape.rows : shape.columns);
@@ -77,7 +77,7 @@ void cumulative_sum(const VectorCall& call, bool along_rows, const Local& dst, c
     for (uint32_t column = 0; column < shape.columns; ++column) last.set(0, column, to.get(shape.rows - 1, column));
 }
 
-void softmax(const VectorCall& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src,
+void softmax(const LibraryCall& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src,
              Matrix shape, uint32_t copies, bool given) {
     const Access access = given ? Access::Read : Access::Write;
     const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, shape, Access::Write);
@@ -97,7 +97,7 @@ void softmax(const VectorCall& call, const Local& dst, const Local* sums, const 
     }
 }
 
-void softmax_gradient(const VectorCall& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
+void softmax_gradient(const LibraryCall& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
                       bool sums_only) {
     const uint32_t copies = block_bytes * 8 / dst.bits;
     const Grid slopes(call, "grad", gradient, shape, Access::Read), from(call, "src", src, shape, Access::Read);
@@ -113,7 +113,7 @@ void softmax_gradient(const VectorCall& call, const Local& dst, const Local& gra
     }
 }
 
-void broadcast(const VectorCall& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
+void broadcast(const LibraryCall& call, const Local& dst, const Local& src, uint32_t rank, const uint32_t* dst_shape,
                const uint32_t* src_shape) {
     const uint64_t size = dst.bits / 8;
     uint64_t dst_count = 1, src_count = 1;
@@ -138,7 +138,7 @@ void broadcast(const VectorCall& call, const Local& dst, const Local& src, uint3
     }
 }
 
-void select_by_bytes(const VectorCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
+void select_by_bytes(const LibraryCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
                      Matrix shape, uint32_t mask_pitch) {
     const Grid choices(call, "mask", mask, {shape.rows, shape.columns, mask_pitch}, Access::Read);
     const auto checked = [&](Source source) {
@@ -154,14 +154,14 @@ void select_by_bytes(const VectorCall& call, const Local& dst, Source where_zero
     }
 }
 
-void compact_rows(const VectorCall& call, const Local& dst, const Local& src, Matrix shape) {
+void compact_rows(const LibraryCall& call, const Local& dst, const Local& src, Matrix shape) {
     const Grid from(call, "src", src, shape, Access::Read),
         to(call, "dst", dst, dense(shape.rows, shape.columns), Access::Write);
     for (uint32_t row = 0; row < shape.rows; ++row)
         std::memmove(to.at(row, 0), from.at(row, 0), shape.columns * (dst.bits / 8));
 }
 
-void quantize(const VectorCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count) {
+void quantize(const LibraryCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count) {
     const Grid from(call, "src", src, dense(1, count), Access::Read),
         to(call, "dst", dst, dense(1, count), Access::Write);
     for (uint32_t i = 0; i < count; ++i) to.set(0, i, rintf(half(from.get(0, i)) * scale + offset));

@@ -70,20 +70,26 @@ void open_pipe(void* pipe, Pool& pool, Site site) {
     core->pipe = pipe;
     core->pool = &pool;
     pool.end = request->unit.ub_bytes;
-    reset_pool(pool);
+    reset_pool(pool, site);
 }
 
 void close_pipe(void* pipe) {
     if (!core || core->pipe != pipe) return;
-    // They may lie in buffers that end with the pipe.
-    settle_references();
+    barrier({"TPipe::Destroy", core->site, Pipe::All});
     core->pipe = nullptr;
     core->pool = nullptr;
 }
 
 void* live_pipe() { return core->pipe; }
 
-void reset_pool(Pool& pool) {
+void await_freed(Buffer* buffers, uint32_t count, Site site) {
+    for (Buffer* buffer = buffers; buffer < buffers + count; ++buffer) {
+        if (buffer->state == State::Free) take_signal({"Reset", site, buffer->freed.to}, buffer->freed);
+    }
+}
+
+void reset_pool(Pool& pool, Site site) {
+    await_freed(pool.buffers, pool.used, site);
     if (&pool == core->pool) {
         std::memset(core->held, 0, sizeof core->held);
         std::memset(core->events_taken, 0, sizeof core->events_taken);

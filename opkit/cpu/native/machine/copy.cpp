@@ -1,4 +1,5 @@
 // DataCopy and DataCopyPad.
+#include "opkit/machine/events.h"
 #include "opkit/machine/global_memory.h"
 
 namespace opkit::kernel {
@@ -164,7 +165,10 @@ void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool comp
     copy_out(call, dst, src, {count, bytes, source_step, bytes + rows.destination_gap});
 }
 
-void fill_global(const Call& call, const Global& dst, uint64_t count, const void* value) {
+void fill_global(const Call& api, const Global& dst, uint64_t count, const void* value, bool ends_with_barrier) {
+    // The value is spread by a vector instruction, and then copied out.
+    order(api, Pipe::V, Pipe::MTE3);
+    const Call call(api.api, api.site, Pipe::MTE3);
     uint8_t chunk[4096];
     const uint64_t bytes = count * dst.bits / 8;
     if (static_cast<int64_t>(count) < 0 || bytes > uint64_t{1} << 36) {
@@ -175,6 +179,7 @@ void fill_global(const Call& call, const Global& dst, uint64_t count, const void
     for (uint64_t done = 0; done < bytes; done += sizeof chunk) {
         write_global(call, dst, done, chunk, least<uint64_t>(sizeof chunk, bytes - done));
     }
+    if (ends_with_barrier) barrier(call);
 }
 
 void set_pad_value(const void* value, uint32_t bytes) {

@@ -92,13 +92,14 @@ template <class T, TPosition = TPosition::MAX> void SetPadValue(T value) {
     opkit::kernel::set_pad_value(&value, sizeof(T));
 }
 
-#define OPKIT_FILL(name)                                                                                          \
+#define OPKIT_FILL(name, ends_with_barrier)                                                                       \
     template <class T> void name(const GlobalTensor<T>& dst, uint64_t count, const T& value = T(0), OPKIT_SITE) { \
-        opkit::kernel::fill_global({#name, site, opkit::kernel::Pipe::MTE3}, dst.view, count, &value);            \
+        opkit::kernel::fill_global({#name, site, opkit::kernel::Pipe::MTE3}, dst.view, count, &value,             \
+                                   ends_with_barrier);                                                            \
     }
-OPKIT_FILL(Fill)
-OPKIT_FILL(InitGlobalMemory)
-OPKIT_FILL(InitOutput)
+OPKIT_FILL(Fill, true)
+OPKIT_FILL(InitGlobalMemory, true)
+OPKIT_FILL(InitOutput, false)
 #undef OPKIT_FILL
 
 #define OPKIT_HAS_ATOMIC opkit::kernel::support::has<T>(opkit::kernel::support::atomic)

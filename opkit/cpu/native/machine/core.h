@@ -76,6 +76,8 @@ const char* name_of(Pipe pipe);
 const char* name_of(Space space);
 
 [[gnu::format(printf, 4, 5)]] void report(Severity severity, const char* rule, Site site, const char* format, ...);
+[[gnu::format(printf, 5, 6)]] void report_pair(Severity severity, const char* rule, Site site, Site earlier,
+                                               const char* format, ...);
 // Reports an error after which the kernel cannot go on.
 [[noreturn, gnu::format(printf, 3, 4)]] void stop(const char* rule, Site site, const char* format, ...);
 

@@ -36,13 +36,15 @@ struct Queue {
 void open_pipe(void* pipe, Pool& pool, Site site);
 void close_pipe(void* pipe);
 void* live_pipe();
-void reset_pool(Pool& pool);
+void reset_pool(Pool& pool, Site site);
 void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site);
 void init_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool scratch, Site site);
 void allocate(Queue& queue, Local& tensor, Site site);
 void release(Queue& queue, const Local& tensor, Site site);
 void enqueue(Queue& queue, Buffer** order, const Local& tensor, Route route, Site site);
 void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site);
+// Waits for what FreeTensor has signalled.
+void await_freed(Buffer* buffers, uint32_t count, Site site);
 bool has_idle_buffer(const Queue& queue);
 void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset);
 void view_address(Local& tensor, Space space, uint32_t offset, uint32_t elements);
@@ -87,7 +89,7 @@ void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site sit
 void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site);
 void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact, Site site);
 void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site);
-void fill_global(const Call& call, const Global& dst, uint64_t count, const void* value);
+void fill_global(const Call& api, const Global& dst, uint64_t count, const void* value, bool ends_with_barrier);
 void set_pad_value(const void* value, uint32_t bytes);
 void set_atomic(Atomic mode, Type type, Site site);
 void set_atomic_type(Type type);

@@ -32,4 +32,10 @@ void wait(const Call& call, const Condition& condition) {
 
 void wait_next(const Call& call, Event& event) { wait(call, {&event, 1, ++event.waits}); }
 
+void order(const Call& api, Pipe from, Pipe to) {
+    Event event{Event::Kind::Barrier, from, to};
+    signal({api.api, api.site, from}, event);
+    wait_next({api.api, api.site, to}, event);
+}
+
 }  // namespace opkit::kernel

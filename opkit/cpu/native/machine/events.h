@@ -21,6 +21,9 @@ void wait(const Call& call, const Condition& condition);
 // For the first signal that no wait has taken yet.
 void wait_next(const Call& call, Event& event);
 
+// A flag or a barrier that CANN has inside an API.
+void order(const Call& api, Pipe from, Pipe to);
+
 void forget_events();
 
 }  // namespace opkit::kernel

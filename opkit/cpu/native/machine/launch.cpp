@@ -21,16 +21,17 @@ std::vector<Finding> findings;
 std::vector<Message> messages;
 const Architecture* current_architecture;
 
-void record(Severity severity, const char* rule, Site site, const char* format, va_list arguments) {
+void record(Severity severity, const char* rule, Site site, Site earlier, const char* format, va_list arguments) {
     for (Finding& known : findings) {
         // Findings without a line are about one tensor each, so they never merge.
-        if (site.line != 0 && known.line == site.line && known.severity == severity &&
-            std::strcmp(known.rule, rule) == 0 && std::strcmp(known.file, site.file) == 0) {
+        if (site.line != 0 && known.line == site.line && known.earlier.line == earlier.line &&
+            known.severity == severity && std::strcmp(known.rule, rule) == 0 &&
+            std::strcmp(known.file, site.file) == 0) {
             ++known.count;
             return;
         }
     }
-    findings.push_back({rule, severity, site.file, site.line, core ? core->block : 0, 1, nullptr});
+    findings.push_back({rule, severity, site.file, site.line, core ? core->block : 0, 1, nullptr, earlier});
     std::vsnprintf(messages.emplace_back().text, sizeof(Message), format, arguments);
 }
 
@@ -52,14 +53,21 @@ const char* name_of(Space space) {
 void report(Severity severity, const char* rule, Site site, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    record(severity, rule, site, format, arguments);
+    record(severity, rule, site, Site("", 0), format, arguments);
+    va_end(arguments);
+}
+
+void report_pair(Severity severity, const char* rule, Site site, Site earlier, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    record(severity, rule, site, earlier, format, arguments);
     va_end(arguments);
 }
 
 void stop(const char* rule, Site site, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    record(Severity::Error, rule, site, format, arguments);
+    record(Severity::Error, rule, site, Site("", 0), format, arguments);
     va_end(arguments);
     abandon_launch();
 }

@@ -28,6 +28,9 @@ struct Region {
     uint32_t element_bytes;
 };
 
+// Whether the device compiler adds barriers between vector instructions, and flags for the scalar unit.
+enum class Ordering : uint32_t { Unchecked, AutoSync, Manual };
+
 class Checker;
 
 struct Launch {
@@ -40,6 +43,7 @@ struct Launch {
     uint8_t* user_workspace;    // what GetUserWorkspace returns
     uint8_t* system_workspace;  // what GetSysWorkSpacePtr returns
     Checker* observer;          // sees the launch after opkit's own checkers; may be null
+    Ordering ordering;
 };
 
 enum class Severity : uint32_t { Note, Warning, Error };
@@ -65,6 +69,7 @@ struct Finding {
     uint32_t block;
     uint64_t count;
     const char* message;
+    Site earlier;  // the other line of a finding about two; its file is empty otherwise
 };
 
 struct UnwrittenRun {

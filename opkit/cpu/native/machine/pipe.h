@@ -86,7 +86,7 @@ public:
     bool HasTensorInQue() const { return queue.queued > 0; }
     int32_t GetTensorCountInQue() const { return queue.queued; }
     bool HasIdleBuffer() const { return opkit::kernel::has_idle_buffer(queue); }
-    void FreeAllEvent() {}
+    void FreeAllEvent(OPKIT_SITE) { opkit::kernel::await_freed(queue.buffers, queue.count, site); }
 };
 
 template <TPosition position, int32_t depth, auto config = 0>
@@ -151,7 +151,7 @@ public:
         return true;
     }
 
-    void Reset() { reset_pool(pool); }
+    void Reset(OPKIT_SITE) { reset_pool(pool, site); }
 };
 
 }  // namespace opkit::kernel::pools

@@ -92,11 +92,7 @@ void wait_pipe_flag(Route route, int32_t id, Site site) {
     wait_next(call, pipe_flag(route, id, site));
 }
 
-void barrier(const Call& call) {
-    Event own{Event::Kind::Barrier, call.pipe, call.pipe};
-    signal(call, own);
-    wait_next(call, own);
-}
+void barrier(const Call& call) { order(call, call.pipe, call.pipe); }
 
 int8_t next_event(AscendC::HardEvent event, bool occupy, Site site) {
     uint8_t& taken = core->events_taken[static_cast<int>(event)];

@@ -44,7 +44,9 @@ inline void SetSysWorkspaceForce(uint8_t*) {}
 
 template <pipe_t pipe> void PipeBarrier(OPKIT_SITE) { pipe_barrier(pipe, site); }
 inline void Barrier() {}
-template <MemDsbT> void DataSyncBarrier() {}
+template <MemDsbT> void DataSyncBarrier(OPKIT_SITE) {
+    opkit::kernel::barrier({"DataSyncBarrier", site, opkit::kernel::Pipe::All});
+}
 
 template <HardEvent event> void SetFlag(int32_t id, OPKIT_SITE) {
     opkit::kernel::set_pipe_flag(opkit::kernel::route_of(event), id, site);

@@ -1,4 +1,5 @@
 // Reductions. Sums are kept in extended precision and rounded once.
+#include "opkit/machine/events.h"
 #include "opkit/vector/walk.h"
 
 namespace opkit::kernel {
@@ -117,6 +118,8 @@ void reduce_all(const VectorCall& call, ReduceType kind, const Local& dst, const
     }
     result.write(dst.data, dst.type, order);
     result.remember(src.type);
+    // The scalar unit finishes the reduction.
+    if (!architecture().vector_registers) kernel::order(call, Pipe::V, Pipe::S);
 }
 
 void last_reduction(void* value, void* index, uint32_t bytes) {

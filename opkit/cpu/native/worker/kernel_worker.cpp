@@ -95,6 +95,7 @@ void serve() {
     launch.unit.arch = read_int();
     launch.unit.ub_bytes = read_int();
     launch.unit.cores = read_int();
+    launch.ordering = read_int() ? kernel::Ordering::AutoSync : kernel::Ordering::Manual;
 
     std::vector<uint8_t*> arguments(read_int());
     launch.arguments = arguments.data();

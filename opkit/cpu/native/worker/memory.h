@@ -67,7 +67,7 @@ inline void report_findings(const kernel::Report& report) {
         const kernel::Finding& found = report.findings[index];
         report_finding(found.rule, severities[static_cast<int>(found.severity)],
                        {found.file, found.line, *found.file == '\0' ? int64_t{-1} : found.block}, found.message,
-                       found.count);
+                       found.count, {found.earlier.file, found.earlier.line, -1});
     }
 }
 

@@ -229,7 +229,7 @@ void Record::flush() {
 }
 
 void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
-                    int64_t count) {
+                    int64_t count, const Position& earlier) {
     Record("finding")
         .add_text("rule", rule)
         .add_text("severity", severity)
@@ -237,7 +237,9 @@ void report_finding(const char* rule, const char* severity, const Position& posi
         .add_int("line", position.line)
         .add_int("block", position.block)
         .add_text("message", message.c_str())
-        .add_int("count", count);
+        .add_int("count", count)
+        .add_text("earlier_file", earlier.file)
+        .add_int("earlier_line", earlier.line);
 }
 
 }  // namespace opkit::worker

@@ -60,6 +60,6 @@ private:
 };
 
 void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
-                    int64_t count = 1);
+                    int64_t count = 1, const Position& earlier = {"", 0, -1});
 
 }  // namespace opkit::worker

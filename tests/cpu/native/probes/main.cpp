@@ -64,6 +64,10 @@ int main(int argc, char** argv)
     const Region regions[] = {{"x", probe.x, probe.x_bytes, Role::Input, 4},
                               {"y", probe.y, probe.y_bytes, Role::Output, 4},
                               {"workspace", probe.workspace, workspace_bytes, Role::Workspace, 1}};
+    // The other kernels are about one thing each, and leave out their barriers.
+    const Ordering ordering = std::strncmp(argv[1], "pipes_", 6) ? Ordering::Unchecked
+                              : arguments[1]                     ? Ordering::AutoSync
+                                                                 : Ordering::Manual;
     const Report report = launch({[](uint8_t**) { kernels[chosen](probe); },
                                   nullptr,
                                   static_cast<uint32_t>(std::atoi(argv[2])),
@@ -72,7 +76,8 @@ int main(int argc, char** argv)
                                   3,
                                   probe.workspace,
                                   nullptr,
-                                  &tracer});
+                                  &tracer,
+                                  ordering});
 
     std::printf("{\"completed\": %d, \"peak_ub_bytes\": %d, \"findings\": [", report.completed,
                 static_cast<int>(report.peak_ub_bytes));

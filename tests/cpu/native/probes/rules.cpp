@@ -296,3 +296,11 @@ RULE(barrier_that_one_block_skips) {
 RULE(barrier) {
     SyncAll();  // error: sync-too-many-blocks
 }
+
+PROBE(pipes_unordered)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 8);
+    DataCopy(tile, global<float>(probe.x), 8);
+    if (!probe.arguments[0]) PipeBarrier<PIPE_ALL>();
+    Abs(tile, tile, 8);  // warning: pipe-hazard
+}

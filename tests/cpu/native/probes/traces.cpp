@@ -1,4 +1,5 @@
 // Kernels whose accesses, signals and waits are written down. `a` starts at offset 0 and `b` at 4096.
+#include "opkit/machine/core.h"
 #include "probe.h"
 
 namespace {
@@ -10,6 +11,11 @@ struct Traced {
     const int64_t* arguments;
 
     explicit Traced(const Probe& probe) : gm(global<float>(probe.workspace)), arguments(probe.arguments) { is_tracing = true; }
+    ~Traced()
+    {
+        opkit::kernel::settle_references();
+        is_tracing = false;
+    }
 
     LocalTensor<float> buffer()
     {

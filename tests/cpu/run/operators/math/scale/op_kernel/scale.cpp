@@ -20,11 +20,14 @@ __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADD
         const uint32_t count = data.length - done < TILE ? data.length - done : TILE;
         const DataCopyExtParams bytes{1, static_cast<uint32_t>(count * sizeof(T)), 0, 0, 0};
         DataCopyPad(tile, in[done], bytes, DataCopyPadExtParams<T>{});
+        PipeBarrier<PIPE_ALL>();
         if constexpr (FACTOR == 2) {
             Add(tile, tile, tile, count);
         } else {
             Muls(tile, tile, static_cast<T>(FACTOR), count);
         }
+        PipeBarrier<PIPE_ALL>();
         DataCopyPad(out[done], tile, bytes);
+        PipeBarrier<PIPE_ALL>();
     }
 }

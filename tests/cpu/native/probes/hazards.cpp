@@ -1,0 +1,116 @@
+// Kernels whose pipes may race. Each takes a number, and whether auto-sync is on.
+#include "probe.h"
+
+namespace {
+
+template <HardEvent event>
+void flag()
+{
+    SetFlag<event>(0);
+    WaitFlag<event>(0);
+}
+
+void (*const orderings[])() = {
+    flag<HardEvent::MTE2_V>,  flag<HardEvent::MTE2_MTE3>, flag<HardEvent::MTE2_S>,
+    flag<HardEvent::V_MTE2>,  flag<HardEvent::V_MTE3>,    flag<HardEvent::V_S>,
+    flag<HardEvent::MTE3_MTE2>, flag<HardEvent::MTE3_V>,  flag<HardEvent::MTE3_S>,
+    [] { PipeBarrier<PIPE_MTE2>(); }, [] { PipeBarrier<PIPE_V>(); }, [] { PipeBarrier<PIPE_ALL>(); },
+};
+
+}  // namespace
+
+// x has 16 numbers for each step: what to do and two places, and in the second half data that no other step has.
+PROBE(pipes_script)
+{
+    TPipe pipe;
+    TBuf<> buffer;
+    pipe.InitBuffer(buffer, 1024);
+    const LocalTensor<int32_t> tile = buffer.Get<int32_t>();
+    for (int step = 0; step < probe.arguments[0]; ++step) {
+        const int32_t* const row = reinterpret_cast<int32_t*>(probe.x) + 16 * step;
+        const LocalTensor<int32_t> to = tile[8 * row[1]], from = tile[8 * row[2]];
+        if (row[0] == 0) DataCopy(to, global<int32_t>(probe.x)[16 * step + 8], 8);
+        if (row[0] == 1) Adds(to, from, 1 << step, 8);
+        if (row[0] == 2) DataCopyPad(global<int32_t>(probe.workspace)[8 * step], from, DataCopyExtParams{1, 32, 0, 0, 0});
+        if (row[0] == 3) from.GetValue(0);
+        if (row[0] >= 4) orderings[row[0] - 4]();
+    }
+}
+
+// Three rounds through two queues of one buffer. The number is that of the step to get wrong.
+PROBE(pipes_queues)
+{
+    const int64_t fault = probe.arguments[0];
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1> inputs;
+    TQue<TPosition::VECOUT, 1> outputs;
+    pipe.InitBuffer(inputs, 1, 32);
+    pipe.InitBuffer(outputs, 1, 32);
+    for (int round = 0; round < 3; ++round) {
+        LocalTensor<float> x = inputs.AllocTensor<float>(), y = outputs.AllocTensor<float>();
+        DataCopy(x, global<float>(probe.x)[8 * round], 8);
+        if (fault != 1) {
+            inputs.EnQue(x);
+            x = inputs.DeQue<float>();
+        }
+        Adds(fault == 3 ? x : y, x, 1.0f, 8);
+        if (fault != 2) {
+            outputs.EnQue(y);
+            y = outputs.DeQue<float>();
+        }
+        DataCopy(global<float>(probe.y)[8 * round], fault == 3 ? x : y, 8);
+        inputs.FreeTensor(x);
+        outputs.FreeTensor(y);
+    }
+}
+
+// Two instructions on one block of 32 bytes, whose lanes meet only if the number is 1.
+PROBE(pipes_lanes)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 64);
+    uint64_t even[] = {0x55, 0}, odd[] = {0xAAU + uint64_t(probe.arguments[0]), 0};
+    Duplicate(tile, 1.0f, even, 1, 1, 8);
+    Duplicate(tile, 2.0f, odd, 1, 1, 8);
+}
+
+// Out to the workspace and back. 1 orders the copies, and 2 makes both atomic additions instead.
+PROBE(pipes_workspace)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 8), other(TPosition::VECCALC, 32, 8);
+    const GlobalTensor<float> workspace = global<float>(probe.workspace);
+    Duplicate(tile, 1.0f, 8);
+    flag<HardEvent::V_MTE3>();
+    DataCopy(workspace, tile, 8);
+    if (probe.arguments[0] == 1) flag<HardEvent::MTE3_MTE2>();
+    if (probe.arguments[0] < 2) return DataCopy(other, workspace, 8);
+    PipeBarrier<PIPE_MTE3>();
+    SetAtomicAdd<float>();
+    for (int times = 0; times < 2; ++times) DataCopy(workspace, tile, 8);
+    SetAtomicNone();
+}
+
+// Two different writes to the workspace, this many bytes from its start.
+PROBE(pipes_outside)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 16);
+    Duplicate(tile, 1.0f, 8);
+    flag<HardEvent::V_MTE3>();
+    for (int part = 0; part < 2; ++part) DataCopy(global<float>(probe.workspace + probe.arguments[0]), tile[8 * part], 8);
+}
+
+// Two writes with nothing between them, of the same value if the number is 0.
+PROBE(pipes_rewrite)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 8);
+    Duplicate(tile, 0.0f, 8);
+    Duplicate(tile, float(probe.arguments[0]), 8);
+}
+
+// CANN's ReduceSum waits for its own result.
+PROBE(pipes_reduction)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 8), sum(TPosition::VECCALC, 32, 8), work(TPosition::VECCALC, 64, 8);
+    if (probe.arguments[0]) WholeReduceSum(sum, tile, 8, 1, 1, 1, 8);
+    else ReduceSum(sum, tile, work, 8);
+    sum.GetValue(0);
+}
