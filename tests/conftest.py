@@ -26,6 +26,7 @@ def pytest_addoption(parser):
         "--shared-data", type=Path, help="folder of reference data: ops-info/, real-package/, ..."
     )
     parser.addoption("--histories", type=Path, help="folder of the upstream git repositories")
+    parser.addoption("--scratch-peer", type=Path, help="cpu/native/scratch_points.cpp, built against CANN")
 
 
 def _folder_option(name):
@@ -39,6 +40,7 @@ def _folder_option(name):
 upstream = _folder_option("--upstream")
 shared_data = _folder_option("--shared-data")
 histories = _folder_option("--histories")
+scratch_peer = _folder_option("--scratch-peer")
 
 
 @pytest.fixture(scope="session", autouse=True)

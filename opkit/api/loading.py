@@ -14,8 +14,11 @@ from opkit.call.observing import Observation, Observed, allowing, observers
 from opkit.call.settings import Settings
 from opkit.cpu.run.aicpu import AicpuBackend
 from opkit.cpu.run.backend import CpuBackend
+from opkit.cpu.run.huge_shapes import huge_shape_findings
 from opkit.cpu.run.programs import PackageProgram, Program, SourceProgram
 from opkit.model.definition import Signature
+from opkit.model.diagnostics import Severity
+from opkit.model.errors import UsageError
 from opkit.model.operator_kinds import OperatorKind
 from opkit.model.units import DEFAULT_UNIT, unit_name
 from opkit.npu.names import device_index
@@ -53,9 +56,21 @@ class LoadedOperator(Observed):
             self.last_call.findings = error.findings
             raise
         row = rows[outcome.row] if rows and outcome.row is not None else ""
-        self._report(Observation(name, allowing(allowed, outcome.findings), declared, row))
+        self._report(
+            Observation(
+                name, allowing(allowed, outcome.findings), declared, row, outcome.has_deterministic_mode
+            )
+        )
         outputs = _returned(call, outcome)
         return outputs[0] if len(outputs) == 1 else outputs
+
+    def try_huge_shapes(self, call: Call, severity: Severity) -> None:
+        """Runs the host code for the call grown past 2^31 and 2^32 elements, and reports what breaks."""
+        __tracebackhide__ = True
+        found = (
+            huge_shape_findings(self.backend, call, severity) if isinstance(self.backend, CpuBackend) else []
+        )
+        self._report(Observation(call.signature.op_type, allowing(self.backend.allowed_rules(), found)))
 
     def row_name(self, signature: Signature, row: int) -> str:
         """Rows of one name need one test. An AI CPU operator does not pair outputs with inputs."""
@@ -78,6 +93,8 @@ def load(
     sanitize: bool | None = None,
     timeout: float | None = None,
     project: str | os.PathLike[str] | None = None,
+    deterministic: bool | None = None,
+    skip_races: bool | None = None,
 ) -> LoadedOperator:
     """The operator in a folder or in a CPU package. `op` names it where there are several.
 
@@ -87,6 +104,7 @@ def load(
     """
     settings = Settings.from_environment()
     chosen = {"compute_unit": compute_unit, "sanitize": sanitize, "timeout": timeout, "device": device}
+    chosen |= {"deterministic": deterministic, "skip_races": skip_races}
     overrides: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
     settings = replace(
         settings, **overrides, project=os.path.abspath(project) if project else settings.project
@@ -94,6 +112,8 @@ def load(
     if (index := device_index(settings.device or "cpu")) is not None:
         from opkit.npu.backend import npu_backend
 
+        if settings.deterministic or settings.gdb:
+            raise UsageError("deterministic mode and gdb are for the CPU only")
         return LoadedOperator(npu_backend(Path(path), op, index, settings, open_program))
     program = open_program(Path(path), op, settings)
     if isinstance(program, SourceProgram) and program.operator.kind is OperatorKind.AI_CPU:
@@ -107,7 +127,7 @@ def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False
     if path.suffix in (".run", ".whl") or (path / MANIFEST).exists():
         return PackageProgram(path, op, unit)
     root = Path(settings.project) if settings.project else None
-    return SourceProgram(Origin(path, unit or DEFAULT_UNIT, op, root), settings, debug=debug)
+    return SourceProgram(Origin(path, unit or DEFAULT_UNIT, op, root), settings, debug=debug or settings.gdb)
 
 
 def _returned(call: Call, outcome: Outcome) -> tuple[Any, ...]:

@@ -18,6 +18,8 @@ class Outcome:
     findings: Sequence[Diagnostic] = ()
     row: int | None = None
     """The row of the signature whose kernel ran."""
+    has_deterministic_mode: bool = False
+    """Whether the call would have gone another way in that mode."""
 
 
 class Backend(Protocol):

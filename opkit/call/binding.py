@@ -54,6 +54,10 @@ class Call:
     """The rows of the signature that fit the dtypes, those with ND formats first."""
     is_for_its_row: bool = False
     """Whether a test has chosen the outputs' dtypes, as the caller of an aclnn function does."""
+    deterministic: bool = False
+    """Whether a test asks for that mode for this call alone."""
+    cores: int = 0
+    """The most vector cores that tiling is told of, as under a limit on the device's resources. 0 for all."""
 
 
 def bind(signature: Signature, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Call:

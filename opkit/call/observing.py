@@ -20,6 +20,7 @@ class Observation:
     """All the dtype rows that the operator declares."""
     row: str = ""
     """The one whose kernel ran. Empty when none did."""
+    has_deterministic_mode: bool = False
     is_judged: bool = field(default=False, init=False)
     """Whether the caller has been given the findings to decide on."""
 

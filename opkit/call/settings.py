@@ -23,6 +23,12 @@ class Settings:
     """`cpu`, `npu` or `npu:N`. Empty for the usual one."""
     project: str = ""
     """The project's root. Empty to look for it above the operator."""
+    deterministic: bool = False
+    skip_races: bool = False
+    """Whether to look for no races and no reads of unwritten memory."""
+    gdb: bool = False
+    breakpoints: str = ""
+    """For gdb, one on each line."""
 
     @staticmethod
     def from_environment() -> Settings:
@@ -38,6 +44,10 @@ class Settings:
             seconds,
             os.environ.get("OPKIT_DEVICE", ""),
             os.environ.get("OPKIT_PROJECT", ""),
+            switch("OPKIT_DETERMINISTIC"),
+            switch("OPKIT_SKIP_RACES"),
+            switch("OPKIT_GDB"),
+            os.environ.get("OPKIT_BREAKPOINTS", ""),
         )
 
     def to_environment(self) -> dict[str, str]:

@@ -40,6 +40,7 @@ def case_selection(
     dtype: str,
     attributes: Sequence[str] | None,
     ranges: Sequence[str] | None,
+    most_elements: int = MAX_TENSOR_BYTES // 8,
 ) -> dict[str, Any]:
     """The arguments of `opkit.testing.cases` that these options stand for."""
     names = [port.name for port in signature.inputs]
@@ -55,7 +56,7 @@ def case_selection(
         unnamed = iter(name for name in names if not any(text.startswith(f"{name}=") for text in shapes))
         pairs = [text.rpartition("=") for text in shapes]
         selection["shapes"] = [
-            {_input(name or next(unnamed, ""), names): _shape(dims) for name, _, dims in pairs}
+            {_input(name or next(unnamed, ""), names): _shape(dims, most_elements) for name, _, dims in pairs}
         ]
     for name, _, bounds in (text.rpartition("=") for text in ranges or ()):
         chosen = [_input(name, names)] if name else names
@@ -70,14 +71,14 @@ def _input(name: str, names: Sequence[str]) -> str:
     return name
 
 
-def _shape(text: str) -> tuple[int, ...]:
+def _shape(text: str, most_elements: int) -> tuple[int, ...]:
     dims = [dim for dim in re.split(r"[,x×*\s]+", text.strip("()[] ")) if dim]
     if not all(dim.isdecimal() for dim in dims):
         raise UsageError(f"{text!r} is not a shape", "Write it as 8,1024 or 8x1024.")
-    if len(text) > _LONGEST_SHAPE or 8 * math.prod(max(int(dim), 1) for dim in dims) > MAX_TENSOR_BYTES:
+    if len(text) > _LONGEST_SHAPE or math.prod(max(int(dim), 1) for dim in dims) > most_elements:
         raise UsageError(
             f"the shape {text[:_LONGEST_SHAPE]} is too large",
-            f"The limit is {MAX_TENSOR_BYTES // 8} elements.",
+            f"The limit is {most_elements} elements.",
         )
     return tuple(map(int, dims))
 

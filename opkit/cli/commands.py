@@ -19,6 +19,7 @@ COMMANDS = {
     "sync": "sync:sync",
     "explain": "explain:explain",
     "test": "test:test",
+    "clangd": "clangd:clangd",
     "list": "listing:list_operators",
     "package": "package:package",
     "compile": "compile:compile_kernel",

@@ -41,6 +41,18 @@ def test(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the line counts for lcov.")
     ] = None,
     sanitize: Annotated[bool, typer.Option("--sanitize", help="Build with ASan and UBSan.")] = False,
+    deterministic: Annotated[
+        bool, typer.Option("--deterministic", help="Make every call in CANN's deterministic mode.")
+    ] = False,
+    gdb: Annotated[
+        bool, typer.Option("--gdb", help="Stop in gdb at the kernel's entry, and at a finding.")
+    ] = False,
+    breakpoints: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--break", metavar="FILE:LINE|FUNCTION", help="Stop in gdb here, in place of the entry."
+        ),
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Fail for an operator that the CPU cannot run.")
     ] = False,
@@ -65,11 +77,24 @@ def test(
     if not reference and (shapes or dtype or attributes or ranges):
         raise UsageError("--shape, --dtype, --attr and --range go with --reference")
     options = {f"-k={keyword}": keyword, "-x": exit_first, "--opkit-strict": strict}
+    gdb = gdb or bool(breakpoints)
+    if gdb:
+        from opkit.actions.tools import find_program
+
+        find_program("gdb", hint="Install gdb.")
+        options["--capture=no"] = True
     request = SuiteRequest(
         {target: user_path(Path(target), directory) for target in targets or ()},
         unit_names(units, aicpu=True),
         directory,
-        Settings(sanitize=sanitize, timeout=timeout, device=device),
+        Settings(
+            sanitize=sanitize,
+            timeout=timeout,
+            device=device,
+            deterministic=deterministic,
+            gdb=gdb,
+            breakpoints="\n".join(breakpoints or ()),
+        ),
         [option for option, is_given in options.items() if is_given],
         coverage or lcov is not None,
         reference,

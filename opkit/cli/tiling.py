@@ -13,13 +13,15 @@ from opkit.call.binding import Array
 from opkit.cli.call_options import case_selection
 from opkit.cli.options import Format
 from opkit.cli.output import print_json
+from opkit.cpu.run.cost import Cost
 from opkit.model.definition import Definition
 from opkit.model.diagnostics import Severity
 from opkit.model.errors import UsageError
+from opkit.model.limits import MAX_SHAPE_ELEMENTS
 from opkit.model.units import default_unit
 from opkit.read.discovery import enclosing_folder
 from opkit.testing.case import cases
-from opkit.testing.tiling_report import TilingReport, report_tiling
+from opkit.testing.tiling_report import MOST_RUN_ELEMENTS, TilingReport, report_tiling
 
 _SHOWN_ITEMS = 16
 
@@ -47,7 +49,7 @@ def show_tiling(
     reports = []
     for unit in units or [default_unit({**definition.units, **declared})]:
         signature = declared.get(unit, definition.base)
-        selection = case_selection(signature, shapes, dtype, attributes, ranges)
+        selection = case_selection(signature, shapes, dtype, attributes, ranges, MAX_SHAPE_ELEMENTS)
         case = cases(folder, op=definition.op_type, compute_unit=unit, project=project, **selection)[0]
         # What the kernel prints must not end up in the JSON.
         with redirect_stdout(sys.stderr):
@@ -84,6 +86,17 @@ def _document(report: TilingReport) -> dict[str, object]:
         "ub_capacity": report.unit.sizes.ub,
         "fields": report.fields,
         "tiling_data": tiling.data.hex() if tiling else "",
+        "cost": report.cost and _cost_document(report.cost),
+        "findings": [finding.document() for finding in report.findings],
+    }
+
+
+def _cost_document(cost: Cost) -> dict[str, object]:
+    return {
+        **cost._asdict(),
+        "pipes": {name: load._asdict() for name, load in cost.pipes.items()},
+        "tensors": {name: traffic._asdict() for name, traffic in cost.tensors.items()},
+        "advice": list(cost.advice()),
     }
 
 
@@ -115,6 +128,30 @@ def _lines(report: TilingReport) -> Iterator[str]:
     yield from _aligned(rows)
     yield f"Tiling data, {len(tiling.data)} bytes"
     yield from _aligned(list(_flattened(report.fields, "")) or [("bytes", tiling.data.hex(" ", -4))])
+    if report.cost:
+        yield from _cost_lines(report.cost)
+    elif report.is_tiled_only:
+        yield f"Only tiling ran: the kernel runs for tensors of up to {MOST_RUN_ELEMENTS} elements"
+
+
+def _cost_lines(cost: Cost) -> Iterator[str]:
+    rows = [
+        (f"pipe {name}", f"{load.calls} instruction{'s' * (load.calls != 1)}, {load.bytes} bytes")
+        for name, load in cost.pipes.items()
+    ]
+    for name, traffic in cost.tensors.items():
+        moved = {"read": traffic.read, "written": traffic.written}
+        parts = [f"{count} bytes {verb}" for verb, count in moved.items() if count]
+        if traffic.runs:
+            mean = sum(moved.values()) // (traffic.runs + traffic.scalar_accesses)
+            parts.append(f"copied in runs of {mean} bytes on average")
+        if traffic.scalar_accesses:
+            parts.append(f"{traffic.scalar_accesses} of the elements one at a time")
+        rows.append((name, ", ".join(parts)))
+    balance = f"{cost.working_cores} of {cost.cores} work, the busiest {cost.imbalance:.2f} times their mean"
+    yield "Cost"
+    yield from _aligned([*rows, ("cores", balance), ("busiest pipe", cost.busiest_pipe)])
+    yield from (f"advice: {text}" for text in cost.advice())
 
 
 def _flattened(fields: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, str]]:

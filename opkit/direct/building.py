@@ -95,7 +95,9 @@ def build_library(request: LibraryRequest, log_level: str = "") -> Built:
         library = bisheng.library(name, sources, settings)
         results = _run([library], log, with_advice)
     else:
-        compiler = Compiler(sanitize=settings.sanitize, coverage=bool(request.coverage_dir))
+        compiler = Compiler(
+            sanitize=settings.sanitize, coverage=bool(request.coverage_dir), debug=switch("OPKIT_GDB")
+        )
         kernel, worker = cpu.kernel_object(name, sources, settings, compiler), compiler.worker("launcher")
         results = _run([kernel, worker, *cpu.runtime_objects(compiler)], log, explain_failure)
         runtime = cpu.runtime_objects(compiler, results[kernel].path())

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import headers
+from opkit.cpu.compile.argument_lookup import declare_found_by_argument
 from opkit.cpu.compile.compiler import STAND_INS, Compiler
 from opkit.cpu.compile.native import families_of, runtime_files
+from opkit.cpu.compile.scan import KernelText
 from opkit.direct.rewrite import source_arguments, staged_inputs
 from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, DirectSettings
 from opkit.model.errors import BeyondCpuError
 from opkit.model.kernels import NO_AUTO_SYNC
 from opkit.plan.records import DirectSources
 
-# The prelude holds what launchers take from these.
-_HEADERS = {**headers.KERNEL, "": headers.KERNEL[""] + " acl/*.h cpu_debug_launch.h"}
 _USES_EXCEPTIONS = re.compile(r"\b(?:try|throw)\b")
+_HAS_OWN_CORES = re.compile(r"__schedmode__\s*\(\s*1\s*\)")
 
 
 def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, compiler: Compiler) -> Action:
@@ -28,7 +29,8 @@ def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, c
     inputs: dict[str, Input] = {
         **staged_inputs(sources, rewrite_launches=True),
         **runtime_files("direct/*.h"),
-        **{f"{STAND_INS}/{path}": text for path, text in headers.stand_ins(texts, _HEADERS).items()},
+        **{f"{STAND_INS}/{path}": text for path, text in headers.stand_ins(texts, headers.DIRECT).items()},
+        "by_argument.h": declare_found_by_argument(KernelText("\n".join(texts))).encode(),
     }
     arguments = [
         # Only on demand, because the precompiled header was made without them.
@@ -36,7 +38,8 @@ def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, c
         *settings.macro_flags(QUALIFIERS["aiv"]),
         *(f"-DOPKIT_UB_BYTES={settings.unit.sizes.ub}", f"-DOPKIT_CORES={settings.unit.sizes.vector_blocks}"),
         f"-DOPKIT_ORDERING={'Manual' if NO_AUTO_SYNC in settings.options else 'AutoSync'}",
-        *("-include", "opkit/direct/cpu_launch.h"),
+        f"-DOPKIT_HAS_OWN_CORES={int(any(map(_HAS_OWN_CORES.search, texts)))}",
+        *("-include", "opkit/direct/cpu_launch.h", "-include", "by_argument.h"),
         *("-x", "c++", *source_arguments(sources), f"-I{STAND_INS}"),
     ]
     return compiler.compile(name, compiler.kernel(settings.unit.npu_arch), arguments, inputs, "kernel")

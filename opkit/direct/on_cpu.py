@@ -10,7 +10,8 @@ from opkit.call.settings import Settings
 from opkit.cpu.compile.protocol import Field
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.launch import Role
-from opkit.cpu.run.worker import Library, run_worker
+from opkit.cpu.run.library import Library
+from opkit.cpu.run.worker import run_worker
 from opkit.direct.arguments import (
     Argument,
     BufferAddress,

@@ -82,6 +82,12 @@ class Architecture(NamedTuple):
     """The count of `GatherMask` is the total, and not that of each repeat."""
     unpadded_rows: bool
     """Reductions along an axis can take rows that do not fill whole blocks."""
+    memory_library: bool
+    """CANN's library functions have versions for it that work in scratch tensors."""
+    register_library: bool
+    """Softmax and `Sin` ask for the scratch space of their versions on registers."""
+    pair_sort_scratch: bool
+    """Sorting asks for scratch space by pairs, and not by proposals."""
     compiles_any_cast: bool
     """Kernels therefore keep casts that it lacks, in branches that never run."""
 
@@ -105,7 +111,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=False, copy_pad=False, gather=False, scatter=False, pair_sort=False,
         scalar_extremes=False, scalar_atomics=False, orders_integers=True, compares_whole_repeats=True,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=True, pipe_rules=False,
+        compiles_any_cast=True, pipe_rules=False, memory_library=False, register_library=False,
+        pair_sort_scratch=False,
     ),
     Architecture(
         2002, 200, "__DAV_M200__", "M200", instructions.OF_310P,
@@ -115,7 +122,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=False, gather=True, scatter=True, pair_sort=False,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=True,
         select_uses_scratch=True, sums_in_register=False, gather_mask_counts_all=True, unpadded_rows=False,
-        compiles_any_cast=True, pipe_rules=False,
+        compiles_any_cast=True, pipe_rules=False, memory_library=True, register_library=False,
+        pair_sort_scratch=False,
     ),
     Architecture(
         2201, 220, "__DAV_C220__ __DAV_C220_VEC__ __DAV_VEC__", "C220", instructions.OF_910B,
@@ -125,7 +133,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=False, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=False, compares_whole_repeats=True,
         select_uses_scratch=True, sums_in_register=True, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False, pipe_rules=True,
+        compiles_any_cast=False, pipe_rules=True, memory_library=True, register_library=False,
+        pair_sort_scratch=True,
     ),
     Architecture(
         3002, 300, "__DAV_M300__", "M300|M310", instructions.OF_310B,
@@ -135,7 +144,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=False, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False, pipe_rules=False,
+        compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=False,
+        pair_sort_scratch=False,
     ),
     Architecture(
         3003, 300, "__DAV_L300__", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
@@ -144,7 +154,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False, pipe_rules=False,
+        compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=True,
+        pair_sort_scratch=True,
     ),
     Architecture(
         3113, 311, "__DAV_L311__", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
@@ -153,7 +164,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
-        compiles_any_cast=False, pipe_rules=False,
+        compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=False,
+        pair_sort_scratch=False,
     ),
     Architecture(
         3510, 310, "__DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__", "C310|35", instructions.OF_950,
@@ -163,7 +175,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=True, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=True, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=True,
-        compiles_any_cast=False, pipe_rules=True,
+        compiles_any_cast=False, pipe_rules=True, memory_library=False, register_library=True,
+        pair_sort_scratch=True,
     ),
     Architecture(
         5102, 510, "", r"\w+", instructions.OF_950, None,
@@ -172,7 +185,8 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         complex_types=True, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=True,
-        compiles_any_cast=False, pipe_rules=False,
+        compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=True,
+        pair_sort_scratch=False,
     ),
 )}
 # fmt: on

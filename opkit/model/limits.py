@@ -45,5 +45,7 @@ MAX_EXPRESSION_LENGTH = 4000
 MAX_PARAMETERS = 256
 """Tensors and attributes of one new operator."""
 MAX_NEW_OPERATORS = 500
+MAX_SHAPE_ELEMENTS = 2**56
+"""Of a call for which only host code runs."""
 MAX_TENSOR_BYTES = 8 * 1024**3
 """An output or a workspace of a CPU run, and a random input as float64."""

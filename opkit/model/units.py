@@ -73,6 +73,17 @@ class ComputeUnit(NamedTuple):
             raise BeyondCpuError(f"CANN's open sources do not give the cores and memories of {self.name}")
         return self.platform
 
+    def limited_to(self, vector_cores: int) -> ComputeUnit:
+        """As tiling sees it under a limit on the device's cores. 0 is no limit."""
+        if not 0 < vector_cores < self.sizes.vector_blocks:
+            return self
+        sizes, whole = self.sizes, self.sizes.vector_blocks
+        cubes, vectors = (
+            max(cores * vector_cores // whole, min(cores, 1))
+            for cores in (sizes.cube_cores, sizes.vector_cores)
+        )
+        return self._replace(platform=sizes._replace(cube_cores=cubes, vector_cores=vectors))
+
 
 # fmt: off
 _OF_910B = Platform("Ascend910B", 24, 48, 192 * _KIB, 64 * _KIB, 64 * _KIB, 128 * _KIB, 512 * _KIB, 192 * _MIB, _KIB, 2 * _KIB, 64 * _GIB)

@@ -82,6 +82,10 @@ class PlannedOperator:
     def kind(self) -> OperatorKind:
         return OperatorKind.of_unit(self.unit)
 
+    @property
+    def has_generated_api(self) -> bool:
+        return self.aclnn_type != "aclnn_exclude"
+
     def compilations(self) -> list[tuple[Kernel, KernelOptions]]:
         """Each run of the device compiler: one for every kernel and implementation mode."""
         runs = [(kernel, self.options) for kernel in self.kernels]

@@ -30,7 +30,14 @@ class Origin(NamedTuple):
 
 
 def plan_folder(origin: Origin, purpose: BuildPurpose = ANY_BUILD) -> Plan:
-    project, gathering = _gather(origin, purpose)
+    return _assembled(*_gather(origin, purpose))
+
+
+def plan_operator(project: Project, operator: Operator, unit: str, purpose: BuildPurpose) -> Plan:
+    return _assembled(project, _gather_operator(project, operator, unit, purpose))
+
+
+def _assembled(project: Project, gathering: Gathering) -> Plan:
     ((entry, needs),) = gathering.members
     if not needs.is_read:
         raise FindingsError(f"{entry.operator.name} cannot be built", needs.errors)
@@ -51,7 +58,10 @@ def _gather(origin: Origin, purpose: BuildPurpose, toolkit: Path | None = None) 
     project = Project(root_of(path, root), toolkit=toolkit, unit=unit)
     if not fs.exists(path):
         raise UsageError(f"there is no folder {path}")
-    operator = _only_operator(project, path, unit, op)
+    return project, _gather_operator(project, _only_operator(project, path, unit, op), unit, purpose)
+
+
+def _gather_operator(project: Project, operator: Operator, unit: str, purpose: BuildPurpose) -> Gathering:
     entry = (
         Entry(operator, AICPU_UNIT)
         if operator.kind is OperatorKind.AI_CPU
@@ -61,7 +71,7 @@ def _gather(origin: Origin, purpose: BuildPurpose, toolkit: Path | None = None) 
         raise FindingsError(f"{operator.name} cannot be built", [entry.error])
     if entry.skipped:
         raise OpkitError(f"{operator.name} cannot be built: {entry.skipped}")
-    return project, gather(project, [entry], purpose)
+    return gather(project, [entry], purpose)
 
 
 def _only_operator(project: Project, path: Path, unit: str, op: str) -> Operator:

@@ -16,16 +16,16 @@ class DirectKernel(NamedTuple):
 
 def direct_kernels(start: Path, root: Path) -> list[DirectKernel]:
     """Those at or below a folder, or the one that a source is."""
-    if fs.isdir(start):
-        sources = [
-            Path(path, name)
-            for path, names in walk_tree(start, root)
-            for name in names
-            if name.endswith(".asc")
-        ]
-    else:
-        sources = [start] if start.suffix == ".asc" else []
     kernels = (
-        DirectKernel(path.stem, path.parent / "tests" / f"test_{path.stem}.py") for path in sorted(sources)
+        DirectKernel(path.stem, path.parent / "tests" / f"test_{path.stem}.py")
+        for path in direct_sources(start, root)
     )
     return [kernel for kernel in kernels if fs.isfile(kernel.test_file)]
+
+
+def direct_sources(start: Path, root: Path) -> list[Path]:
+    if not fs.isdir(start):
+        return [start] if start.suffix == ".asc" else []
+    return sorted(
+        Path(path, name) for path, names in walk_tree(start, root) for name in names if name.endswith(".asc")
+    )

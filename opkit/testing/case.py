@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opkit.api.loading import LoadedOperator, load
-from opkit.call.binding import Array, Shape, bind, numpy_dtype
+from opkit.call.binding import Array, Call, Shape, bind, numpy_dtype
+from opkit.call.findings import OperatorError
 from opkit.call.observing import observers, require_no_warnings
 from opkit.call.settings import Settings
 from opkit.model.definition import Port, Signature
+from opkit.model.diagnostics import Severity
 from opkit.model.dtypes import DTYPE_ALIASES, DTYPES
 from opkit.model.errors import UsageError, did_you_mean
 from opkit.model.picking import with_name
@@ -28,6 +32,9 @@ from opkit.testing.references import Reference, evaluate
 
 AWKWARD_SHAPES: tuple[Shape, ...] = ((0,), (1,), (8, 256), (1003,), (37, 129), (3, 400_001))
 """Empty; one element; aligned; ragged twice; and so much more than UB holds that each of 48 cores loops."""
+
+_MANY_ROWS, _FEW_CORES = (4801, 129), 2
+"""Each core then gets thousands of rows, and in any dtype more than UB holds, so it reuses every buffer."""
 
 CaseShape = Shape | Mapping[str, Shape]
 
@@ -80,6 +87,10 @@ class Case:
     seed: int
     has_twins: bool = False
     """Whether other rows have the same input dtypes, so that the call has to choose its outputs' dtypes."""
+    cores: int = 0
+    """The most vector cores that tiling is told of. 0 for all."""
+    huge_shapes: Severity | None = None
+    """If `check` also grows this case to huge shapes, the severity of what it finds."""
 
     def __str__(self) -> str:
         shapes = self.shape.values() if isinstance(self.shape, Mapping) else [self.shape]
@@ -95,6 +106,7 @@ class Case:
             "+".join("x".join(map(str, shape)) or "scalar" for shape in shapes),
             *(f"{name}={value}" for name, value in self.attrs.items()),
             *(f"no_{name}" for name in self.absent),
+            *([f"{self.cores}_cores"] if self.cores else []),
         ]
         return "-".join(parts).replace(" ", "")
 
@@ -113,19 +125,36 @@ class Case:
 
     def run(self, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        call = bind(self.operator.signature, self.inputs, {**self.attrs, **keywords})
+        return self.operator.run(self.call(**keywords))
+
+    def call(self, **keywords: Any) -> Call:
+        call = replace(
+            bind(self.operator.signature, self.inputs, {**self.attrs, **keywords}), cores=self.cores
+        )
         if self.has_twins and self.row in call.rows:
-            call = replace(call, rows=(self.row,), is_for_its_row=True)
-        return self.operator.run(call)
+            return replace(call, rows=(self.row,), is_for_its_row=True)
+        return call
 
     def check(self, reference: Reference, *, rtol: float | None = None, atol: float | None = None) -> None:
         """Compares every output with the reference: a function, or an expression such as `np.abs(x)`."""
         __tracebackhide__ = True
         try:
-            self.compare(self.run(), evaluate(reference, self.signature, self.inputs, self.attrs), rtol, atol)
+            call = self.call()
+            result = self.operator.run(call)
+            expected = evaluate(reference, self.signature, self.inputs, self.attrs)
+            self.compare(result, expected, rtol, atol)
+            calls = [self.operator.last_call]
+            if calls[0].has_deterministic_mode:
+                with _in_deterministic_mode():
+                    self.compare(self.operator.run(replace(call, deterministic=True)), expected, rtol, atol)
+                calls.append(self.operator.last_call)
+            if self.huge_shapes:
+                self.operator.try_huge_shapes(call, self.huge_shapes)
+                calls.append(self.operator.last_call)
+                self.operator.last_call = calls[0]
             if not observers:
                 # Under pytest, the plugin does this for every call of the test.
-                require_no_warnings([self.operator.last_call])
+                require_no_warnings(calls)
         finally:
             # pytest keeps every case until the session ends.
             self.__dict__.pop("inputs", None)
@@ -172,6 +201,17 @@ class Case:
             else [first, *(make(rng, shape, dtype) for _ in range(count - 1))]
         )
         return [np.asarray(array, dtype) for array in arrays]
+
+
+@contextmanager
+def _in_deterministic_mode() -> Iterator[None]:
+    __tracebackhide__ = True
+    try:
+        yield
+    except AssertionError as error:
+        raise AssertionError(f"in deterministic mode, {error}") from None
+    except OperatorError as error:
+        raise OperatorError("the call fails in deterministic mode", error.findings, error.hint) from None
 
 
 def _tensor_pairs(port: Port, got: Any, wanted: Any) -> Iterator[tuple[str, Array, Any]]:
@@ -238,16 +278,33 @@ def cases(
             raise UsageError(f"{signature.op_type} has no input {name!r}", did_you_mean(name, names))
     attribute_sets = [attrs] if isinstance(attrs, Mapping) else attrs or [{}]
     optional = tuple(port.name for port in signature.inputs if port.param_type == "optional")
-    settings: list[tuple[CaseShape, Mapping[str, Any], tuple[str, ...]]]
-    settings = [(shape, values, ()) for shape in shapes for values in attribute_sets]
-    if optional and settings:
+    variations = [_Variation(shape, values) for shape in shapes for values in attribute_sets]
+    if optional and variations:
         # Late shapes are the ragged ones, and the very last is the slow one.
-        settings += [(shapes[max(len(shapes) - 2, 0)], attribute_sets[0], optional)]
+        variations.append(_Variation(shapes[max(len(shapes) - 2, 0)], attribute_sets[0], optional))
+    # Other shapes may be all that the operator is meant for.
+    takes_any_size = AWKWARD_SHAPES[-1] in shapes
+    if takes_any_size and not loaded.is_aicpu:
+        variations.append(_Variation(_MANY_ROWS, attribute_sets[0], cores=_FEW_CORES))
+    grown = next((item for item in variations if _size_of(item.shape) > 1), None)
+    severity = Severity.WARNING if takes_any_size else Severity.NOTE
     found = [
-        Case(loaded, signature, row, shape, values, absent, inputs or {}, seed, len(twins) > 1)
+        Case(
+            loaded,
+            signature,
+            row,
+            item.shape,
+            item.attrs,
+            item.absent,
+            inputs or {},
+            seed,
+            has_twins=len(twins) > 1,
+            cores=item.cores,
+            huge_shapes=severity if item is grown else None,
+        )
         for twins in _rows(loaded, signature, dtypes)
         for row in twins
-        for shape, values, absent in settings
+        for item in variations
     ]
     if not found:
         declared = ", ".join(dict.fromkeys(signature.ports[0].dtypes))
@@ -255,6 +312,17 @@ def cases(
             f"no case of {signature.op_type} is left to test", f"Its first input can be {declared}."
         )
     return found
+
+
+class _Variation(NamedTuple):
+    shape: CaseShape
+    attrs: Mapping[str, Any]
+    absent: tuple[str, ...] = ()
+    cores: int = 0
+
+
+def _size_of(shape: CaseShape) -> int:
+    return max(map(math.prod, shape.values()), default=0) if isinstance(shape, Mapping) else math.prod(shape)
 
 
 def _rows(loaded: LoadedOperator, signature: Signature, dtypes: Sequence[str] | None) -> list[list[int]]:

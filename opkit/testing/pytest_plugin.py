@@ -46,6 +46,7 @@ class _Judge:
         self._first_test_with: dict[str, str] = {}
         self._is_tested: dict[str, dict[str, bool]] = {}
         self._beyond_cpu: dict[str, None] = {}
+        self._huge_shapes: dict[str, str] = {}
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
@@ -80,6 +81,9 @@ class _Judge:
             ran = sorted({(one.name, one.row) for one in self.calls if one.row})
             reason = error.message if is_beyond_cpu and isinstance(error, OpkitError) else ""
             vars(report).update(opkit=(declared, ran, reason))
+        notes = (found for one in self.calls for found in one.of(Severity.NOTE) if found.rule == "huge-shape")
+        if huge := {str(found.location): str(found) for found in notes}:
+            vars(report).update(opkit_huge_shapes=huge)
         if self._config.option.opkit_findings:
             vars(report).update(
                 opkit_findings=[
@@ -121,6 +125,7 @@ class _Judge:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self._write_down(vars(report).get("opkit_findings", []))
+        self._huge_shapes.update(vars(report).get("opkit_huge_shapes", {}))
         declared, ran, reason = vars(report).get("opkit", ({}, (), ""))
         for name, rows in declared.items():
             self._is_tested[name] = dict.fromkeys(rows, False) | self._is_tested.get(name, {})
@@ -131,6 +136,8 @@ class _Judge:
             self._beyond_cpu[reason] = None
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for note in self._huge_shapes.values():
+            terminalreporter.line(note, yellow=True)
         for reason in self._beyond_cpu:
             terminalreporter.line(f"skipped: {reason}", yellow=True)
         for name, rows in self._is_tested.items():

@@ -21,7 +21,6 @@ import numpy as np
 
 import opkit
 from opkit.call.observing import observers
-from opkit.model.diagnostics import Severity
 from opkit.model.errors import OpkitError
 from opkit.testing import Values
 from opkit.testing.case import Case
@@ -149,15 +148,13 @@ def sweep(table, upstream):
         observers.pop()
         for call in calls:
             call.is_judged = True
-        found = {item.rule: str(item) for call in calls for item in call.of(Severity.WARNING)}
-        hazards = {
-            (item.location, item.related): str(item)
-            for call in calls
-            for item in call.findings
-            if item.rule == "pipe-hazard"
+        found = {
+            (item.rule, item.location, item.related[:1]): item for call in calls for item in call.findings
         }
-        ran = any(call.row for call in calls)
-        yield {"name": name, **result, "warnings": found, "ran": ran, "hazards": [*hazards.values()]}
+        findings = [
+            {"rule": item.rule, "severity": item.severity.value, "text": str(item)} for item in found.values()
+        ]
+        yield {"name": name, **result, "ran": any(call.row for call in calls), "findings": findings}
 
 
 def counts(results):
@@ -167,7 +164,8 @@ def counts(results):
     total["match outside experimental"] = sum("/experimental/" not in result["name"] for result in matches)
     total["match in bfloat16"] = sum(result.get("bfloat16") == "match" for result in matches)
     total["ran"] = sum(result["ran"] for result in results)
-    total["with a hazard"] = sum(bool(result["hazards"]) for result in results)
+    for result in results:
+        total.update({f"{item['severity']} {item['rule']}" for item in result["findings"]})
     total.update(result["covers"] for result in matches if result["covers"])
     return total
 

@@ -1,9 +1,11 @@
 """Scaffolds and samples are compiled for the CPU, and pass their own tests."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import Phase, assume, given, settings
@@ -23,6 +25,11 @@ def run_tests(root, *arguments, status=0):
     return done.stdout
 
 
+def turn_off_auto_sync(root, names):
+    with (root / "opkit.yaml").open("a") as config:
+        config.write("operators:\n" + "".join(f"  {name}: {{auto_sync: false}}\n" for name in names))
+
+
 @pytest.mark.parametrize("unit", SUPPORTED_UNITS)
 def test_every_template_passes_on_every_unit(opkit, tmp_path, unit):
     for template in ("elementwise", "generic", *["reduce"] * (unit != "ascend910")):
@@ -30,6 +37,29 @@ def test_every_template_passes_on_every_unit(opkit, tmp_path, unit):
     # The longest shapes test the loops, which differ only with the copies.
     shapes = "" if unit in ("ascend910b", "ascend310p") else "not (400001 or 50001 or 3000)"
     assert "skipped" not in run_tests(tmp_path, "-k", shapes)
+
+
+@pytest.mark.parametrize("unit", ["ascend910b", "ascend950"])
+def test_templates_need_no_auto_sync(opkit, tmp_path, unit):
+    options = {
+        "plain": [],
+        "formula": ["--expr", "y = where(a > b, exp(a) * b, tanh(abs(b))) + 1"],
+        "mean": ["--reduction", "mean"],
+        "peak": ["--reduction", "max"],
+        "wired": ["--template", "generic"],
+    }
+    for name, own in options.items():
+        opkit("new", name, *own, "-u", unit, "--dtype", "float16")
+    turn_off_auto_sync(tmp_path, options)
+    run_tests(tmp_path, "-k", "not (400001 or 50001)")
+
+
+def test_the_samples_need_no_auto_sync(tmp_path):
+    root = Path(shutil.copytree(REPOSITORY / "samples", tmp_path / "samples"))
+    turn_off_auto_sync(
+        root, [folder.parent.name for folder in root.rglob("op_kernel") if "inc" not in folder.parts]
+    )
+    run_tests(root, "-k", "float16 and not (400001 or 50001)")
 
 
 def test_the_default_test_fails_when_the_kernel_changes(opkit, tmp_path):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from opkit.actions.graph import Action
 from opkit.actions.tools import eigen_folders
-from opkit.cpu.compile.compiler import Compiler, Dialect
-from opkit.cpu.compile.host_source import compile_source
+from opkit.cpu.compile.compiler import Compiler
+from opkit.cpu.compile.host_source import Compilation, compilation_of, compile_source
 from opkit.cpu.compile.native import runtime_files
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
@@ -14,19 +14,21 @@ from opkit.plan.records import AicpuLibrary, Plan
 
 
 def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) -> Action:
-    host = compiler.host
-    dialect = Dialect(
-        [*host.flags, "-include", "enums.h"],
-        {**host.inputs, **runtime_files("aicpu/*.h"), "enums.h": enums_header()},
-    )
-    own, eigen = library.options, eigen_folders()
     objects = [
-        compile_source(
-            compiler, dialect, plan, source, SourceRole.AICPU, own, first=["-DNDEBUG"], last_folders=eigen
-        )
+        compile_source(compiler, compiler.host, source, aicpu_compilation(plan, library, source))
         for source in library.sources
     ]
     return compiler.link(f"{library.name} for the CPU", objects)
+
+
+def aicpu_compilation(plan: Plan, library: AicpuLibrary, source: str) -> Compilation:
+    own = compilation_of(
+        plan, source, SourceRole.AICPU, library.options, first=["-DNDEBUG"], last_folders=eigen_folders()
+    )
+    return Compilation(
+        ["-include", "enums.h", *own.arguments],
+        {**own.inputs, **runtime_files("aicpu/*.h"), "enums.h": enums_header()},
+    )
 
 
 def enums_header() -> bytes:

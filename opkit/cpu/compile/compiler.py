@@ -26,16 +26,21 @@ from opkit.cpu.compile.native import (
 from opkit.model.errors import UsageError
 
 STAND_INS = "opkit-cann"
+HOST_PRELUDE, KERNEL_PRELUDE = "opkit/host/prelude.h", "opkit/language/prelude.h"
+LENIENT_CLANG = ("-Wno-c++11-narrowing", "-Wno-register")
 
-_COMMON = (
+COMMON_FLAGS = (
     "-std=c++17",
     "-fPIC",
     "-pipe",
     "-fno-strict-aliasing",
     "-ffp-contract=off",
     "-fsigned-char",
+    # A finding's calls are read from the chain of frames.
+    "-fno-omit-frame-pointer",
     f"-I{RUNTIME_ROOT}",
 )
+_ARITHMETIC = "-fsanitize=signed-integer-overflow,integer-divide-by-zero"
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all")
 _FAST = ("-O2", "-fno-math-errno")
 _WORKER_SOURCES = {
@@ -95,7 +100,7 @@ class Compiler:
     @cached_property
     def host(self) -> Dialect:
         headers = runtime_headers(*HOST_HEADERS)
-        return self._dialect("host", "opkit/host/prelude.h", [], headers)
+        return self._dialect("host", HOST_PRELUDE, [_ARITHMETIC], headers)
 
     @cached_property
     def kernel(self) -> Callable[[int], Dialect]:
@@ -123,13 +128,13 @@ class Compiler:
         return self._runtime_part(path, runtime_files(path), ("-O0",))
 
     def _kernel_dialect(self, arch: int) -> Dialect:
-        lenient = ["-Wno-c++11-narrowing", "-Wno-register"] if self.is_clang else ["-fpermissive"]
+        lenient = LENIENT_CLANG if self.is_clang else ["-fpermissive"]
         flags = [f"-D__NPU_ARCH__={arch}", "-fno-exceptions", *lenient]
         # With this, the statics of inline functions can be made local to one tiling key.
         flags += [] if self.is_clang else ["-fno-gnu-unique"]
         flags += [] if self.sanitize else ["-fwrapv"]
         headers = runtime_headers(*KERNEL_HEADERS)
-        return self._dialect(f"kernel {arch}", "opkit/language/prelude.h", flags, headers)
+        return self._dialect(f"kernel {arch}", KERNEL_PRELUDE, flags, headers)
 
     def program(self, name: str, objects: Sequence[Action]) -> Action:
         return self._link(name, objects, ["-rdynamic", "-pthread", "-ldl", *self._sanitizers], "worker")
@@ -191,7 +196,7 @@ class Compiler:
 
     def _dialect(self, name: str, prelude: str, flags: list[str], headers: Mapping[str, Input]) -> Dialect:
         flags = [
-            *(*_COMMON, "-O0", "-w", "-Wfatal-errors", "-fvisibility-inlines-hidden", *flags),
+            *(*COMMON_FLAGS, "-O0", "-w", "-Wfatal-errors", "-fvisibility-inlines-hidden", *flags),
             *("-g" if self.debug else "-g1", f"-ffile-prefix-map={WORK}=.", *self._sanitizers),
         ]
         inputs: dict[str, Input] = {**headers, "prelude.h": f'#include "{prelude}"\n'.encode()}
@@ -215,7 +220,7 @@ class Compiler:
             together = "".join(f'#include "{source}"\n' for source in sources).encode()
             self._parts[name] = Action(
                 f"compile the runtime's {name}",
-                [self.path, *_COMMON, *speed, "-c", "part.cpp", "-o", "object.o"],
+                [self.path, *COMMON_FLAGS, *speed, "-c", "part.cpp", "-o", "object.o"],
                 {**runtime_headers("*/*.h"), **sources, "part.cpp": together},
                 ["object.o"],
                 self.tools,

@@ -18,7 +18,8 @@ def _opbase(*names: str) -> str:
 # By stand-in, patterns for the paths; the first match counts. "" is for what the prelude already holds.
 HOST = {
     "opkit/host/template_argument.h": "*tiling/template_argument.h",
-    "opkit/host/log.h": "log/log.h op_common/log/log.h log/error_code.h base/err_msg.h *slog.h *dlog_pub.h",
+    "opkit/host/log.h": "log/log.h op_common/log/log.h log/error_code.h err_msg.h base/err_msg.h *slog.h"
+    " *[ad]log_pub.h *log_types.h",
     "opkit/host/acl_log.h": "acl/acl.h acl/acl_base.h",
     "opkit/host/math_util.h": _opbase("util/math_util.h"),
     "opkit/host/const_util.h": _opbase("util/const_util.h"),
@@ -43,6 +44,8 @@ KERNEL = {
     " impl/*.h simt_api/*.h micro_api/*.h reg_compute/*.h math/*.h pad/*.h activation/*.h utils/std/*.h"
     " acl/acl.h register/*.h",
 }
+# The prelude holds what launchers take from these too.
+DIRECT = {**KERNEL, "": KERNEL[""] + " acl/*.h cpu_debug_launch.h"}
 AICPU = {
     "opkit/aicpu/kernel.h": "cpu_*.h",
     "opkit/aicpu/status.h": "status.h utils/status.h",

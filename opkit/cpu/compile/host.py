@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import protocol
 from opkit.cpu.compile.compiler import Compiler, emulator
-from opkit.cpu.compile.host_source import compile_source
+from opkit.cpu.compile.host_source import Compilation, compilation_of, compile_source
 from opkit.cpu.compile.steps import Steps, source_texts
 from opkit.model.targets import LIBRARY_MACROS, SourceRole
 from opkit.model.units import DEFAULT_UNIT, UNITS
@@ -45,15 +45,12 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
     registration = re.compile(rf"^[A-Z_]+\(\s*\"?{re.escape(operator.op_type)}\b", re.MULTILINE)
     wanted = [*chosen, *(name for name, text in spare.items() if registration.search(text))]
 
-    by_role = {
-        SourceRole.TILING: {*own.tiling, *support.tiling},
-        SourceRole.INFERENCE: {*own.inference, *support.inference},
-    }
     objects: dict[str, Action] = {}
     while True:
         for name in wanted:
-            roles = [role for role, names in by_role.items() if name in names] or list(by_role)
-            objects[name] = _compile(compiler, plan, name, roles)
+            objects[name] = compile_source(
+                compiler, compiler.host, name, host_compilation(plan, operator, name)
+            )
         spare = {name: text for name, text in spare.items() if name not in objects}
         library = compiler.link(f"the host library of {operator.op_type}", list(objects.values()))
         if not spare:
@@ -86,10 +83,16 @@ def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:
     return any(word in text for text in source_texts(plan, plan.closure(sources)).values())
 
 
-def _compile(compiler: Compiler, plan: Plan, source: str, roles: Sequence[SourceRole]) -> Action:
+def host_compilation(plan: Plan, operator: PlannedOperator, source: str) -> Compilation:
     """A source with both roles is compiled once here, and so gets the macros of both libraries."""
+    own, support = operator.sources, operator.support
+    by_role = {
+        SourceRole.TILING: own.tiling + support.tiling,
+        SourceRole.INFERENCE: own.inference + support.inference,
+    }
+    roles = [role for role, names in by_role.items() if source in names] or list(by_role)
     first = [f"-D{LIBRARY_MACROS[role]}" for role in roles]
-    return compile_source(compiler, compiler.host, plan, source, roles[0], plan.host, first=first)
+    return compilation_of(plan, source, roles[0], plan.host, first=first)
 
 
 def _list_undefined(compiler: Compiler, library: Action) -> Action:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import headers
@@ -14,9 +15,18 @@ from opkit.model.targets import SourceRole
 from opkit.plan.records import Plan
 
 
-def compile_source(
-    compiler: Compiler,
-    dialect: Dialect,
+class Compilation(NamedTuple):
+    arguments: list[str]
+    """Without the source itself."""
+    inputs: dict[str, Input]
+
+
+def compile_source(compiler: Compiler, dialect: Dialect, source: str, compilation: Compilation) -> Action:
+    name = f"{source.partition('/')[2]} for the CPU"
+    return compiler.compile(name, dialect, [*compilation.arguments, source], compilation.inputs)
+
+
+def compilation_of(
     plan: Plan,
     source: str,
     role: SourceRole,
@@ -24,7 +34,7 @@ def compile_source(
     *,
     first: Sequence[str] = (),
     last_folders: Sequence[str] = (),
-) -> Action:
+) -> Compilation:
     """In the order of a build for the device: `first`, the tree's options, then those of `opkit.yaml`."""
     plan.require(source)
     closure, folders = plan.closure([source]), plan.include_folders.get(source, ())
@@ -38,6 +48,5 @@ def compile_source(
         *first,
         *(f"-I{folder}" for folder in (*folders, STAND_INS, *last_folders)),
         *host_options(shipped, inputs),
-        source,
     ]
-    return compiler.compile(f"{source.partition('/')[2]} for the CPU", dialect, arguments, inputs)
+    return Compilation(arguments, inputs)

@@ -30,7 +30,8 @@ class UnreadableNumberError(ValueError):
 
 
 class EntryFunction(NamedTuple):
-    parameter_count: int
+    parameters: list[str]
+    """Their names."""
     is_template: bool
 
 
@@ -60,7 +61,8 @@ class KernelText:
         for found, parameters in calls(self.text, rf"void\s+{re.escape(name)}"):
             if all("*" in parameter or "GM_ADDR" in parameter for parameter in parameters):
                 start = max(self.text.rfind(mark, 0, found.start()) for mark in ";{}")
-                return EntryFunction(len(parameters), "template" in self.text[start + 1 : found.start()])
+                names = [re.findall(r"\w*$", parameter)[0] for parameter in parameters]
+                return EntryFunction(names, "template" in self.text[start + 1 : found.start()])
         return None
 
     def defines_type(self, name: str) -> bool:
@@ -86,6 +88,16 @@ class KernelText:
             *((arguments[0].strip('"'), ", ".join(arguments[1:])) for _, arguments in by_key),
             *(("1", ", ".join(arguments)) for _, arguments in default),
         ]
+
+    def kernel_type(self, key: int) -> str:
+        """Such as `MIX_AIC_1_2`. Empty where the kernel does not say."""
+        by_key = [
+            arguments[-1]
+            for _, arguments in calls(self.text, "KERNEL_TASK_TYPE")
+            if self.has_number(arguments[0]) and self.number(arguments[0]) == key
+        ]
+        default = [arguments[0] for _, arguments in calls(self.text, "KERNEL_TASK_TYPE_DEFAULT")]
+        return next(iter(by_key + default), "").rpartition("KERNEL_TYPE_")[2]
 
     def has_number(self, expression: str) -> bool:
         try:

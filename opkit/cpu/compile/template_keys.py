@@ -14,6 +14,14 @@ from opkit.model.kernels import Kernel
 
 _KINDS = "UINT|BOOL|DTYPE|DATATYPE|FORMAT|KERNEL_TYPE"
 _UI_LIST = 1
+_KERNEL_TYPES = {
+    0: "AIV_ONLY",
+    1: "AIC_ONLY",
+    4: "MIX_AIV_1_0",
+    5: "MIX_AIC_1_0",
+    6: "MIX_AIC_1_1",
+    7: "MIX_AIC_1_2",
+}
 _CPP_TYPES = {dtype.code: dtype.cpp for dtype in DTYPES.values()}
 
 
@@ -35,6 +43,7 @@ class KeyParameter(NamedTuple):
 class KernelInstance(NamedTuple):
     arguments: tuple[str, ...]
     tiling_struct: str
+    kernel_type: str = ""
 
 
 def template_instances(source: KernelText, variant: Kernel) -> dict[int, KernelInstance] | None:
@@ -48,13 +57,22 @@ def template_instances(source: KernelText, variant: Kernel) -> dict[int, KernelI
     for _, selection in calls(source.text, "ASCENDC_TPL_ARGS_SEL"):
         text = ", ".join(selection)
         struct = next((", ".join(names) for _, names in calls(text, "ASCENDC_TPL_TILING_STRUCT_SEL")), "")
+        chosen = [
+            source.number(types[0])
+            for _, types in calls(text, "ASCENDC_TPL_KERNEL_TYPE_SEL")
+            if source.has_number(types[0])
+        ]
         for values in _combinations(source, text, parameters):
             key = shift = 0
             for parameter, value in zip(parameters, values, strict=False):
                 key |= parameter.stored(value) << shift
                 shift += parameter.bits
+            types = chosen + [
+                value for item, value in zip(parameters, values, strict=False) if item.kind == "KERNEL_TYPE"
+            ]
+            arguments = tuple(map(KeyParameter.argument, parameters, values))
             instances.setdefault(
-                key, KernelInstance(tuple(map(KeyParameter.argument, parameters, values)), struct)
+                key, KernelInstance(arguments, struct, _KERNEL_TYPES.get(types[0], "") if types else "")
             )
     return instances
 

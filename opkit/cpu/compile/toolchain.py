@@ -13,7 +13,8 @@ from opkit.actions.results import BuildError, Results
 from opkit.actions.tools import find_compiler
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import TilingClasses, build_host
-from opkit.cpu.compile.kernels import VariantSource, entry_symbol
+from opkit.cpu.compile.kernel_files import KernelFiles
+from opkit.cpu.compile.kernels import VariantSource, entry_symbol, ratio_symbol
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.compile.native import runtime_digest
 from opkit.cpu.compile.purpose import SIMULATION
@@ -37,6 +38,10 @@ PLAN_FILE = "cpu/plan.json"
 RUNTIME_FILE = "cpu/runtime.json"
 
 
+LACKS_DETERMINISTIC_FORM = "lacksDeterministicForm"
+"""In a kernel's description: its code depends on DETERMINISTIC_MODE, and was built with 0."""
+
+
 def host_library_file(operator: PlannedOperator) -> str:
     return f"cpu/{operator.unit}/{operator.op_type}.so"
 
@@ -45,6 +50,7 @@ class _Variant(NamedTuple):
     kernel: Kernel
     keys: Sequence[int]
     library: Action
+    has_deterministic_form: bool
 
 
 class _Built(NamedTuple):
@@ -131,15 +137,19 @@ class CpuToolchain(Toolchain):
     def _build_variant(
         self, operator: PlannedOperator, kernel: Kernel, classes: TilingClasses
     ) -> Steps[_Variant]:
-        scanned = yield from VariantSource(self.compiler, self.plan, operator, kernel).scan()
+        files = KernelFiles(self.plan, operator, kernel)
+        scanned = yield from VariantSource(self.compiler, files).scan()
         objects = [self._seal_off(scanned.compile(key, classes), key) for key in scanned.instances or [0]]
         library = self.compiler.link(kernel.name, objects)
         yield [library]
-        return _Variant(kernel, sorted(scanned.instances), library)
+        return _Variant(kernel, sorted(scanned.instances), library, files.has_deterministic_form)
 
     def _seal_off(self, compiled: Action, key: int) -> Action:
         """Each tiling key has its own version of every inline function, which the linker must not merge."""
-        options = ["--remove-section=.group", f"--keep-global-symbol={entry_symbol(key)}"]
+        options = [
+            "--remove-section=.group",
+            *(f"--keep-global-symbol={symbol(key)}" for symbol in (entry_symbol, ratio_symbol)),
+        ]
         return Action(
             compiled.name.replace("compile", "hide the symbols of", 1),
             [self.compiler.companion("objcopy"), *options, "object.o", "sealed.o"],
@@ -169,5 +179,6 @@ def _described(operator: PlannedOperator, variant: _Variant, results: Results) -
         "sha256": result.outputs["library.so"].digest,
         "kernelList": [{"tilingKey": key, "kernelName": entry_symbol(key)} for key in variant.keys],
         "supportInfo": support,
+        **({LACKS_DETERMINISTIC_FORM: True} if variant.has_deterministic_form else {}),
     }
     return CompiledKernel(operator.op_type, operator.signature.op_file, description, result.path())

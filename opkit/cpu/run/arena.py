@@ -18,6 +18,16 @@ _MESSAGE = struct.Struct("=2q")
 _FETCH = 0
 
 
+def phantom(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """An array that takes no memory, for host code that needs only a shape."""
+    return np.broadcast_to(np.zeros((), dtype), shape)
+
+
+def is_phantom(array: Array) -> bool:
+    """Bound arguments are contiguous, so no other array of a call has such strides."""
+    return array.size > 1 and not any(array.strides)
+
+
 @dataclass
 class _Tensor:
     size: int
@@ -42,6 +52,8 @@ class Arena:
 
     def add(self, array: Array, *, read_only: bool = False) -> int:
         """The array itself never changes. What a worker does to a read-only one is not brought back."""
+        if is_phantom(array):
+            return self.reserve(0)
         self._tensors.append(_Tensor(array.nbytes, np.ravel(array).view(np.uint8), read_only))
         return len(self._tensors) - 1
 

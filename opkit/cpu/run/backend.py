@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from opkit.call.backend import Outcome
-from opkit.call.binding import Array, Call, Shape, describe_combinations, numpy_dtype
-from opkit.call.findings import CallError
+from opkit.call.binding import Call, describe_combinations, numpy_dtype
+from opkit.call.findings import CallError, OperatorError
 from opkit.call.settings import Settings
-from opkit.cpu.compile.kernels import entry_symbol
 from opkit.cpu.run import launch
 from opkit.cpu.run.arena import Arena
+from opkit.cpu.run.call_memory import CallMemory
 from opkit.cpu.run.host import HostRun, Shapes, Tiling
-from opkit.cpu.run.launch import Region, Role
+from opkit.cpu.run.launch import Mode, Ordering, Region, Role
 from opkit.cpu.run.programs import Program
-from opkit.cpu.run.worker import Reply
-from opkit.model.definition import Port, Signature
-from opkit.model.diagnostics import Severity
+from opkit.cpu.run.worker import FAULTS, Reply
+from opkit.model.definition import Signature
+from opkit.model.diagnostics import Diagnostic, Severity, unplaced
 from opkit.model.kernels import Kernel
 from opkit.model.keys import CallTensor, select_kernel
+from opkit.model.limits import MAX_TENSOR_BYTES
 from opkit.model.units import UNITS
 
-_SHAPE_WORDS = 9
-"""A kernel that decides an output's shape writes its rank and up to eight dimensions."""
+
+class Decision(NamedTuple):
+    """What the host code makes of a call."""
+
+    host: HostRun
+    row: int
+    shapes: Shapes
+    variant: Kernel
+    tiling: Tiling | None
+    """None when every output is empty, so that nothing is launched."""
 
 
 @dataclass(frozen=True)
@@ -51,50 +59,71 @@ class CpuBackend:
     def allowed_rules(self) -> Sequence[str]:
         return self.program.operator.allowed_rules
 
-    def run(self, call: Call) -> CpuOutcome:
-        program, signature = self.program, call.signature
-        unit = UNITS[program.operator.unit]
+    def decide(self, call: Call) -> Decision:
+        """Runs the host code alone. That never needs the values of a large input."""
+        operator = self.program.operator
+        call = replace(call, deterministic=call.deterministic or self.settings.deterministic)
+        unit = UNITS[operator.unit].limited_to(call.cores)
         arena = Arena()
-        in_place = [port.name for port in signature.outputs]
+        in_place = [port.name for port in call.signature.outputs]
         numbers = [
             [arena.add(array, read_only=port.name not in in_place) for array in arrays]
-            for port, arrays in zip(signature.inputs, call.inputs, strict=True)
+            for port, arrays in zip(call.signature.inputs, call.inputs, strict=True)
         ]
-        host = HostRun(program.host(), unit, call, arena, numbers, self.settings)
+        host = HostRun(
+            self.program.host(), unit, call, arena, numbers, self.settings, operator.has_generated_api
+        )
         row = host.choose_row()
         shapes = host.infer_shapes(row)
         variant = self._variant(call, row, shapes)
-        dtypes = [numpy_dtype(port.dtypes[row]) for port in signature.outputs]
         sizes = [math.prod(shape) for tensors in shapes for shape in tensors]
         if sizes and not any(sizes):
+            host.findings += _faults_when_empty(host, row, shapes)
+            return Decision(host, row, shapes, variant, None)
+        return Decision(host, row, shapes, variant, host.tile(row, shapes))
+
+    def run(self, call: Call) -> CpuOutcome:
+        return self.launch(self.decide(call))
+
+    def launch(self, decision: Decision, *, counts_cost: bool = False) -> CpuOutcome:
+        host, row, shapes, variant, tiling = decision
+        program, call, arena = self.program, host.call, host.arena
+        dtypes = [numpy_dtype(port.dtypes[row]) for port in call.signature.outputs]
+        if tiling is None:
             empty = [
                 [np.empty(shape, dtype) for shape in own] for own, dtype in zip(shapes, dtypes, strict=True)
             ]
-            return CpuOutcome(empty, host.findings, None, variant)
+            return CpuOutcome(empty, host.findings, variant=variant)
 
-        tiling = host.tile(row, shapes)
-        key = self._built_key(variant, tiling, host)
-        memory = _Memory(call, arena, numbers, shapes, dtypes)
-        tiling_data = Region(
+        _require_room(host, tiling, shapes)
+        key = self.built_key(variant, tiling, host)
+        memory = CallMemory(call, arena, host.numbers, shapes, dtypes)
+        data = Region(
             "the tiling data", arena.add(np.frombuffer(tiling.data, "B")), len(tiling.data), Role.INPUT
         )
         arguments = [
             *memory.arguments(),
-            launch.workspace(unit, tiling.workspace),
-            launch.tensor(tiling_data),
+            launch.workspace(host.unit, tiling.workspace),
+            launch.tiling_data(data),
         ]
-        library = program.kernel(variant, key)
+        mode = Mode(self._ordering(), tiling.has_own_cores, host.has_generated_api, counts_cost)
+        library = program.kernel(variant, key, call.deterministic)
         reply = launch.launch(
-            library,
-            entry_symbol(key),
-            unit,
-            tiling.blocks,
-            program.operator.options.is_auto_synchronised,
-            arguments,
-            arena,
-            self.settings,
+            library, key, UNITS[host.unit.name], tiling.blocks, mode, arguments, arena, self.settings
         )
-        return CpuOutcome(memory.results(), [*host.findings, *reply.findings], row, variant, tiling, reply)
+        findings = [
+            *host.findings,
+            *_excess_data(host, tiling, reply),
+            *reply.findings,
+            *program.notes(variant),
+        ]
+        has_mode = not call.deterministic and (tiling.reads_mode or program.has_deterministic_form(variant))
+        return CpuOutcome(memory.results(), findings, row, has_mode, variant, tiling, reply)
+
+    def _ordering(self) -> Ordering:
+        if self.settings.skip_races:
+            return Ordering.UNCHECKED
+        return Ordering.AUTO_SYNC if self.program.operator.options.is_auto_synchronised else Ordering.MANUAL
 
     def _variant(self, call: Call, row: int, shapes: Shapes) -> Kernel:
         operator, signature = self.program.operator, call.signature
@@ -113,114 +142,49 @@ class CpuBackend:
             raise CallError(f"no kernel of {signature.op_type} serves {wanted.strip()}", hint)
         return variant
 
-    def _built_key(self, variant: Kernel, tiling: Tiling, host: HostRun) -> int:
-        keys = self.program.tiling_keys(variant)
+    def built_key(self, variant: Kernel, tiling: Tiling, host: HostRun) -> int:
+        # The loader of a generated API looks the key up even where the kernel never tests it.
+        keys = self.program.tiling_keys(variant) or ([0] if host.has_generated_api else [])
         if keys and tiling.key not in keys:
             known = ", ".join(map(str, sorted(keys)[:32])) + (", ..." if len(keys) > 32 else "")
             message = f"tiling chose the key {tiling.key}, and the kernel is built only for {known}"
-            raise host.failure(
-                replace(tiling.decided_at, rule="tiling-key", severity=Severity.ERROR, message=message)
-            )
+            raise host.failure(tiling.error("tiling-key", message))
         return tiling.key if keys else 0
 
 
-class _Memory:
-    """The tensors of a call as the kernel's parameters."""
-
-    def __init__(
-        self,
-        call: Call,
-        arena: Arena,
-        numbers: Sequence[Sequence[int]],
-        shapes: Shapes,
-        dtypes: Sequence[np.dtype[Any]],
-    ) -> None:
-        self.call = call
-        self.arena = arena
-        self.dtypes = dtypes
-        signature = call.signature
-        output_names = [port.name for port in signature.outputs]
-        self.inputs = [
-            [
-                _region(
-                    port,
-                    index,
-                    number,
-                    array.shape,
-                    array.dtype,
-                    Role.IN_OUT if port.name in output_names else Role.INPUT,
-                )
-                for index, (array, number) in enumerate(zip(arrays, own, strict=True))
-            ]
-            for port, arrays, own in zip(signature.inputs, call.inputs, numbers, strict=True)
+def _faults_when_empty(host: HostRun, row: int, shapes: Shapes) -> list[Diagnostic]:
+    """A generated API returns before tiling. A hand-written one may too, so tiling is free to refuse."""
+    try:
+        replace(host, findings=[]).tile(row, shapes)
+    except OperatorError as error:
+        severity = Severity.NOTE if host.has_generated_api else Severity.WARNING
+        reason = "a hand-written aclnn API lets empty tensors reach tiling"
+        return [
+            replace(found, rule="empty-tensor", severity=severity, message=f"{found.message}; {reason}")
+            for found in error.findings
+            if found.rule in FAULTS
         ]
-        self.input_index = {port.name: index for index, port in enumerate(signature.inputs)}
-        self.outputs = [
-            self.inputs[self.input_index[port.name]]
-            if port.name in self.input_index
-            else [self._allocate(place, index, shape) for index, shape in enumerate(own)]
-            for place, (port, own) in enumerate(zip(signature.outputs, shapes, strict=True))
-        ]
-        self.late = [place for place, port in enumerate(signature.outputs) if port.shape_depends_on_compute]
-        self.late_number = arena.reserve(len(self.late) * _SHAPE_WORDS * 8)
-
-    def arguments(self) -> list[launch.Argument]:
-        signature = self.call.signature
-        arguments = [
-            _argument(port, regions) for port, regions in zip(signature.inputs, self.inputs, strict=True)
-        ]
-        for port, regions in zip(signature.outputs, self.outputs, strict=True):
-            in_place = port.name in self.input_index
-            arguments.append(
-                launch.same_as(self.input_index[port.name]) if in_place else _argument(port, regions)
-            )
-        if self.late:
-            size = len(self.late) * _SHAPE_WORDS * 8
-            arguments.append(
-                launch.tensor(Region("the output shapes", self.late_number, size, Role.IN_OUT, 8))
-            )
-        return arguments
-
-    def results(self) -> list[list[Array]]:
-        outputs = [
-            [self.arena.read(region.number, region.shape, dtype) for region in regions]
-            for regions, dtype in zip(self.outputs, self.dtypes, strict=True)
-        ]
-        written = self.arena.read(self.late_number, (len(self.late), _SHAPE_WORDS), np.dtype("int64"))
-        for place, (rank, *dims) in zip(self.late, written.tolist(), strict=True):
-            # The high bits of the first word only say that dimensions are 64 bits wide.
-            shape = dims[: rank & 0x7F]
-            if outputs[place] and min(shape, default=0) >= 0 and math.prod(shape) <= outputs[place][0].size:
-                outputs[place] = [outputs[place][0].reshape(-1)[: math.prod(shape)].reshape(shape)]
-        return outputs
-
-    def _allocate(self, place: int, index: int, shape: Shape) -> Region:
-        port, dtype, given = self.call.signature.outputs[place], self.dtypes[place], self.call.outputs[place]
-        initial = given[index].array if given else None
-        if port.init_value:
-            initial = np.full(shape, _initial_value(port, dtype), dtype)
-        if initial is not None:
-            return _region(port, index, self.arena.add(initial), shape, dtype, Role.IN_OUT)
-        number = self.arena.reserve(math.prod(shape) * dtype.itemsize)
-        return _region(
-            port, index, number, shape, dtype, Role.IN_OUT if port.shape_depends_on_compute else Role.OUTPUT
-        )
+    return []
 
 
-def _region(port: Port, index: int, number: int, shape: Shape, dtype: np.dtype[Any], role: Role) -> Region:
-    name = f"{port.name}[{index}]" if port.param_type == "dynamic" else port.name
-    return Region(name, number, math.prod(shape) * dtype.itemsize, role, dtype.itemsize, shape)
+def _require_room(host: HostRun, tiling: Tiling, shapes: Shapes) -> None:
+    if tiling.workspace > MAX_TENSOR_BYTES:
+        message = f"tiling asks for a workspace of {tiling.workspace} bytes; the limit is {MAX_TENSOR_BYTES}"
+        raise host.failure(tiling.error("workspace-size", message))
+    for port, tensors in zip(host.call.signature.outputs, shapes, strict=True):
+        for shape in tensors:
+            if math.prod(shape) > MAX_TENSOR_BYTES // 4:
+                message = f"{port.name} has the shape {list(shape)}, which is too large for a CPU run"
+                raise host.failure(unplaced("infer-shape", Severity.ERROR, message))
 
 
-def _argument(port: Port, regions: Sequence[Region]) -> launch.Argument:
-    if port.param_type == "dynamic":
-        return launch.tensor_list(port.name, regions)
-    return launch.tensor(regions[0]) if regions else launch.value(0)
-
-
-def _initial_value(port: Port, dtype: np.dtype[Any]) -> float:
-    """`InitValue` as ops-info writes it: a number, or an object with a value for all dtypes or for each."""
-    stated = json.loads(port.init_value)
-    if isinstance(stated, dict):
-        stated = (stated.get(dtype.name, {}) if stated.get("is_list") else stated).get("value", 0)
-    return float(stated) if isinstance(stated, str) else stated
+def _excess_data(host: HostRun, tiling: Tiling, reply: Reply) -> list[Diagnostic]:
+    registered = (reply.first("launch") or {}).get("registered_tiling_bytes", 0)
+    room = (registered + 15) // 8 * 8
+    if not (registered and host.has_generated_api) or len(tiling.data) <= room:
+        return []
+    message = (
+        f"tiling writes {len(tiling.data)} bytes. A generated aclnn API has room for {room}, as the "
+        f"largest struct that the kernel registers has {registered}, so GetTilingData gives null"
+    )
+    return [tiling.error("tiling-data-size", message)]

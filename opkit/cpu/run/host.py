@@ -13,15 +13,16 @@ from opkit.call.binding import Call, Shape
 from opkit.call.findings import OperatorError
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
-from opkit.cpu.run.arena import Arena
+from opkit.cpu.run.arena import Arena, is_phantom
 from opkit.cpu.run.attributes import attribute_fields
-from opkit.cpu.run.worker import Library, Reply, run_worker
+from opkit.cpu.run.library import Library
+from opkit.cpu.run.worker import Reply, run_worker
 from opkit.model.definition import Port
-from opkit.model.diagnostics import Diagnostic, Severity, unplaced
+from opkit.model.diagnostics import Diagnostic, Location, Severity, unplaced
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import UntestedRowError
 from opkit.model.formats import FORMATS
-from opkit.model.limits import MAX_TENSOR_BYTES
+from opkit.model.limits import MAX_SHAPE_ELEMENTS
 from opkit.model.units import ComputeUnit
 
 Shapes = tuple[tuple[Shape, ...], ...]
@@ -29,7 +30,6 @@ Shapes = tuple[tuple[Shape, ...], ...]
 
 _DTYPE_NAMES = {dtype.code: dtype.name for dtype in DTYPES.values()}
 _MOST_BLOCKS = 65535
-_MOST_ELEMENTS = MAX_TENSOR_BYTES // 4
 _GIVE_OUT = "out= gives the output shapes, as the caller of an aclnn function does."
 
 
@@ -39,8 +39,16 @@ class Tiling(NamedTuple):
     workspace: int
     """Bytes, with the system's part."""
     data: bytes
-    decided_at: Diagnostic
-    """A finding at the tiling function's registration, to be filled in."""
+    has_own_cores: bool
+    reads_mode: bool
+    """Whether it asked for the deterministic mode."""
+    decided_at: Location
+    """The tiling function's registration."""
+    huge_size_at: Location | None
+    """The first line that was given a size past 2^31."""
+
+    def error(self, rule: str, message: str) -> Diagnostic:
+        return Diagnostic(rule, Severity.ERROR, self.decided_at, message)
 
 
 @dataclass
@@ -52,6 +60,7 @@ class HostRun:
     numbers: Sequence[Sequence[int]]
     """Of the inputs' tensors in the arena."""
     settings: Settings
+    has_generated_api: bool = True
     findings: list[Diagnostic] = field(default_factory=list)
 
     def choose_row(self) -> int:
@@ -104,13 +113,16 @@ class HostRun:
         if not 0 < decision["blocks"] <= _MOST_BLOCKS:
             message = f"tiling asks for {decision['blocks']} blocks; a launch has 1 to {_MOST_BLOCKS}"
             raise self.failure(self._at(reply, "tiling", "block-count", message))
-        workspace = (decision["workspaces"] or [0])[0] % 2**64
-        if workspace > MAX_TENSOR_BYTES:
-            message = f"tiling asks for a workspace of {workspace} bytes; the limit is {MAX_TENSOR_BYTES}"
-            raise self.failure(self._at(reply, "tiling", "workspace-size", message))
-        place = self._at(reply, "tiling", "", "")
+        huge = reply.first("huge size")
         return Tiling(
-            decision["key"] % 2**64, decision["blocks"], workspace, bytes.fromhex(decision["data"]), place
+            decision["key"] % 2**64,
+            decision["blocks"],
+            (decision["workspaces"] or [0])[0] % 2**64,
+            bytes.fromhex(decision["data"]),
+            decision["schedule_mode"] == 1,
+            reply.first("mode read") is not None,
+            self.library.locate(reply.all("tiling")[0]),
+            self.library.locate(huge) if huge else None,
         )
 
     def failure(self, *findings: Diagnostic, hint: str = "") -> OperatorError:
@@ -119,8 +131,13 @@ class HostRun:
     def _shapes_of(self, port: Port, inferred: Sequence[protocol.Record], reply: Reply) -> tuple[Shape, ...]:
         shapes = tuple(tuple(record["dims"]) for record in inferred)
         is_set = reply.first("InferShape") and not any(record["unset"] for record in inferred)
+        if is_set and not port.shape_depends_on_compute and (axis := _first_unset_axis(inferred)) is not None:
+            message = (
+                f"InferShape gives {port.name} {len(shapes[0])} dimensions, and leaves dimension {axis} unset"
+            )
+            raise self.failure(self._at(reply, "InferShape", "infer-shape", message), hint=_GIVE_OUT)
         if is_set and all(
-            min(shape, default=0) >= 0 and math.prod(shape) <= _MOST_ELEMENTS for shape in shapes
+            min(shape, default=0) >= 0 and math.prod(shape) <= MAX_SHAPE_ELEMENTS for shape in shapes
         ):
             return shapes
         inputs = {
@@ -180,12 +197,19 @@ class HostRun:
     def _run(self, step: str, row: int, shapes: Shapes) -> Reply:
         signature = self.call.signature
         request = protocol.host_request(self.unit, str(self.library.path), step, signature.op_type)
+        request += [self.has_generated_api, self.call.deterministic]
+        keeps_slots = self.has_generated_api and step == "tiling"
         inputs = [
-            [(array.shape, number) for array, number in zip(arrays, numbers, strict=True)]
+            [
+                (array.shape, -1 if is_phantom(array) else number)
+                for array, number in zip(arrays, numbers, strict=True)
+            ]
             for arrays, numbers in zip(self.call.inputs, self.numbers, strict=True)
         ]
-        request += _ports(signature.inputs, row, inputs)
-        request += _ports(signature.outputs, row, [[(shape, -1) for shape in tensors] for tensors in shapes])
+        request += _ports(signature.inputs, row, inputs, keeps_slots)
+        request += _ports(
+            signature.outputs, row, [[(shape, -1) for shape in tensors] for tensors in shapes], keeps_slots
+        )
         request += attribute_fields(self.call)
         reply = run_worker(self.library, request, self.arena, self.settings)
         self.findings += [finding for finding in reply.findings if finding not in self.findings]
@@ -211,11 +235,22 @@ class HostRun:
         return Diagnostic(rule, severity, self.library.locate(record), message)
 
 
+def _first_unset_axis(shapes: Sequence[protocol.Record]) -> int | None:
+    unset = (
+        axis
+        for shape in shapes
+        for axis, size in enumerate(shape["dims"])
+        if not size and not shape["given"] >> axis & 1
+    )
+    return next(unset, None)
+
+
 def _ports(
-    ports: Sequence[Port], row: int, tensors: Sequence[Sequence[tuple[Shape, int]]]
+    ports: Sequence[Port], row: int, tensors: Sequence[Sequence[tuple[Shape, int]]], keeps_slots: bool
 ) -> Iterator[protocol.Field]:
     yield len(ports)
     for port, own in zip(ports, tensors, strict=True):
-        yield from (port.name, bool(port.value_depend or port.scalar), len(own))
+        count = -1 if keeps_slots and not own and port.param_type == "optional" else len(own)
+        yield from (port.name, bool(port.value_depend or port.scalar), count)
         for shape, number in own:
             yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, number)

@@ -9,14 +9,16 @@ from typing import NamedTuple
 from opkit.call.binding import Shape
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
+from opkit.cpu.compile.kernels import entry_symbol, ratio_symbol
 from opkit.cpu.run.arena import Arena
-from opkit.cpu.run.worker import Library, Reply, run_worker
+from opkit.cpu.run.library import Library
+from opkit.cpu.run.worker import Reply, run_worker
 from opkit.model.units import ComputeUnit
 
 Argument = Sequence[protocol.Field]
 """One parameter of the entry function."""
 
-_VALUE, _TENSOR, _LIST, _WORKSPACE, _SAME_AS = range(5)
+_VALUE, _TENSOR, _LIST, _WORKSPACE, _SAME_AS, _TILING = range(6)
 
 
 class Role(IntEnum):
@@ -26,6 +28,25 @@ class Role(IntEnum):
     OUTPUT = 1
     """Poisoned first. Elements that are never written are reported."""
     IN_OUT = 2
+    LOOSE = 4
+    """May end up holding anything."""
+
+
+class Ordering(IntEnum):
+    """As in launch.h."""
+
+    UNCHECKED = 0
+    AUTO_SYNC = 2
+    MANUAL = 3
+
+
+class Mode(NamedTuple):
+    """How a kernel is launched, in the order in which the worker reads it."""
+
+    ordering: Ordering
+    has_own_cores: bool
+    has_generated_api: bool
+    counts_cost: bool
 
 
 class Region(NamedTuple):
@@ -53,8 +74,12 @@ def tensor_list(name: str, regions: Sequence[Region]) -> Argument:
 
 
 def workspace(unit: ComputeUnit, size: int) -> Argument:
-    """The kernel gets what follows the system's part, whether or not tiling has counted that in."""
-    return [_WORKSPACE, unit.system_workspace, max(size - unit.system_workspace, 0)]
+    """The kernel gets what follows the system's part, which tiling has to count in."""
+    return [_WORKSPACE, unit.system_workspace, size - unit.system_workspace]
+
+
+def tiling_data(region: Region) -> Argument:
+    return [_TILING, *region]
 
 
 def same_as(index: int) -> Argument:
@@ -63,15 +88,14 @@ def same_as(index: int) -> Argument:
 
 def launch(
     library: Library,
-    symbol: str,
+    key: int,
     unit: ComputeUnit,
     blocks: int,
-    auto_sync: bool,
+    mode: Mode,
     arguments: Sequence[Argument],
     arena: Arena,
     settings: Settings,
 ) -> Reply:
-    """Runs `extern "C" void symbol(uint8_t** arguments)` on every block."""
-    request: list[protocol.Field] = [str(library.path), symbol, blocks]
-    request += [unit.npu_arch, unit.sizes.ub, unit.sizes.vector_blocks, auto_sync, len(arguments)]
+    request: list[protocol.Field] = [str(library.path), entry_symbol(key), ratio_symbol(key), blocks]
+    request += [unit.npu_arch, unit.sizes.ub, unit.sizes.vector_blocks, *mode, len(arguments)]
     return run_worker(library, [*request, *(field for item in arguments for field in item)], arena, settings)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import shutil
 import tempfile
 import weakref
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -15,12 +16,14 @@ from opkit.actions.tools import find_compiler
 from opkit.call.settings import Settings
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import HostBuild, build_host
+from opkit.cpu.compile.kernel_files import KernelFiles
 from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
 from opkit.cpu.compile.native import families_of, runtime_digest
 from opkit.cpu.compile.steps import Steps, T, run_steps
-from opkit.cpu.run.worker import Library
+from opkit.cpu.run.library import Library
 from opkit.model import fs
-from opkit.model.errors import OpkitError, UsageError
+from opkit.model.diagnostics import Diagnostic
+from opkit.model.errors import BeyondCpuError, OpkitError, UsageError
 from opkit.model.kernels import Kernel
 from opkit.model.picking import only_one, with_name
 from opkit.model.units import AICPU_UNIT
@@ -39,7 +42,12 @@ class Program(Protocol):
     def tiling_keys(self, variant: Kernel) -> Collection[int]:
         """Empty when the kernel does not look at the key. It is then built as key 0."""
 
-    def kernel(self, variant: Kernel, key: int) -> Library: ...
+    def notes(self, variant: Kernel) -> Iterable[Diagnostic]: ...
+
+    def has_deterministic_form(self, variant: Kernel) -> bool:
+        """Whether it can build other code of the kernel for deterministic mode."""
+
+    def kernel(self, variant: Kernel, key: int, deterministic: bool = False) -> Library: ...
 
 
 class SourceProgram:
@@ -55,8 +63,8 @@ class SourceProgram:
             self.compiler = Compiler(find_compiler(), settings.sanitize, bool(settings.coverage_dir), debug)
         self.operator = self.plan.operators[0]
         self._host: tuple[HostBuild, Library] | None = None
-        self._scans: dict[str, ScannedVariant] = {}
-        self._kernels: dict[tuple[str, int], Library] = {}
+        self._scans: dict[tuple[str, bool], ScannedVariant] = {}
+        self._kernels: dict[object, Library] = {}
         self._failures: dict[object, OpkitError] = {}
 
     def refreshed(self) -> SourceProgram:
@@ -72,18 +80,25 @@ class SourceProgram:
     def tiling_keys(self, variant: Kernel) -> Collection[int]:
         return self._scan(variant).instances
 
-    def kernel(self, variant: Kernel, key: int) -> Library:
-        if (variant.name, key) not in self._kernels:
-            scanned, classes = self._scan(variant), self._host_build()[0].classes
+    def notes(self, variant: Kernel) -> Iterable[Diagnostic]:
+        return self._scan(variant).notes
+
+    def has_deterministic_form(self, variant: Kernel) -> bool:
+        return self._scan(variant).source.files.has_deterministic_form
+
+    def kernel(self, variant: Kernel, key: int, deterministic: bool = False) -> Library:
+        deterministic = deterministic and self.has_deterministic_form(variant)
+        part = (variant.name, key, deterministic)
+        if part not in self._kernels:
+            scanned, classes = self._scan(variant, deterministic), self._host_build()[0].classes
             library = self.compiler.link(f"{variant.name}, tiling key {key}", [scanned.compile(key, classes)])
             # The compiler drops the code of other keys from this one, and that code must count as missed.
             others = [
                 scanned.compile(other, classes) for other in scanned.instances if self.compiler.coverage
             ]
-            self._kernels[variant.name, key] = self._run(
-                (variant.name, key), self._library(library, "kernel", others)
-            )
-        return self._kernels[variant.name, key]
+            built = self._run(part, self._library(library, "kernel", others))
+            self._kernels[part] = replace(built, entry=scanned.function)
+        return self._kernels[part]
 
     def aicpu_kernel(self) -> Library:
         from opkit.cpu.compile.aicpu import build_aicpu_kernel
@@ -93,11 +108,12 @@ class SourceProgram:
             self._kernels[AICPU_UNIT, 0] = self._run(AICPU_UNIT, self._library(library, AICPU_UNIT, []))
         return self._kernels[AICPU_UNIT, 0]
 
-    def _scan(self, variant: Kernel) -> ScannedVariant:
-        if variant.name not in self._scans:
-            source = VariantSource(self.compiler, self.plan, self.operator, variant)
-            self._scans[variant.name] = self._run(variant.name, source.scan())
-        return self._scans[variant.name]
+    def _scan(self, variant: Kernel, deterministic: bool = False) -> ScannedVariant:
+        part = (variant.name, deterministic)
+        if part not in self._scans:
+            files = KernelFiles(self.plan, self.operator, variant, deterministic)
+            self._scans[part] = self._run(part, VariantSource(self.compiler, files).scan())
+        return self._scans[part]
 
     def _host_build(self) -> tuple[HostBuild, Library]:
         def steps() -> Steps[tuple[HostBuild, Library]]:
@@ -185,7 +201,19 @@ class PackageProgram:
 
         return [item["tilingKey"] for item in read_json(self._descriptions[variant.name])["kernelList"]]
 
-    def kernel(self, variant: Kernel, key: int) -> Library:
+    def notes(self, variant: Kernel) -> Iterable[Diagnostic]:
+        return ()
+
+    def has_deterministic_form(self, variant: Kernel) -> bool:
+        return False
+
+    def kernel(self, variant: Kernel, key: int, deterministic: bool = False) -> Library:
+        from opkit.cpu.compile.toolchain import LACKS_DETERMINISTIC_FORM
+        from opkit.packaging.format.files import read_json
+
+        if deterministic and LACKS_DETERMINISTIC_FORM in read_json(self._descriptions[variant.name]):
+            message = f"this package has no kernel of {self.operator.op_type} for deterministic mode"
+            raise BeyondCpuError(message, "Load the operator's folder.")
         return self._library(self._descriptions[variant.name].with_suffix(".o"), "kernel")
 
     def _library(self, path: Path, kind: str) -> Library:

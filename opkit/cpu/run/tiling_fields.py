@@ -14,16 +14,26 @@ _FLOAT_CODES = {2: "e", 4: "f", 8: "d"}
 _STRUCTS = ("DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type")
 
 
-def tiling_fields(library: Path, line: int, size: int, data: bytes) -> dict[str, Any]:
-    """`line` and `size` tell which use of `GET_TILING_DATA` the kernel reached."""
+def tiling_fields(library: Path, data: bytes, line: int | None = None) -> dict[str, Any]:
+    """`line` tells which use of `GET_TILING_DATA` the kernel reached. Without it, the data's size does."""
     with library.open("rb") as stream:
-        for unit in ELFFile(stream).get_dwarf_info().iter_CUs():
-            for glue in _named(_named([unit.get_top_DIE()], "opkit"), "glue"):
-                for copy in glue.iter_children():
-                    if _name(copy).endswith(f", {line}>") and _value(copy, "byte_size") == size:
-                        fields = _decode(copy, data.ljust(size, b"\0"))["value"]
-                        return fields if isinstance(fields, dict) else {"value": fields}
-    return {}
+        units = ELFFile(stream).get_dwarf_info().iter_CUs()
+        copies = [
+            copy
+            for glue in _named(_named((unit.get_top_DIE() for unit in units), "opkit"), "glue")
+            for copy in glue.iter_children()
+            if _name(copy).startswith("TilingCopy<") and _value(copy, "byte_size")
+        ]
+        if line is None:
+            copies = [copy for copy in copies if 0 <= len(data) - _value(copy, "byte_size") < 8]
+        else:
+            copies = [copy for copy in copies if _name(copy).endswith(f", {line}>")]
+        # Two structs of one size could not be told apart.
+        if not copies or (line is None and len({_name(copy).rpartition(",")[0] for copy in copies}) > 1):
+            return {}
+        copy = max(copies, key=lambda copy: _value(copy, "byte_size"))
+        fields = _decode(copy, data.ljust(_value(copy, "byte_size"), b"\0"))["value"]
+        return fields if isinstance(fields, dict) else {"value": fields}
 
 
 def _named(parents: Any, name: str) -> Iterator[Any]:

@@ -3,45 +3,33 @@
 from __future__ import annotations
 
 import os
-import posixpath
 import re
 import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import pairwise
 from tempfile import TemporaryFile
+from typing import Any
 
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
-from opkit.cpu.compile.compiler import Compiler, emulator
-from opkit.cpu.compile.native import RUNTIME_ROOT
+from opkit.cpu.compile.compiler import emulator
 from opkit.cpu.run.arena import Arena
-from opkit.model.diagnostics import NOWHERE, Diagnostic, Location, Related, Severity
+from opkit.cpu.run.debugger import under_gdb
+from opkit.cpu.run.library import Library
+from opkit.model.diagnostics import NOWHERE, Diagnostic, Related, Severity
+
+FAULTS = ("crash", "sanitizer", "host-division")
+"""The rules of code that went wrong, as against code that refused a call."""
 
 _BASE_SECONDS = 10
 _MOST_SECONDS = 1e7
 _SECONDS_PER_BYTE = 0.5e-6
 _PRINTED_BYTES = 1024 * 1024
-
-
-@dataclass(frozen=True)
-class Library:
-    """Compiled user code, and the worker that loads it."""
-
-    path: Path
-    worker: Path
-    compiler: Compiler
-    sources: Mapping[str, Path]
-    """Where the files are that the code names in `__FILE__`."""
-
-    def locate(self, record: protocol.Record) -> Location:
-        """The place that a record's file and line stand for."""
-        name = posixpath.normpath(record["file"] or ".")
-        return NOWHERE if name == "." else Location(self.sources.get(name, Path(name)), record["line"])
 
 
 @dataclass(frozen=True)
@@ -76,16 +64,13 @@ def run_worker(
             str(shared[2]),
             str(int(seconds * 1000) + 1),
         ]
-        process = subprocess.Popen(
-            [*emulator(), str(library.worker), *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=out,
-            stderr=err,
-            pass_fds=shared,
-            env=_environment(settings),
-        )
+        command = [*emulator(), str(library.worker), *arguments]
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
+        if settings.gdb:
+            command, streams = stack.enter_context(under_gdb(command, library, settings)), {}
+        process = subprocess.Popen(command, **streams, pass_fds=shared, env=_environment(settings))
         theirs.close()
-        status = _attend(process, ours, arena, seconds)
+        status = _attend(process, ours, arena, None if settings.gdb else seconds)
         records = protocol.decode(reply.readall())
         printed, complaints = (
             os.pread(file.fileno(), _PRINTED_BYTES, 0).decode(errors="replace") for file in (out, err)
@@ -96,14 +81,19 @@ def run_worker(
     result = Reply(library, records, list(dict.fromkeys(findings)))
     if result.first("done") and not result.first("failure"):
         sys.stderr.write(complaints)
+    elif settings.gdb and not (result.first("stop") or result.first("failure")):
+        # The user has left gdb.
+        raise KeyboardInterrupt
     else:
         result.findings.append(_death(result, status, seconds, complaints))
     return result
 
 
-def _attend(process: subprocess.Popen[bytes], channel: socket.socket, arena: Arena, seconds: float) -> int:
+def _attend(
+    process: subprocess.Popen[bytes], channel: socket.socket, arena: Arena, seconds: float | None
+) -> int:
     # The worker limits its own CPU time. This limit is for one that sleeps.
-    channel.settimeout(10 * seconds)
+    channel.settimeout(seconds and 10 * seconds)
     try:
         with suppress(ConnectionError):
             arena.serve(channel)
@@ -128,13 +118,23 @@ def _environment(settings: Settings) -> dict[str, str]:
 
 
 def _finding(library: Library, record: protocol.Record) -> Diagnostic:
-    earlier = library.locate({"file": record.get("earlier_file"), "line": record.get("earlier_line")})
+    severity, location = Severity(record["severity"]), library.locate(record)
+    other = library.locate({"file": record.get("other_file"), "line": record.get("other_line")})
+    related = [] if other == NOWHERE else [Related(other, record["other_label"])]
+    # Operators that work have many notes, and each look-up starts a program.
+    frames = [] if severity is Severity.NOTE else library.frames(record["frames"])
+    if frames and frames[0].location.path == location.path:
+        calls = [
+            Related(outer.location, f"{outer.function} calls {inner.function}")
+            for inner, outer in pairwise(frames)
+        ]
+        related += reversed(calls)
     return Diagnostic(
         record["rule"],
-        Severity(record["severity"]),
-        library.locate(record),
+        severity,
+        location,
         record["message"],
-        related=() if earlier == NOWHERE else (Related(earlier, "the earlier call"),),
+        related=tuple(related),
         block=None if record["block"] < 0 else record["block"],
         count=record["count"],
     )
@@ -151,7 +151,7 @@ def _death(reply: Reply, status: int, seconds: float, complaints: str) -> Diagno
     failure = reply.first("failure")
     said = failure["message"] if failure else complaints.strip()
     if missing := re.search(r"undefined symbol: (\w+)", said):
-        name = _tool(reply.library, "c++filt", missing[1]).strip()
+        name = reply.library.tool("c++filt", missing[1]).strip()
         rule, message = (
             "undefined-symbol",
             f"neither the operator's sources nor the CPU runtime define {name}",
@@ -169,31 +169,7 @@ def _death(reply: Reply, status: int, seconds: float, complaints: str) -> Diagno
             signal.strsignal(stop["signal"]) if stop["signal"] else f"the process ended with status {status}"
         )
         rule, message = "crash", f"{cause}\n{said[-2000:]}".strip()
-    file, line = _innermost_user_line(reply.library, stop["frames"]) or (stop["file"], stop["line"])
-    record = {
-        **stop,
-        "rule": rule,
-        "severity": "error",
-        "message": message,
-        "file": file,
-        "line": line,
-        "count": 1,
-    }
+    record = {**stop, "rule": rule, "severity": "error", "message": message, "count": 1}
+    if frames := reply.library.frames(stop["frames"]):
+        record.update(file=str(frames[0].location.path), line=frames[0].location.line)
     return _finding(reply.library, record)
-
-
-def _innermost_user_line(library: Library, addresses: list[int]) -> tuple[str, int] | None:
-    lines = (
-        _tool(library, "addr2line", "--inlines", "--exe", str(library.path), *map(hex, addresses))
-        if addresses
-        else ""
-    )
-    for name, line in re.findall(r"^(\./.*?):(\d+)", lines, re.MULTILINE):
-        if not posixpath.normpath(name).startswith((RUNTIME_ROOT, "entry.cpp")):
-            return name, int(line)
-    return None
-
-
-def _tool(library: Library, name: str, *arguments: str) -> str:
-    command = [library.compiler.companion(name), *arguments]
-    return os.fsdecode(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout)

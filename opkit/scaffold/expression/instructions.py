@@ -12,6 +12,8 @@ from opkit.scaffold.literals import cpp_literal
 _CALLS = {"log": "Ln"}
 _SCALAR_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _MAX_SCALAR_LENGTH = 60
+_BARRIER = "PipeBarrier<PIPE_V>();"
+_ALSO_WRITES = {"Select": ["the reserved end of the UB"]}
 
 
 class Operand(NamedTuple):
@@ -30,6 +32,9 @@ class Emitter:
         self.lines: list[str] = []
         self.temporaries: list[str] = []
         self._free: list[str] = []
+        self._read: set[str] = set()
+        self._written: set[str] = set()
+        """Since the last barrier."""
 
     def emit(self, names: Mapping[str, Operand], results: Mapping[str, int]) -> None:
         """`results` gives, for the tile of each output, the step that it must end up holding."""
@@ -52,6 +57,7 @@ class Emitter:
             elif value.text != tile:
                 self._call("Max", tile, value.text, value.text)
                 self.lines[-1] += " // a copy"
+        self.lines.append(_BARRIER)
 
     def _scalar(self, step: Step, operands: list[Operand], names: Mapping[str, Operand]) -> Operand | None:
         if step.operation == "name":
@@ -88,7 +94,7 @@ class Emitter:
         target = home or self._take()
         self._release([] if in_place else dead)
         if operation in SELECTIONS:
-            self.lines.append(f"Compare(mask, {tiles[0]}, {tiles[1]}, CMPMODE::{operation}, compareCount);")
+            self._call("Compare", "mask", *tiles[:2], f"CMPMODE::{operation}", count="compareCount")
             self._call("Select", target, "mask", *tiles[2:], "SELMODE::VSEL_TENSOR_TENSOR_MODE")
         elif operation in LIBRARY:
             self._call(LIBRARY[operation], target, *tiles, "scratch")
@@ -123,8 +129,14 @@ class Emitter:
         self._call("Duplicate", tile, scalar.text)
         return tile
 
-    def _call(self, function: str, *arguments: str) -> None:
-        self.lines.append(f"{function}({', '.join(arguments)}, count);")
+    def _call(self, function: str, target: str, *sources: str, count: str = "count") -> None:
+        written = {target, *_ALSO_WRITES.get(function, ()), *(["scratch"] if "scratch" in sources else [])}
+        if written & self._read or (written | set(sources)) & self._written:
+            self.lines.append(_BARRIER)
+            self._read, self._written = set(), set()
+        self._read.update(sources)
+        self._written |= written
+        self.lines.append(f"{function}({', '.join([target, *sources, count])});")
 
     def _take(self) -> str:
         if not self._free:

@@ -112,7 +112,7 @@ def defined_apis(folder, number):
     own = "".join(
         code
         for file, code in zip(pieces[1::2], pieces[2::2], strict=True)
-        if file.startswith(RUNTIME_ROOT) and "out_of_scope" not in file
+        if file.startswith(RUNTIME_ROOT) and "out_of_scope" not in file and "scratch_sizes" not in file
     )
     defined = re.findall(r"\b([A-Z]\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?:const\s*)?\{", own)
     return set(defined) - set(re.findall(r"\b(?:struct|class) (\w+)", own))

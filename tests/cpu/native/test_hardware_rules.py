@@ -35,7 +35,8 @@ def test_a_rule_is_reported_at_its_line_and_only_when_broken(probe, kernel):
 
 
 def test_every_rule_has_a_kernel_and_a_row_in_the_manual():
-    sources = "".join(path.read_text(encoding="utf-8") for path in PACKAGE.glob("cpu/native/[cmvl]*/*.cpp"))
+    files = [*PACKAGE.glob("cpu/native/[cmvl]*/*.cpp"), *PACKAGE.glob("cpu/native/library/*.h")]
+    sources = "".join(path.read_text(encoding="utf-8") for path in files)
     rules = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+|assertion)"', sources))
     manual = (Path(__file__).parents[3] / "docs" / "cpu-checks.md").read_text(encoding="utf-8")
     assert {expected[0] for expected in EXPECTED.values()} == rules

@@ -16,8 +16,8 @@ ORDERINGS = [*FLAGS, ("MTE2", "MTE2"), ("V", "V"), ("ALL", "S")]
 def hazards(probe, name, number, auto_sync=False, x=None, outputs=0):
     x = np.arange(24, dtype=np.float32) if x is None else x
     findings = probe.run(f"pipes_{name}", x, outputs, arguments=[number, auto_sync]).findings
-    assert {finding.rule for finding in findings} <= {"pipe-hazard"}
-    return [finding.message for finding in findings]
+    assert {finding.rule for finding in findings if finding.severity != "note"} <= {"pipe-hazard"}
+    return [finding.message for finding in findings if finding.severity != "note"]
 
 
 def unordered_apis(steps, auto_sync):
@@ -90,6 +90,7 @@ def test_queues_order_the_pipes_of_their_position(probe, auto_sync):
         ("workspace", 2, 0, "HardEvent::MTE3_MTE2"),
         ("rewrite", 0, 1, "PipeBarrier<PIPE_V>()"),
         ("reduction", 0, 1, "HardEvent::V_S"),
+        ("destroyed", 0, 1, "HardEvent::MTE2_V"),
     ],
 )
 def test_only_a_conflict_is_a_hazard(probe, name, sound, faulty, expected):

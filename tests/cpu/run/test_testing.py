@@ -15,8 +15,8 @@ SCALE = OPERATORS / "math/scale/tests/test_scale.py"
 
 def test_cases_cover_every_dtype_shape_and_set_of_attributes():
     found = cases(SCALE, attrs=[{}, {"factor": 10}])
-    assert len(set(map(str, found))) == 2 * len(AWKWARD_SHAPES) * 2
-    assert str(found[-1]) == "int32-3x400001-factor=10"
+    assert len(set(map(str, found))) == 2 * (len(AWKWARD_SHAPES) * 2 + 1)
+    assert list(map(str, found[-2:])) == ["int32-3x400001-factor=10", "int32-4801x129-2_cores"]
 
 
 def test_optional_inputs_are_also_left_out():

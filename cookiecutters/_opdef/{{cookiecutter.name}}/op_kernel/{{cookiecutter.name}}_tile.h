@@ -31,12 +31,15 @@ __aicore__ inline void Widen(const LocalTensor<Wide>& dst, const LocalTensor<T>&
 {% if plan.has_bytes %}
     if constexpr (sizeof(T) == 1) {
         Cast(staging, src, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
         Cast(dst, staging, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
     } else if constexpr (!IsSameType<T, Wide>::value) {
 {% else %}
     if constexpr (!IsSameType<T, Wide>::value) {
 {% endif %}
         Cast(dst, src, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
     }
 }
 
@@ -46,13 +49,17 @@ __aicore__ inline void Narrow(const LocalTensor<T>& dst, const LocalTensor<Wide>
     if constexpr (IsSameType<T, half>::value) {
         // Rounds to nearest, and is the mode that every chip has for half.
         Cast(dst, src, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
 {% if plan.has_bytes %}
     } else if constexpr (sizeof(T) == 1) {
         Cast(staging, src, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
         Cast(dst, staging, RoundMode::CAST_ROUND, count);
+        PipeBarrier<PIPE_V>();
 {% endif %}
     } else if constexpr (!IsSameType<T, Wide>::value) {
         Cast(dst, src, RoundMode::CAST_RINT, count);
+        PipeBarrier<PIPE_V>();
     }
 }
 {% endif %}

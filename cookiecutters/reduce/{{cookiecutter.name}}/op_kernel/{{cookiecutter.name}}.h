@@ -36,6 +36,7 @@ public:
 {% if plan.reduction == "sum" %}
             if (rowLength_ == 0) {
                 Duplicate(results, 0.0f, count);
+                PipeBarrier<PIPE_V>();
             } else if (rowLength_ <= tiling_->tileLength) {
 {% else %}
             if (rowLength_ <= tiling_->tileLength) {
@@ -46,6 +47,7 @@ public:
             }
 {% if plan.reduction == "mean" %}
             Muls(results, results, tiling_->meanFactor, count);
+            PipeBarrier<PIPE_V>();
 {% endif %}
             Narrow(tile, results, count);
             {{ y.id }}Queue_.EnQue(tile);
@@ -90,6 +92,7 @@ private:
                 } else {
                     {{ plan.fold }}(accumulator, accumulator, wide, length);
                 }
+                PipeBarrier<PIPE_V>();
                 {{ x.id }}Queue_.FreeTensor(tile);
             }
             ReduceInto(results, row, accumulator, tileLength);

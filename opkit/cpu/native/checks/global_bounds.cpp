@@ -11,6 +11,12 @@ class GlobalBounds final : public Checker {
         const GlobalRegion& region = *touch.region;
         const uint64_t bytes = touch.footprint.end(), inside = region.inside(touch.data, bytes).bytes;
         const bool reads = touch.access == Access::Read;
+        if (region.role == Role::Missing) {
+            stop("workspace-size", touch.call.site,
+                 "%s %s the workspace, which begins after the system's part; tiling must ask for "
+                 "GetLibApiWorkSpaceSize() bytes more than the kernel uses",
+                 touch.call.api, touch.verb());
+        }
         if (inside < bytes) {
             const int64_t start = region.offset_of(touch.data);
             report(reads ? severity_of_read(region, touch.data, bytes) : severity_of_write(region, start, bytes),

@@ -1,5 +1,5 @@
 // Accesses to a core's own memory: that they lie in it, aligned, and in a buffer that the kernel holds.
-#include "opkit/checks/checker.h"
+#include "opkit/checks/order.h"
 
 namespace opkit::kernel {
 namespace {
@@ -22,12 +22,13 @@ class LocalBounds final : public Checker {
                    "%s: %s starts at offset %" PRId64 ", which is not a multiple of %u bytes", call.api, touch.operand,
                    offset, touch.alignment);
         }
-        if (touch.buffer) check_buffer(touch, begin - touch.buffer->offset, end - touch.buffer->offset);
+        if (const Buffer* buffer = touch.tensor->buffer)
+            check_buffer(touch, begin - buffer->offset, end - buffer->offset);
     }
 
     static void check_buffer(const Touch& touch, int64_t begin, int64_t end) {
         const Call& call = touch.call;
-        const Buffer& buffer = *touch.buffer;
+        const Buffer& buffer = *touch.tensor->buffer;
         const bool reads = touch.access == Access::Read;
         if (begin < 0 || end > buffer.bytes) {
             report(reads ? Severity::Note : Severity::Warning, reads ? "ub-read-past-buffer" : "ub-write-past-buffer",
@@ -39,6 +40,12 @@ class LocalBounds final : public Checker {
             const bool harmless = reads && buffer.position == AscendC::TPosition::VECOUT && call.pipe != Pipe::MTE3;
             report(harmless ? Severity::Note : Severity::Warning, "use-after-free", call.site,
                    "%s %s %s after FreeTensor", call.api, touch.verb(), touch.operand);
+        }
+        if (buffer.state == Buffer::State::Queued) {
+            // Where pipe-hazard is checked, it tells whether anything else orders this.
+            const bool is_early = call.pipe == buffer.filled.to && !pipes_overlap();
+            report(is_early ? Severity::Warning : Severity::Note, "use-while-queued", call.site,
+                   "%s %s %s between EnQue and DeQue", call.api, touch.verb(), touch.operand);
         }
     }
 };

@@ -1,23 +1,16 @@
 // Two accesses of one core to the same bytes, one of them a write, that nothing orders on the device.
 #include <cstdio>
 
-#include "opkit/checks/accesses.h"
-#include "opkit/checks/checker.h"
-#include "opkit/checks/pipe_order.h"
-#include "opkit/machine/global_memory.h"
+#include "opkit/checks/order.h"
 
 namespace opkit::kernel {
 namespace {
 
-struct Earlier : PastAccess {
-    Pipe pipe;
-    bool writes;
-};
-
 struct Hazard {
-    Earlier earlier;
+    PastAccess earlier;
+    bool earlier_writes;
     const char* api;
-    Site site;
+    Place place;
     Pipe pipe;
     const char* verb;
     const char* operand;
@@ -39,20 +32,11 @@ void report_hazard(const Hazard& hazard) {
                                   : "");
     }
     const char* const quote = hazard.is_global ? "'" : "";
-    report_pair(Severity::Warning, "pipe-hazard", hazard.site, hazard.earlier.site,
-                "%s %s bytes %" PRId64 " to %" PRId64
-                " of %s%s%s, which an earlier %s may still be %s; put %s between them",
-                hazard.api, hazard.verb, hazard.begin, hazard.end, quote, hazard.operand, quote, hazard.earlier.api,
-                hazard.earlier.writes ? "writing" : "reading", cure);
-}
-
-// By address. What lies outside a tensor has other rules, and its address may be that of any other memory here.
-template <class Visit> void for_ranges(const Touch& touch, Visit visit) {
-    touch.footprint.for_each([&](int64_t offset, uint64_t bytes) {
-        const Part part = touch.region ? touch.region->inside(touch.data + offset, bytes) : Part{0, bytes};
-        const uintptr_t begin = reinterpret_cast<uintptr_t>(touch.data) + offset + part.skipped;
-        if (part.bytes > 0) visit(begin, begin + part.bytes);
-    });
+    report_at(Severity::Warning, "pipe-hazard", hazard.place, {hazard.earlier.site, "the earlier call"},
+              "%s %s bytes %" PRId64 " to %" PRId64
+              " of %s%s%s, which an earlier %s may still be %s; put %s between them",
+              hazard.api, hazard.verb, hazard.begin, hazard.end, quote, hazard.operand, quote, hazard.earlier.api,
+              hazard.earlier_writes ? "writing" : "reading", cure);
 }
 
 // A write that changes nothing does no harm, and whether one in the Unified Buffer does shows only after its call.
@@ -62,22 +46,23 @@ struct Suspect {
     std::vector<uint8_t> before;
 };
 
+struct PipeAccesses {
+    Ranges<PastAccess> ranges;
+    uint64_t latest_call = 0;
+};
+
 struct History {
-    PipeOrder order;
-    Accesses reads[pipe_count], writes[pipe_count];
+    PipeAccesses reads[pipe_count], writes[pipe_count];
     std::vector<Suspect> suspects;
     uint64_t suspected_call = 0;
 };
 
 class PipeHazards final : public Checker {
-    std::map<const Core*, History> histories_;
-    const Core* last_core_ = nullptr;
-    History* last_history_ = nullptr;
+    PerCore<History> histories_;
 
     // That of the running core, with all calls before this one judged.
     History& history_at(uint64_t call) {
-        if (core != last_core_) last_history_ = &histories_[last_core_ = core];
-        History& history = *last_history_;
+        History& history = histories_.own();
         if (!history.suspects.empty() && history.suspected_call != call) {
             for (const Suspect& suspect : history.suspects) {
                 if (std::memcmp(suspect.data, suspect.before.data(), suspect.before.size()) != 0)
@@ -88,72 +73,61 @@ class PipeHazards final : public Checker {
         return history;
     }
 
-    void launch_began() override {
-        histories_.clear();
-        last_core_ = nullptr;
-    }
-
-    void core_ended() override {
-        history_at(0);
-        histories_.erase(core);
-        last_core_ = nullptr;
-    }
-
-    void signalled(const Call& call, const Event& event) override {
-        history_at(call.number).order.signalled(call, event);
-    }
-    void waited(const Call& call, const Condition& condition) override {
-        history_at(call.number).order.waited(call, condition);
-    }
+    void launch_began() override { histories_.clear(); }
+    void core_began() override { histories_.begin_core(); }
+    void core_ended() override { history_at(0); }
 
     void touched(const Touch& touch) override {
         const Call& call = touch.call;
         History& history = history_at(call.number);
         const bool writes = touch.access != Access::Read;
-        // A write to an input has a rule of its own.
-        if (touch.space == Space::GM && (!touch.region || touch.region->role == Role::Input)) return;
+        if (touch.space == Space::GM && !is_shared(touch)) return;
         for (const Pipe pipe : working_pipes) {
             compare(history, touch, pipe, true);
             if (writes) compare(history, touch, pipe, false);
         }
         // The scalar unit has finished an access before it hands out the next call.
         if (call.pipe == Pipe::S) return;
-        Accesses& own = (writes ? history.writes : history.reads)[index_of(call.pipe)];
+        PipeAccesses& own = (writes ? history.writes : history.reads)[index_of(call.pipe)];
+        own.latest_call = call.number;
         for_ranges(touch, [&](uintptr_t begin, uintptr_t end) {
-            own.record(begin, end, {call.number, call.api, call.site, touch.atomic});
+            own.ranges.assign(begin, end, PastAccess(touch), 0,
+                              [&](const PastAccess& before) { return before.call == call.number; });
         });
     }
 
     static void compare(History& history, const Touch& touch, Pipe pipe, bool with_writes) {
         const Call& call = touch.call;
-        const Accesses& past = (with_writes ? history.writes : history.reads)[index_of(pipe)];
-        const uint64_t finished = history.order.finished(pipe, call.pipe);
-        if (past.latest_call() <= finished) return;
+        const PipeAccesses& past = (with_writes ? history.writes : history.reads)[index_of(pipe)];
+        const uint64_t finished = pipe_order().finished(pipe, call.pipe);
+        if (past.latest_call <= finished) return;
         const bool are_vectors = pipe == Pipe::V && call.pipe == Pipe::V;
         if (are_vectors && architecture().vector_registers) return;
-        const bool is_added = request->ordering == Ordering::AutoSync && (are_vectors || call.pipe == Pipe::S);
+        const bool is_added =
+            request->ordering == Ordering::AutoSync && (are_vectors || (call.pipe == Pipe::S && !touch.atomic));
 
         bool meets = false;
         const auto start = reinterpret_cast<uintptr_t>(touch.data);
         for_ranges(touch, [&](uintptr_t first, uintptr_t last) {
             if (meets && is_added) return;
-            past.for_overlaps(first, last, [&](uintptr_t begin, uintptr_t end, const PastAccess& earlier) {
+            past.ranges.for_overlaps(first, last, [&](uintptr_t begin, uintptr_t end, const PastAccess& earlier) {
                 if (earlier.call <= finished || earlier.call == call.number || (earlier.atomic && touch.atomic)) return;
                 meets = true;
-                if (!is_added) judge(history, touch, {earlier, pipe, with_writes}, begin - start, end - start);
+                if (!is_added) judge(history, touch, earlier, with_writes, begin - start, end - start);
             });
         });
         // What the compiler adds here orders other accesses too.
-        if (meets && is_added) history.order.order_before(call, pipe);
+        if (meets && is_added) pipe_order().order_before(call, pipe);
     }
 
-    static void judge(History& history, const Touch& touch, const Earlier& earlier, int64_t begin, int64_t end) {
+    static void judge(History& history, const Touch& touch, const PastAccess& earlier, bool earlier_writes,
+                      int64_t begin, int64_t end) {
         const Call& call = touch.call;
         const GlobalRegion* const region = touch.region;
         const int64_t base = region ? region->offset_of(touch.data) : 0;
         const char* const operand = region ? region->name : touch.operand;
-        const Hazard hazard{earlier, call.api,          call.site,    call.pipe, touch.verb(),
-                            operand, region != nullptr, base + begin, base + end};
+        const Hazard hazard{earlier,      earlier_writes, call.api,          place_of(call.site), call.pipe,
+                            touch.verb(), operand,        region != nullptr, base + begin,        base + end};
         if (region) {
             const bool is_same = touch.access == Access::Write &&
                                  std::memcmp(touch.data + begin, touch.incoming + begin, end - begin) == 0;

@@ -22,7 +22,7 @@ template <> struct KindOf<half> : std::integral_constant<char, 'f'> {};
 template <> struct KindOf<bfloat16_t> : std::integral_constant<char, 'g'> {};
 
 void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit,
-                   kernel::Ordering ordering, kernel::Site site);
+                   kernel::Ordering ordering, bool has_own_cores, kernel::Site site);
 
 // The arguments are evaluated once, and each block gets its own copy of them.
 template <class Kernel, class DynamicSize = int>
@@ -32,7 +32,7 @@ auto chevrons(Kernel kernel, uint32_t blocks, DynamicSize = {}, aclrtStream = nu
         auto block = [&] { kernel(arguments...); };
         const auto entry = [](uint8_t** closure) { (*reinterpret_cast<decltype(block)*>(closure))(); };
         launch_blocks(entry, &block, blocks, {__NPU_ARCH__, OPKIT_UB_BYTES, OPKIT_CORES},
-                      kernel::Ordering::OPKIT_ORDERING, site);
+                      kernel::Ordering::OPKIT_ORDERING, OPKIT_HAS_OWN_CORES, site);
     };
 }
 

@@ -15,9 +15,10 @@ uint8_t* map_tensor(int64_t, uint64_t bytes) {
 }
 
 void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
-                    int64_t, const Position& earlier) {
+                    const Details& details) {
     fprintf(stderr, "%s:%ld: %s[%s]: %s\n", position.file, position.line, severity, rule, message.c_str());
-    if (earlier.line > 0) fprintf(stderr, "  %s:%ld: the earlier call\n", earlier.file, earlier.line);
+    if (details.other.line > 0)
+        fprintf(stderr, "  %s:%ld: %s\n", details.other.file, details.other.line, details.other_label);
 }
 
 }  // namespace opkit::worker
@@ -63,7 +64,7 @@ aclError give_handle(void** handle) {
 }  // namespace
 
 void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit,
-                   kernel::Ordering ordering, kernel::Site site) {
+                   kernel::Ordering ordering, bool has_own_cores, kernel::Site site) {
     if (blocks == 0 || blocks > most_blocks) {
         const std::string message = "a launch takes 1 to 65535 blocks, not " + std::to_string(blocks);
         launch_status = refuse(message, {site.file, site.line, -1});
@@ -71,8 +72,9 @@ void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, ker
     }
     runtime.in_kernel = true;
     const auto count = static_cast<uint32_t>(memory.regions.size());
-    const kernel::Report report = kernel::launch({entry, static_cast<uint8_t**>(closure), blocks, unit,
-                                                  memory.regions.data(), count, nullptr, nullptr, nullptr, ordering});
+    const kernel::Report report = kernel::launch(
+        {entry, static_cast<uint8_t**>(closure), blocks, unit, memory.regions.data(), count, nullptr, nullptr, nullptr,
+         ordering, 1, has_own_cores ? nullptr : "declare the kernel with __schedmode__(1)"});
     runtime.in_kernel = false;
     runtime.peak_ub_bytes = std::max(runtime.peak_ub_bytes, report.peak_ub_bytes);
     worker::report_findings(report);

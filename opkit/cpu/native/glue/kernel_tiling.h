@@ -11,17 +11,29 @@
 #define REGISTER_NONE_TILING
 #define __tiling_data_ptr__
 
-#ifndef OPKIT_SCAN
+#ifdef OPKIT_SCAN
 
-#define REGISTER_TILING_DEFAULT(...)
-#define REGISTER_TILING_FOR_TILINGKEY(...)
+#undef KERNEL_TASK_TYPE
+#undef KERNEL_TASK_TYPE_DEFAULT
+
+#else
+
+// The loader of a generated aclnn API has room for the largest struct that is registered.
+#define OPKIT_NAMED(prefix, number) prefix##number
+#define OPKIT_REGISTER_SIZE(number, bytes) \
+    [[maybe_unused]] static const bool* const OPKIT_NAMED(opkit_size_, number) = &::opkit::glue::registered<bytes>;
+#define REGISTER_TILING_DEFAULT(...) OPKIT_REGISTER_SIZE(__COUNTER__, sizeof(__VA_ARGS__))
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) REGISTER_TILING_DEFAULT(__VA_ARGS__)
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 #define TILING_KEY_LIST(...) (::opkit::glue::is_one_of<__VA_ARGS__>(TILING_KEY_VAR))
 
 extern "C" void opkit_copy_tiling(void* copy, const void* source, uint64_t bytes, const char* file, int line);
+extern "C" bool opkit_register_tiling_size(uint64_t bytes);
 
 namespace opkit::glue {
+
+template <uint64_t bytes> inline const bool registered = opkit_register_tiling_size(bytes);
 
 template <uint64_t... keys> constexpr bool is_one_of(uint64_t key) { return ((key == keys) || ...); }
 

@@ -1,6 +1,7 @@
 // Shapes, contexts and the registry of functions.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "opkit/host/runtime.h"
 #include "opkit/worker/worker.h"
@@ -32,13 +33,16 @@ bool Shape::operator==(const Shape& other) const {
     return std::equal(dims_, dims_ + rank_, other.dims_, other.dims_ + other.rank_);
 }
 
-int64_t Shape::GetShapeSize() const {
+int64_t Shape::GetShapeSize(const char* file, int line) const {
     int64_t size = 1;
     for (size_t index = 0; index < rank_; ++index) {
         if (__builtin_mul_overflow(size, dims_[index], &size)) {
             return kInvalidDimValue;
         }
     }
+    static bool is_sent = false;
+    if (size > INT32_MAX && !std::exchange(is_sent, true))
+        opkit::worker::Record("huge size").add_text("file", file).add_int("line", line);
     return size;
 }
 
@@ -49,14 +53,14 @@ void Shape::SetDimNum(size_t rank) {
 
 void Shape::SetDim(size_t index, int64_t value) {
     if (index < kMaxDimNum) {
-        dims_[index] = value;
+        (*this)[index] = value;
         SetDimNum(std::max(rank_, index));  // As in CANN, this does not take in the dimension itself.
     }
 }
 
 Shape& Shape::AppendDim(int64_t value) {
     if (rank_ < kMaxDimNum) {
-        dims_[rank_] = value;
+        (*this)[rank_] = value;
         SetDimNum(rank_ + 1);
     }
     return *this;
@@ -74,9 +78,19 @@ const void* Tensor::GetAddr(const char* file, int line) const {
     return data_;
 }
 
-const void* RuntimeAttrs::item_at(size_t index) const {
+const void* RuntimeAttrs::item_at(size_t index, Kind wanted, const char* file, int line) const {
     read_ = true;
-    return index < values_.size() ? values_[index] : nullptr;
+    if (index >= values_.size()) return nullptr;
+    const Value& value = values_[index];
+    if (wanted != Kind::Any && wanted != value.kind && !(wanted == Kind::List && value.kind > Kind::List)) {
+        const char* const kinds[] = {"",       "an int or a bool", "a float",         "a string",
+                                     "a list", "a list of ints",   "a list of floats"};
+        opkit::worker::report_finding(
+            "attribute-type", "warning", {file, line, -1},
+            "attribute " + std::to_string(index) + " is " + value.name + ", " + kinds[static_cast<int>(value.kind)] +
+                ", and is read as " + kinds[static_cast<int>(wanted)] + "; indexes follow the order of the definition");
+    }
+    return value.data;
 }
 
 const AnchorInstanceInfo* ComputeNodeInfo::GetInputInstanceInfo(size_t port) const {
@@ -92,8 +106,15 @@ const CompileTimeTensorDesc* ComputeNodeInfo::GetOutputTdInfo(size_t index) cons
     return item_or_null(outputs_, index);
 }
 
-const Tensor* ExtendedKernelContext::GetInputTensor(size_t index) const { return item_or_null(node_->inputs_, index); }
-Tensor* ExtendedKernelContext::Output(size_t index) const { return item_or_null(node_->outputs_, index); }
+const Tensor* ExtendedKernelContext::GetInputTensor(size_t index) const {
+    const Tensor* tensor = item_or_null(node_->inputs_, index);
+    return tensor == nullptr || tensor->is_absent_ ? nullptr : tensor;
+}
+
+Tensor* ExtendedKernelContext::Output(size_t index) const {
+    Tensor* tensor = item_or_null(node_->outputs_, index);
+    return tensor == nullptr || tensor->is_absent_ ? nullptr : tensor;
+}
 
 const Tensor* ExtendedKernelContext::GetDynamicInputTensor(size_t port, size_t position) const {
     const AnchorInstanceInfo* tensors = GetIrInputInstanceInfo(port);
@@ -129,6 +150,20 @@ ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataTy
 
 fe::PlatFormInfos* TilingParseContext::GetPlatformInfo() const { return &opkit::host::platform; }
 fe::PlatFormInfos* TilingContext::GetPlatformInfo() const { return &opkit::host::platform; }
+const void* TilingContext::GetCompileInfo(const char* file, int line) const {
+    if (info_ == nullptr && is_parse_skipped_) {
+        opkit::worker::report_finding(
+            "compile-info", "note", {file, line, -1},
+            "the compile info is null, as a generated aclnn API never runs TilingParse; ask GetPlatformInfo");
+    }
+    return info_;
+}
+
+int32_t TilingContext::GetDeterministic() const {
+    opkit::worker::Record("mode read");
+    return is_deterministic_;
+}
+
 const StorageShape* TilingContext::GetInputShape(size_t index) const { return shape_of(GetInputTensor(index)); }
 const StorageShape* TilingContext::GetOutputShape(size_t index) const { return shape_of(Output(index)); }
 const StorageShape* TilingContext::GetDynamicInputShape(size_t port, size_t position) const {

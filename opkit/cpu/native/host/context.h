@@ -1,6 +1,7 @@
 // The contexts of shape inference, dtype inference and tiling.
 //
-// An `index` counts the tensors of this call, so an absent optional input shifts those after it.
+// An `index` counts the tensors of this call, so an absent optional input shifts those after it. Only in tiling under a
+// generated aclnn API does it keep its slot.
 // A `port` counts the inputs of the definition.
 #pragma once
 
@@ -67,13 +68,13 @@ public:
     const Tensor* GetOptionalInputTensor(size_t port) const { return GetDynamicInputTensor(port, 0); }
     const Tensor* GetRequiredInputTensor(size_t port) const { return GetDynamicInputTensor(port, 0); }
 
-    const CompileTimeTensorDesc* GetInputDesc(size_t index) const { return GetInputTensor(index); }
+    const CompileTimeTensorDesc* GetInputDesc(size_t index) const { return node_->GetInputTdInfo(index); }
     const CompileTimeTensorDesc* GetDynamicInputDesc(size_t port, size_t position) const {
         return GetDynamicInputTensor(port, position);
     }
     const CompileTimeTensorDesc* GetOptionalInputDesc(size_t port) const { return GetDynamicInputDesc(port, 0); }
     const CompileTimeTensorDesc* GetRequiredInputDesc(size_t port) const { return GetDynamicInputDesc(port, 0); }
-    const CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return Output(index); }
+    const CompileTimeTensorDesc* GetOutputDesc(size_t index) const { return node_->GetOutputTdInfo(index); }
 
 protected:
     Tensor* Output(size_t index) const;
@@ -155,8 +156,10 @@ template <typename T> TilingData& operator<<(TilingData& out, const T& value) {
 class TilingContext : public ExtendedKernelContext {
 public:
     TilingContext(ComputeNodeInfo& node, const void* compile_info) : ExtendedKernelContext(node), info_(compile_info) {}
-    const void* GetCompileInfo() const { return info_; }
-    template <typename T> const T* GetCompileInfo() const { return static_cast<const T*>(info_); }
+    const void* GetCompileInfo(OPKIT_CALLER) const;
+    template <typename T> const T* GetCompileInfo(OPKIT_CALLER) const {
+        return static_cast<const T*>(GetCompileInfo(file, line));
+    }
     fe::PlatFormInfos* GetPlatformInfo() const;
 
     const StorageShape* GetInputShape(size_t index) const;
@@ -195,8 +198,8 @@ public:
     OPKIT_SETTING(bool, NeedAtomic, need_atomic_)
 #undef OPKIT_SETTING
     bool NeedAtomic() const { return need_atomic_; }
-    int32_t GetDeterministic() const { return 0; }
-    int32_t GetDeterministicLevel() const { return 0; }
+    int32_t GetDeterministic() const;
+    int32_t GetDeterministicLevel() const { return GetDeterministic(); }
 
     size_t* GetWorkspaceSizes(size_t count);
     size_t GetWorkspaceNum() const { return workspace_count_; }
@@ -211,7 +214,9 @@ public:
 
 private:
     static constexpr size_t max_workspaces = 16;
+    friend struct opkit::host::Call;
     const void* info_;
+    bool is_parse_skipped_ = false, is_deterministic_ = false;
     uint64_t key_ = 0;
     uint32_t blocks_ = 0;
     uint32_t aicpu_blocks_ = 0;

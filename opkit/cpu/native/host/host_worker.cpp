@@ -20,13 +20,16 @@ struct Call {
     gert::ComputeNodeInfo node;
     Implementation& functions;
 
+    const bool has_generated_api = read_int(), is_deterministic = read_int();
+
     explicit Call(const std::string& op_type) : functions(implementation_of(op_type)) {
         node.type_ = op_type;
         read_ports(node.input_ports_, node.inputs_);
         read_ports(node.output_ports_, node.outputs_);
         node.attrs_.values_.resize(read_int());
-        for (const void*& value : node.attrs_.values_) {
-            value = value_of(worker::read_attribute());
+        for (auto& value : node.attrs_.values_) {
+            const auto& attribute = *new worker::Attribute(worker::read_attribute());
+            value = {value_of(attribute), kind_of(attribute), attribute.name.c_str()};
         }
     }
 
@@ -37,7 +40,13 @@ struct Call {
             const bool on_host =
                 read_int() != 0 || std::count(functions.host_inputs.begin(), functions.host_inputs.end(), port);
             ports[port].start_ = tensors.size();
-            ports[port].count_ = read_int();
+            const int64_t count = read_int();
+            ports[port].count_ = std::max<int64_t>(count, 0);
+            if (count < 0) {
+                // The loader leaves its description as it found it. Fresh memory reads as float.
+                tensors.emplace_back().is_absent_ = true;
+                tensors.back().dtype_ = ge::DT_FLOAT;
+            }
             for (size_t position = 0; position < ports[port].count_; ++position) {
                 gert::Tensor& tensor = tensors.emplace_back();
                 tensor.name_ = name;
@@ -51,6 +60,13 @@ struct Call {
                 tensor.number_ = read_int();
             }
         }
+    }
+
+    static Kind kind_of(const worker::Attribute& attribute) {
+        if (attribute.item == "str") return Kind::Text;
+        if (attribute.depth == 0) return attribute.item == "float" ? Kind::Real : Kind::Integer;
+        if (attribute.depth > 1 || attribute.item == "bool") return Kind::List;
+        return attribute.item == "float" ? Kind::RealList : Kind::IntegerList;
     }
 
     static const void* value_of(const worker::Attribute& attribute) {
@@ -113,25 +129,34 @@ struct Call {
                 const gert::Shape& shape = output.GetOriginShape();
                 Record("shape")
                     .add_int("unset", shape.unset_)
+                    .add_int("given", shape.given_)
                     .add_ints("dims", shape.dims_, std::min(shape.rank_, shape.kMaxDimNum));
             }
         }
     }
 
     void run_tiling() {
-        void* compile_info = functions.new_compile_info == nullptr ? nullptr : functions.new_compile_info();
+        const bool parses = functions.tiling_parse.function != nullptr;
+        void* compile_info = parses && !has_generated_api ? functions.new_compile_info() : nullptr;
         gert::TilingParseContext parse_context(node, compile_info);
-        if (functions.tiling_parse.function != nullptr &&
-            !run_step("TilingParse", functions.tiling_parse, parse_context)) {
+        if (compile_info != nullptr && !run_step("TilingParse", functions.tiling_parse, parse_context)) {
             return;
         }
+        if (!parses && !functions.is_parse_implied && !has_generated_api && functions.tiling.function != nullptr) {
+            worker::report_finding("tiling-parse", "warning", {functions.tiling.file, functions.tiling.line, -1},
+                                   "under a hand-written aclnn API, CANN ignores a tiling function that has no "
+                                   "TilingParse; register one, even if it is empty");
+        }
         auto context = std::make_unique<gert::TilingContext>(node, compile_info);
+        context->is_parse_skipped_ = parses && has_generated_api;
+        context->is_deterministic_ = is_deterministic;
         if (run_step("tiling", functions.tiling, *context)) {
             const gert::TilingData& data = *context->GetRawTilingData();
             const size_t count = context->GetWorkspaceNum();
             Record("decision")
                 .add_int("key", context->GetTilingKey())
                 .add_int("blocks", context->GetBlockDim())
+                .add_int("schedule_mode", context->GetScheduleMode())
                 .add_ints("workspaces", reinterpret_cast<const int64_t*>(context->GetWorkspaceSizes(count)), count)
                 .add_hex("data", data.GetData(), std::min(data.GetDataSize(), data.GetCapacity()));
         }

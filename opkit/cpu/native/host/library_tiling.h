@@ -1,7 +1,9 @@
 // What tiling code asks about Ascend C's library functions: their scratch space and tiling structs.
 #pragma once
 
+#include "opkit/glue/library_options.h"
 #include "opkit/glue/library_structs.h"
+#include "opkit/glue/scratch_sizes.h"
 #include "opkit/host/platform.h"
 #include "opkit/host/tiling_def.h"
 
@@ -22,66 +24,112 @@ using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
 using Platform = platform_ascendc::PlatformAscendC;
 
-// The function, and its scratch tensors for half and for float on architecture 2201.
-// clang-format off
-#define OPKIT_ELEMENTWISE_SCRATCH(X) \
-    X(Acos, 6, 2) X(Acosh, 2, 1) X(Asin, 6, 2) X(Asinh, 3, 3) X(Atan, 12, 5) X(Atanh, 4, 1) X(Axpy, 4, 1) \
-    X(Ceil, 2, 1) X(Cos, 8, 3) X(Cosh, 6, 2) X(Erf, 8, 3) X(Erfc, 16, 7) X(Exp, 8, 3) X(Floor, 2, 0) X(Fmod, 8, 1) \
-    X(Frac, 4, 0) X(Gelu, 3, 3) X(Log, 0, 0) X(Log10, 0, 0) X(Log2, 2, 0) X(Round, 1, 1) X(Sigmoid, 1, 1) \
-    X(Sign, 3, 3) X(Sin, 8, 3) X(Sinh, 4, 1) X(Tan, 10, 4) X(Tanh, 4, 1) X(Trunc, 2, 1) X(Xor, 1, 1)
-// clang-format on
+// Where CANN's function refuses its arguments, it leaves the results as they were. So do these.
+#define OPKIT_SIZES uint32_t &most, uint32_t &least
+#define OPKIT_FACTORS uint32_t &tensors, uint32_t &extra_bytes
+#define OPKIT_SOURCE const TensorShape &shape, uint32_t type_size, bool reuse_source
 
-#define OPKIT_DECLARE(name, for_half, for_float)                                                                   \
-    bool Get##name##MaxMinTmpSize(const TensorShape& shape, uint32_t type_size, bool reuse_source, uint32_t& most, \
-                                  uint32_t& least);                                                                \
-    void Get##name##TmpBufferFactorSize(uint32_t type_size, uint32_t& tensors, uint32_t& extra_bytes);
-OPKIT_ELEMENTWISE_SCRATCH(OPKIT_DECLARE)
+// Their factors do not follow from their sizes. The name, and the factors for half and for float.
+#define OPKIT_OTHER_FACTORS(X) \
+    X(Acosh, 2, 1) X(Axpy, 4, 1) X(Clamp, 1, 1) X(Cos, 8, 3) X(Lgamma, 13, 8) X(Log2, 2, 0) X(Sin, 8, 3)
+
+#define OPKIT_DECLARE(name, for_half, for_float)              \
+    void Get##name##MaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES); \
+    void Get##name##TmpBufferFactorSize(uint32_t type_size, OPKIT_FACTORS);
+OPKIT_SCRATCH_TENSORS(OPKIT_DECLARE)
+OPKIT_OTHER_FACTORS(OPKIT_DECLARE)
+OPKIT_DECLARE(Digamma, , )
+OPKIT_DECLARE(Hypot, , )
 #undef OPKIT_DECLARE
 
-void GetPowerTmpBufferFactorSize(bool base_is_tensor, bool exponent_is_tensor, bool is_integer, uint32_t type_size,
-                                 uint32_t& tensors, uint32_t& extra_bytes);
+// They work in registers. The name, and whether an architecture without a cube of its own has it too.
+// clang-format off
+#define OPKIT_REGISTER_FUNCTIONS(X) \
+    X(BitwiseAnd, false) X(BitwiseNot, false) X(BitwiseOr, false) X(BitwiseXor, false) X(IsInf, true) X(IsNan, true) \
+    X(LogicalAnd, false) X(LogicalNot, false) X(LogicalOr, false) X(LogicalXor, false) X(Rint, true) X(Where, false)
+// clang-format on
+#define OPKIT_DECLARE(name, anywhere)                                          \
+    void Get##name##MaxMinTmpSize(const Platform&, OPKIT_SOURCE, OPKIT_SIZES); \
+    void Get##name##TmpBufferFactorSize(const Platform&, uint32_t type_size, OPKIT_FACTORS);
+OPKIT_REGISTER_FUNCTIONS(OPKIT_DECLARE)
+OPKIT_DECLARE(Round, )
+#undef OPKIT_DECLARE
+
+void GetSinMaxMinTmpSize(const SinConfig& config, OPKIT_SOURCE, OPKIT_SIZES);
+void GetCosMaxMinTmpSize(const CosConfig& config, OPKIT_SOURCE, OPKIT_SIZES);
+void GetSinTmpBufferFactorSize(const SinConfig& config, uint32_t type_size, OPKIT_FACTORS);
+void GetCosTmpBufferFactorSize(const CosConfig& config, uint32_t type_size, OPKIT_FACTORS);
+bool GetExpMaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
+void GetExpTmpBufferFactorSize(uint32_t type_size, OPKIT_FACTORS);
 void GetPowerMaxMinTmpSize(const TensorShape& base, const TensorShape& exponent, bool is_integer, uint32_t type_size,
-                           bool reuse_source, uint32_t& most, uint32_t& least);
+                           bool reuse_source, OPKIT_SIZES);
+void GetPowerTmpBufferFactorSize(bool base_is_tensor, bool exponent_is_tensor, bool is_integer, uint32_t type_size,
+                                 OPKIT_FACTORS);
+
+void GetSigmoidMaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
+void GetReGluMaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
+void GetSiluTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
+void GetSwishTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
+void GetSwiGLUMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, OPKIT_SIZES, bool reuse_source);
+void GetSwiGLUTmpBufferFactorSize(uint32_t type_size, OPKIT_FACTORS);
+void GetGeluMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, OPKIT_SIZES);
+uint32_t GetGeluMaxTmpSize(const TensorShape& shape, uint32_t type_size);
+uint32_t GetGeluMinTmpSize(const TensorShape& shape, uint32_t type_size);
+void GetAscendQuantMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, OPKIT_SIZES);
+void GetAscendQuantTmpBufferFactorSize(OPKIT_FACTORS);
+inline void GetArangeMaxMinTmpSize(OPKIT_SIZES) { most = least = 0; }
+inline void GetArithProgressionMaxMinTmpSize(OPKIT_SIZES) { most = least = 0; }
 uint32_t GetConcatTmpSize(const Platform& platform, uint32_t elements, uint32_t type_size);
 uint32_t GetSortTmpSize(const Platform& platform, uint32_t elements, uint32_t type_size);
 
-// The rest are estimates from the size of the source. CANN's own figures depend on its algorithms.
 enum class ReducePattern : uint32_t { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
 
-void GetReduceSumMaxMinTmpSize(const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, bool innerPad,
-                               bool reuse_source, uint32_t& most, uint32_t& least);
-constexpr auto GetReduceMaxMaxMinTmpSize = GetReduceSumMaxMinTmpSize;
-constexpr auto GetReduceMinMaxMinTmpSize = GetReduceSumMaxMinTmpSize;
-constexpr auto GetReduceMeanMaxMinTmpSize = GetReduceSumMaxMinTmpSize;
-constexpr auto GetReduceProdMaxMinTmpSize = GetReduceSumMaxMinTmpSize;
+#define OPKIT_FOLDS(X) X(Sum, Sum) X(Mean, Mean) X(Prod, Product) X(Max, Max) X(Min, Min) X(Any, Any) X(All, All)
+#define OPKIT_DECLARE(name, kind)                                                                              \
+    void GetReduce##name##MaxMinTmpSize(const TensorShape& shape, TensorDataType dtype, ReducePattern pattern, \
+                                        bool is_padded, bool reuse_source, OPKIT_SIZES);
+OPKIT_FOLDS(OPKIT_DECLARE)
+#undef OPKIT_DECLARE
 
+void GetSumMaxMinTmpSize(uint32_t count, uint32_t type_size, bool reuse_source, OPKIT_SIZES);
+void GetMeanMaxMinTmpSize(uint32_t count, uint32_t type_size, uint32_t sum_size, bool reuse_source, OPKIT_SIZES);
+void GetMeanTmpBufferFactorSize(uint32_t type_size, OPKIT_FACTORS);
+void GetCumSumMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, bool is_last_axis, bool reuse_source,
+                            OPKIT_SIZES);
 void GetBroadCastMaxMinTmpSize(const Platform& platform, const TensorShape& source, const TensorShape& result,
-                               uint32_t type_size, bool reuse_source, uint32_t& most, uint32_t& least);
-void GetUnPadMaxMinTmpSize(const Platform& platform, const TensorShape& shape, uint32_t type_size, uint32_t& most,
-                           uint32_t& least);
-uint32_t GetSoftMaxMaxTmpSize(const TensorShape& shape, uint32_t type_size, bool reuse_source);
-uint32_t GetSoftMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, bool reuse_source);
+                               uint32_t type_size, bool reuse_source, OPKIT_SIZES);
+void GetUnPadMaxMinTmpSize(const Platform& platform, const TensorShape& shape, uint32_t type_size, OPKIT_SIZES);
+
+#define OPKIT_SELECTION                                                                               \
+    const TensorShape &first, const TensorShape &second, uint32_t type_size, const TensorShape &mask, \
+        uint32_t mask_type_size, bool reuse_mask
+void GetSelectMaxMinTmpSize(OPKIT_SELECTION, OPKIT_SIZES);
+uint32_t GetSelectMaxTmpSize(OPKIT_SELECTION);
+uint32_t GetSelectMinTmpSize(OPKIT_SELECTION);
+constexpr auto GetSelectWithBytesMaskMaxMinTmpSize = GetSelectMaxMinTmpSize;
+constexpr auto GetSelectWithBytesMaskMaxTmpSize = GetSelectMaxTmpSize;
+constexpr auto GetSelectWithBytesMaskMinTmpSize = GetSelectMinTmpSize;
+
+uint32_t GetSoftMaxMaxTmpSize(OPKIT_SOURCE);
+uint32_t GetSoftMaxMinTmpSize(OPKIT_SOURCE);
 uint32_t GetSoftMaxGradMaxTmpSize(const TensorShape& shape, uint32_t type_size, bool is_front, bool reuse_source);
 uint32_t GetSoftMaxGradMinTmpSize(const TensorShape& shape, uint32_t type_size, bool is_front, bool reuse_source);
-inline uint32_t GetSoftMaxFlashV2MinTmpSize(const TensorShape& shape, uint32_t type_size, uint32_t, bool,
-                                            bool = false) {
-    return GetSoftMaxMinTmpSize(shape, type_size, false);
-}
+uint32_t GetSoftMaxFlashV2MinTmpSize(const TensorShape& shape, uint32_t type_size, uint32_t sum_size, bool is_update,
+                                     bool is_basic_block = false, bool is_output_broadcast = false);
 
-// On a CPU the library works on the whole tensor at once, so only the shape is filled in.
-void SoftMaxTilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t scratch, tiling::SoftMaxTiling& result);
-void SoftMaxTilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t scratch, optiling::SoftMaxTiling& result);
-void UnPadTilingFunc(const TensorShape& shape, uint32_t scratch, uint32_t type_size, optiling::UnPadTiling& result);
-template <typename Tiling>
-void SoftMaxGradTilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t scratch, Tiling& result,
-                           bool = false) {
-    SoftMaxTilingFunc(shape, type_size, scratch, result);
-}
-template <typename Tiling>
-void SoftMaxFlashV2TilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t, uint32_t scratch, Tiling& result,
-                              bool, bool = false) {
-    SoftMaxTilingFunc(shape, type_size, scratch, result);
-}
+#define OPKIT_DECLARE(home)                                                                                          \
+    void SoftMaxTilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t scratch,                           \
+                           home::SoftMaxTiling& result);                                                             \
+    void SoftMaxGradTilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t scratch,                       \
+                               home::SoftMaxTiling& result, bool is_front = false);                                  \
+    void SoftMaxFlashV2TilingFunc(const TensorShape& shape, uint32_t type_size, uint32_t sum_size, uint32_t scratch, \
+                                  home::SoftMaxTiling& result, bool is_update, bool is_basic_block = false,          \
+                                  bool is_output_broadcast = false);                                                 \
+    bool IsBasicBlockInSoftMax(home::SoftMaxTiling& result, uint32_t type_size = 2);                                 \
+    void UnPadTilingFunc(const TensorShape& shape, uint32_t scratch, uint32_t type_size, home::UnPadTiling& result);
+OPKIT_DECLARE(tiling)
+OPKIT_DECLARE(optiling)
+#undef OPKIT_DECLARE
 
 // Operators call these for other units. They compile, and a call that is reached fails by name.
 #define OPKIT_UNDEFINED(name) template <typename... Arguments> uint32_t name(const Arguments&...);

@@ -138,3 +138,20 @@ int snprintf_s(char* destination, size_t capacity, size_t count, const char* for
 }
 
 }  // extern "C"
+
+extern "C" int32_t AlogCheckDebugLevel(uint32_t module, int32_t level) { return CheckLogLevel(module, level); }
+
+extern "C" int32_t AlogRecord(uint32_t module, uint32_t, int32_t level, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (CheckLogLevel(module, level)) opkit::host::log_list(level, "", 0, format, arguments);
+    va_end(arguments);
+    return 0;
+}
+
+extern "C" void DlogRecord(int32_t module, int32_t level, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (CheckLogLevel(module, level)) opkit::host::log_list(level, "", 0, format, arguments);
+    va_end(arguments);
+}

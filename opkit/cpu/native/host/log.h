@@ -11,6 +11,9 @@
 #define DLOG_INFO 1
 #define DLOG_WARN 2
 #define DLOG_ERROR 3
+#define DLOG_NULL 4
+#define DEBUG_LOG_MASK 0x00010000U
+#define RUN_LOG_MASK 0x01000000U
 #endif
 #ifndef OP_SUBMOD_NAME
 #define OP_SUBMOD_NAME "OPS_BASE"
@@ -19,8 +22,18 @@
 #define likely(condition) __builtin_expect((condition), 1)
 
 constexpr int32_t OP_MODULE_ID = 63;
+// The ids of CANN's modules that operators log under.
+enum { GE = 45, ASCENDCL = 48, TBE = 57, OP = OP_MODULE_ID, ASCENDCKERNEL = 69 };
+enum { DLOG_TYPE_DEBUG, DLOG_TYPE_RUN };
 
 extern "C" int32_t CheckLogLevel(int32_t module, int32_t level);
+extern "C" int32_t AlogCheckDebugLevel(uint32_t module, int32_t level);
+extern "C" int32_t AlogRecord(uint32_t module, uint32_t type, int32_t level, const char* format, ...);
+extern "C" void DlogRecord(int32_t module, int32_t level, const char* format, ...);
+#define dlog_debug(module, ...) OPKIT_LOG(DLOG_DEBUG, __VA_ARGS__)
+#define dlog_info(module, ...) OPKIT_LOG(DLOG_INFO, __VA_ARGS__)
+#define dlog_warn(module, ...) OPKIT_LOG(DLOG_WARN, __VA_ARGS__)
+#define dlog_error(module, ...) OPKIT_LOG(DLOG_ERROR, __VA_ARGS__)
 
 namespace opkit::host {
 

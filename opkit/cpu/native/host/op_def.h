@@ -103,6 +103,8 @@ public:
     explicit OpAICoreDef(const char* op_type) : functions_(op_type) {}
     Self& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function, OPKIT_CALLER) {
         functions_.Tiling(function, 0, file, line);
+        // OP_ADD supplies an empty one.
+        functions_.opkit_implies_parse();
         return *this;
     }
     optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
@@ -120,6 +122,21 @@ private:
     gert::OpImplRegisterV2 functions_;
 };
 
+class OpAICPUDef {
+    using Self = OpAICPUDef;
+
+public:
+    OPKIT_IGNORED(Engine, const char*)
+    OPKIT_IGNORED(ComputeCost, const char*)
+    OPKIT_IGNORED(OpKernelLib, const char*)
+    OPKIT_IGNORED(KernelSo, const char*)
+    OPKIT_IGNORED(FunctionName, const char*)
+    OPKIT_IGNORED(FlagPartial, bool)
+    OPKIT_IGNORED(FlagAsync, bool)
+    OPKIT_IGNORED(UserDefined, bool)
+    OPKIT_IGNORED(ExtendCfgInfo, const char*, const char*)
+};
+
 class OpDef {
     using Self = OpDef;
 
@@ -129,6 +146,8 @@ public:
     OpParamDef& Output(const char*) { return port_; }
     OpAttrDef& Attr(const char*) { return attr_; }
     OpAICoreDef& AICore() { return core_; }
+    OpAICPUDef& AICPU() { return cpu_; }
+    OpAICPUDef& HostCPU() { return cpu_; }
     Self& SetInferShape(gert::OpImplRegisterV2::InferShapeKernelFunc function, OPKIT_CALLER) {
         functions_.InferShape(function, file, line);
         return *this;
@@ -145,6 +164,7 @@ public:
 private:
     gert::OpImplRegisterV2 functions_;
     OpAICoreDef core_;
+    OpAICPUDef cpu_;
     OpParamDef port_;
     OpAttrDef attr_;
 };

@@ -27,7 +27,8 @@ namespace fe {
 uint32_t PlatFormInfos::GetCoreNum() const { return platform_number("opkit.vector_blocks"); }
 
 uint32_t PlatFormInfos::GetCoreNumByType(const std::string& core_type) const {
-    return platform_number(core_type == "VectorCore" ? "SoCInfo.vector_core_cnt" : "SoCInfo.ai_core_cnt");
+    return platform_number(core_type == "VectorCore" || core_type == "AIV" ? "SoCInfo.vector_core_cnt"
+                                                                           : "SoCInfo.ai_core_cnt");
 }
 
 void PlatFormInfos::GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes) const {
@@ -87,7 +88,8 @@ uint32_t PlatformAscendC::CalcTschBlockDim(uint32_t slices, uint32_t cube_cores,
         return slices;
     }
     const uint32_t per_cube = vector_cores / cube_cores;
-    return (slices + per_cube - 1) / per_cube;
+    const uint32_t blocks = (slices + per_cube - 1) / per_cube;
+    return per_cube == 2 && blocks > cube_cores ? 0 : blocks;
 }
 
 SocVersion PlatformAscendC::GetSocVersion() const {

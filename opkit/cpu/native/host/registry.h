@@ -17,15 +17,13 @@ struct Implementation {
     Callback<gert::TilingContext> tiling;
     Callback<gert::TilingParseContext> tiling_parse;
     void* (*new_compile_info)() = nullptr;
+    bool is_parse_implied = false;
     std::vector<int32_t> host_inputs;
 };
 
 Implementation& implementation_of(const std::string& op_type);
 
 }  // namespace opkit::host
-
-// The place of a registration, which a failure of the function then names.
-#define OPKIT_CALLER const char *file = __builtin_FILE(), int line = __builtin_LINE()
 
 namespace gert {
 
@@ -54,6 +52,7 @@ public:
     template <typename T> OpImplRegisterV2& TilingParse(KernelFunc function, OPKIT_CALLER) {
         return TilingParse<T>(reinterpret_cast<TilingParseFunc>(function), file, line);
     }
+    void opkit_implies_parse() { target_->is_parse_implied = true; }
     OpImplRegisterV2& InputsDataDependency(Indexes inputs);
     OpImplRegisterV2& HostInputs(Indexes inputs) { return InputsDataDependency(inputs); }
     OpImplRegisterV2& TilingInputsDataDependency(Indexes inputs, std::initializer_list<TilingPlacement> = {}) {

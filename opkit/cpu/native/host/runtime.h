@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "opkit/glue/scratch_sizes.h"
 #include "opkit/host/platform.h"
 #include "opkit/host/tiling_def.h"
 
@@ -13,6 +14,8 @@ namespace opkit::host {
 extern std::map<std::string, std::string> platform_values;
 extern fe::PlatFormInfos platform;
 const Architecture& architecture();
+// The last axis makes its columns, and the others its rows.
+scratch::MatrixQuery matrix_of(const ge::Shape& shape, uint32_t element_bytes);
 
 std::map<std::string, TilingFactory>& tiling_classes();
 

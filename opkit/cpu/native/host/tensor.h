@@ -3,12 +3,19 @@
 
 #include <initializer_list>
 #include <limits>
+#include <type_traits>
 
 #include "opkit/host/types.h"
 
+// The place of a call, which a finding then names.
+#define OPKIT_CALLER const char *file = __builtin_FILE(), int line = __builtin_LINE()
+
 namespace opkit::host {
 struct Call;
-}
+
+// What an attribute holds, as far as reading it as another kind gives nonsense.
+enum class Kind : uint8_t { Any, Integer, Real, Text, List, IntegerList, RealList };
+}  // namespace opkit::host
 
 namespace gert {
 
@@ -21,8 +28,11 @@ struct Shape {
     bool operator==(const Shape& other) const;
     bool operator!=(const Shape& other) const { return !(*this == other); }
     const int64_t& operator[](size_t index) const { return dims_[index]; }
-    int64_t& operator[](size_t index) { return dims_[index]; }
-    int64_t GetShapeSize() const;
+    int64_t& operator[](size_t index) {
+        given_ |= 1u << index % 32;
+        return dims_[index];
+    }
+    int64_t GetShapeSize(OPKIT_CALLER) const;
     size_t GetDimNum() const { return rank_; }
     bool IsScalar() const { return rank_ == 0; }
     int64_t GetDim(size_t index) const { return index < kMaxDimNum ? dims_[index] : kInvalidDimValue; }
@@ -35,6 +45,7 @@ private:
     friend struct opkit::host::Call;
     size_t rank_ = 0;
     int64_t dims_[kMaxDimNum] = {};
+    uint32_t given_ = 0;  // a bit for each dimension that has been set
     bool unset_ = false;  // Tells an output that inference forgot from a scalar.
 };
 
@@ -94,21 +105,21 @@ public:
     StorageShape& GetShape() { return shape_; }
     const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
     const Shape& GetStorageShape() const { return shape_.GetStorageShape(); }
-    int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
+    int64_t GetShapeSize(OPKIT_CALLER) const { return GetStorageShape().GetShapeSize(file, line); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), GetDataType()); }
     TensorPlacement GetPlacement() const { return on_host_ ? kOnHost : kOnDeviceHbm; }
-    const void* GetAddr(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const;
-    template <typename T> const T* GetData(const char* file = __builtin_FILE(), int line = __builtin_LINE()) const {
-        return static_cast<const T*>(GetAddr(file, line));
-    }
+    const void* GetAddr(OPKIT_CALLER) const;
+    template <typename T> const T* GetData(OPKIT_CALLER) const { return static_cast<const T*>(GetAddr(file, line)); }
 
 private:
     friend struct opkit::host::Call;
+    friend class ExtendedKernelContext;
     StorageShape shape_;
     int64_t number_ = -1;  // In the caller's arena, from where the values come when they are first read.
     mutable const void* data_ = nullptr;
     const char* name_ = "";
     bool on_host_ = false;
+    bool is_absent_ = false;  // it only keeps the slot of an optional tensor
 };
 
 template <typename T> class Range {
@@ -152,28 +163,44 @@ private:
 };
 
 class RuntimeAttrs {
+    using Kind = opkit::host::Kind;
+
+    template <typename T> static constexpr Kind kind_of() {
+        if (std::is_same_v<T, TypedContinuousVector<int64_t>>) return Kind::IntegerList;
+        if (std::is_same_v<T, TypedContinuousVector<float>>) return Kind::RealList;
+        if (std::is_same_v<T, ContinuousVector> || std::is_same_v<T, ContinuousVectorVector>) return Kind::List;
+        if (std::is_floating_point_v<T>) return Kind::Real;
+        return std::is_integral_v<T> && !std::is_same_v<T, char> ? Kind::Integer : Kind::Any;
+    }
+
 public:
     size_t GetAttrNum() const { return values_.size(); }
-    template <typename T> const T* GetAttrPointer(size_t index) const { return static_cast<const T*>(item_at(index)); }
-    const int64_t* GetInt(size_t index) const { return GetAttrPointer<int64_t>(index); }
-    const float* GetFloat(size_t index) const { return GetAttrPointer<float>(index); }
-    const bool* GetBool(size_t index) const { return GetAttrPointer<bool>(index); }
-    const char* GetStr(size_t index) const { return GetAttrPointer<char>(index); }
-    const Tensor* GetTensor(size_t index) const { return GetAttrPointer<Tensor>(index); }
-    const TypedContinuousVector<int64_t>* GetListInt(size_t index) const {
-        return GetAttrPointer<TypedContinuousVector<int64_t>>(index);
+    template <typename T> const T* GetAttrPointer(size_t index, OPKIT_CALLER) const {
+        return static_cast<const T*>(item_at(index, kind_of<std::remove_cv_t<T>>(), file, line));
     }
-    const TypedContinuousVector<float>* GetListFloat(size_t index) const {
-        return GetAttrPointer<TypedContinuousVector<float>>(index);
-    }
-    const ContinuousVectorVector* GetListListInt(size_t index) const {
-        return GetAttrPointer<ContinuousVectorVector>(index);
+#define OPKIT_GETTER(name, T) \
+    const T* name(size_t index, OPKIT_CALLER) const { return GetAttrPointer<T>(index, file, line); }
+    OPKIT_GETTER(GetInt, int64_t)
+    OPKIT_GETTER(GetFloat, float)
+    OPKIT_GETTER(GetBool, bool)
+    OPKIT_GETTER(GetTensor, Tensor)
+    OPKIT_GETTER(GetListInt, TypedContinuousVector<int64_t>)
+    OPKIT_GETTER(GetListFloat, TypedContinuousVector<float>)
+    OPKIT_GETTER(GetListListInt, ContinuousVectorVector)
+#undef OPKIT_GETTER
+    const char* GetStr(size_t index, OPKIT_CALLER) const {
+        return static_cast<const char*>(item_at(index, Kind::Text, file, line));
     }
 
 private:
     friend struct opkit::host::Call;
-    const void* item_at(size_t index) const;
-    std::vector<const void*> values_;
+    struct Value {
+        const void* data;
+        Kind kind;
+        const char* name;
+    };
+    const void* item_at(size_t index, Kind wanted, const char* file, int line) const;
+    std::vector<Value> values_;
     mutable bool read_ = false;
 };
 

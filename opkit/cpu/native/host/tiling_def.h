@@ -43,9 +43,13 @@ private:
     size_t end_ = 0;
     mutable std::vector<uint8_t> own_;
     uint8_t* external_ = nullptr;
+    // Tilings subtract the size of their class from the UB, so it and each field are padded to CANN's.
+    [[maybe_unused]] uint8_t padding_[144] = {};
 };
 
 }  // namespace optiling
+
+static_assert(sizeof(optiling::TilingDef) == 216);
 
 namespace opkit::host {
 using TilingFactory = const optiling::TilingDef* (*)();
@@ -61,16 +65,16 @@ int register_tiling_class(const char* registered_as, TilingFactory create);
 #define TILING_DATA_FIELD_DEF(type, name)                                                   \
     void set_##name(type value) { *reinterpret_cast<type*>(opkit_at(name##_at_)) = value; } \
     type get_##name() const { return *reinterpret_cast<type*>(opkit_at(name##_at_)); }      \
-    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), 0);
+    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), 0), name##_padding_[3] = {};
 
 #define TILING_DATA_FIELD_DEF_ARR(type, length, name)                                                    \
     void set_##name(const type* values) { std::memmove(get_##name(), values, (length) * sizeof(type)); } \
     type* get_##name() const { return reinterpret_cast<type*>(opkit_at(name##_at_)); }                   \
-    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), (length));
+    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), (length)), name##_padding_[3] = {};
 
 #define TILING_DATA_FIELD_DEF_STRUCT(type, name) \
     type name;                                   \
-    size_t name##_at_ = opkit_nest(#name, name);
+    size_t name##_at_ = opkit_nest(#name, name), name##_padding_[2] = {};
 
 #define END_TILING_DATA_DEF \
     }                       \

@@ -5,7 +5,8 @@
 
 #define OPKIT_ASSERT(condition, text) \
     ((condition) ? void() : opkit::kernel::fail_assertion(text, opkit::kernel::Site(__FILE__, __LINE__)))
-#define ASSERT(...) OPKIT_ASSERT((__VA_ARGS__), #__VA_ARGS__)
+// On the device it is nothing, so kernels also write it after an expression: `n = count ASSERT(count > 0);`.
+#define ASSERT(...) +(OPKIT_ASSERT((__VA_ARGS__), #__VA_ARGS__), opkit::builtins::Asserted{})
 #define ascendc_assert(condition, ...) OPKIT_ASSERT(condition, #condition)
 #define ASCENDC_ASSERT(condition, ...) OPKIT_ASSERT(condition, #condition)
 #define ASCENDC_DEBUG_ASSERT(condition, ...) OPKIT_ASSERT(condition, #condition)
@@ -15,6 +16,11 @@
 #define KERNEL_LOG(...)
 
 namespace opkit::builtins {
+
+struct Asserted {
+    constexpr void operator+() const {}
+    template <class T> friend constexpr T operator+(T value, Asserted) { return value; }
+};
 
 template <class T> T printable(T value) { return value; }
 template <class Format> double printable(numbers::Float16<Format> value) { return value; }

@@ -4,6 +4,7 @@
 
 #include "opkit/language/compiler.h"
 
+#include "opkit/glue/library_structs.h"
 #include "opkit/language/constants.h"
 #include "opkit/language/debug.h"
 #include "opkit/language/out_of_scope.h"

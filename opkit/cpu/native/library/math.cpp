@@ -1,6 +1,6 @@
 // The elementwise functions of the library.
-#include "opkit/library/engine.h"
-#include "opkit/machine/access.h"
+#include "opkit/library/operands.h"
+#include "opkit/vector/convert.h"
 #include "opkit/vector/formulas.h"
 
 namespace opkit::kernel {
@@ -88,19 +88,55 @@ const Operation LogicalXor{OPKIT_NUMBERS((x != 0) != (y != 0))};
 const Operation LogicalNot{OPKIT_NUMBERS(x == 0)};
 }  // namespace functions
 
-void library(const LibraryCall& call, const Operation& function, const Local& dst, Source a, Source b,
-             const Local* scratch, int64_t count) {
-    if (count == 0) return;
-    if (scratch) touch(call, "sharedTmpBuffer", *scratch, least(scratch->bytes, block_bytes), Access::Write);
-    const bool works_in_dst =
-        &function == &functions::Ln || &function == &functions::Log10 || &function == &functions::Silu;
-    const bool needs_scratch = !works_in_dst && !architecture().vector_registers;
-    if (needs_scratch && !scratch && core->pool && core->pool->next >= request->unit.ub_bytes) {
-        report(Severity::Error, "no-scratch-space", call.site,
-               "%s takes its scratch space from the unallocated part of the Unified Buffer, and none is left",
-               call.api);
+static bool is_among(const Operation& function, std::initializer_list<const Operation*> some) {
+    for (const Operation* each : some) {
+        if (each == &function) return true;
     }
+    return false;
+}
+
+static InPlace in_place_rule(const Operation& function) {
+    using namespace functions;
+    if (is_among(function, {&Gelu, &FasterGelu, &FasterGeluV2, &Trunc, &Rint})) return InPlace::Allowed;
+    const bool is_harmless = is_among(function, {&Floor, &Ceil, &Tanh, &Sigmoid, &Ln, &Log2, &Log10, &Erf});
+    return is_harmless || architecture().vector_registers ? InPlace::Harmless : InPlace::Forbidden;
+}
+
+// The device's polynomials hold no further, while the C library's functions do.
+static void check_domain(const Call& call, const Operation& function, const Local& src, int64_t count) {
+    using namespace functions;
+    if (src.type != Type::Float32 || architecture().vector_registers ||
+        !is_among(function, {&Sin, &Cos, &Tan, &Asinh, &Acosh}))
+        return;
+    const auto* const values = reinterpret_cast<const float*>(src.data);
+    for (int64_t i = 0; i < count; ++i) {
+        if (fabsf(values[i]) > 65504 && fabsf(values[i]) < INFINITY)
+            return require(false, call, "src holds %g, and the result is valid only from -65504 to 65504", values[i]);
+    }
+}
+
+void library(const LibraryCall& call, const Operation& function, scratch::Formula need, const Local& dst, Source a,
+             Source b, int64_t count) {
+    if (count == 0) return;
+    const Local& typed = a.tensor ? *a.tensor : *b.tensor;
+    const uint32_t size = typed.bits / 8;
+    const uint64_t bytes = static_cast<uint32_t>(count) * uint64_t{size};
+    const Span result{"dst", &dst, bytes / size * dst.bits / 8}, first{"src", a.tensor, bytes},
+        second{"src1", b.tensor, bytes};
+    keep_apart(call, result, first, in_place_rule(function));
+    keep_apart(call, result, second, in_place_rule(function));
+
+    const auto need_with = [&](bool reuses_source) {
+        const scratch::Query query{architecture(), static_cast<uint32_t>(count), size, reuses_source && size == 4};
+        return need ? need(query) : scratch::power(query, !a.tensor || !b.tensor, !is_float(typed.type));
+    };
+    scratch::Size own = need_with(call.reuses_source);
+    // CANN's figures are for whole repeats. Its code also takes the smaller tensors of a smaller count.
+    if (bytes < repeat_bytes) own.most = own.least = own.least * round_up(bytes, block_bytes) / repeat_bytes;
+    use_scratch(call, own, {result, first, second});
     elementwise(call, function, dst, a, b, Extent(count));
+    if (!first.meets(result)) check_domain(call, function, typed, count);
+    if (call.reuses_source && need_with(true).most < need_with(false).most) spoil_source(call, first, result);
 }
 
 }  // namespace math_family

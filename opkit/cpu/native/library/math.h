@@ -1,18 +1,26 @@
 // The elementwise functions of the Ascend C library, computed with the C library's precision.
 #pragma once
 
+#include "opkit/glue/library_options.h"
 #include "opkit/library/engine.h"
 #include "opkit/vector/arithmetic.h"
 
 // A library function takes a scratch tensor or not, and a count or the size of its source.
-#define OPKIT_SCRATCH_AND_SITE const LocalTensor<uint8_t>&scratch, OPKIT_SITE
+#define OPKIT_SCRATCH_AND_SITE const LocalTensor<uint8_t>&space, OPKIT_SITE
 #define OPKIT_COUNT_AND_SITE uint32_t count, OPKIT_SITE
-#define OPKIT_SCRATCH_AND_COUNT const LocalTensor<uint8_t>&scratch, OPKIT_COUNT_AND_SITE
-#define OPKIT_LIBRARY_FORMS(define, ...)                                      \
-    define(OPKIT_SCRATCH_AND_COUNT, &scratch.view, count, __VA_ARGS__)        \
-    define(OPKIT_SCRATCH_AND_SITE, &scratch.view, src.GetSize(), __VA_ARGS__) \
-    define(OPKIT_COUNT_AND_SITE, nullptr, count, __VA_ARGS__)                 \
+#define OPKIT_SCRATCH_AND_COUNT const LocalTensor<uint8_t>&space, OPKIT_COUNT_AND_SITE
+#define OPKIT_LIBRARY_FORMS(define, ...)                                    \
+    define(OPKIT_SCRATCH_AND_COUNT, &space.view, count, __VA_ARGS__)        \
+    define(OPKIT_SCRATCH_AND_SITE, &space.view, src.GetSize(), __VA_ARGS__) \
+    define(OPKIT_COUNT_AND_SITE, nullptr, count, __VA_ARGS__)               \
     define(OPKIT_SITE, nullptr, src.GetSize(), __VA_ARGS__)
+
+// Others have their scratch tensor among their parameters, or not.
+#define OPKIT_NO_SCRATCH
+#define OPKIT_SCRATCH_PARAMETER const LocalTensor<uint8_t>&space,
+#define OPKIT_SCRATCH_FORMS(define, ...)           \
+    define(OPKIT_NO_SCRATCH, nullptr, __VA_ARGS__) \
+    define(OPKIT_SCRATCH_PARAMETER, &space.view, __VA_ARGS__)
 
 namespace opkit::kernel {
 
@@ -27,34 +35,12 @@ template <class T, class Number> T operand(const Number& scalar) { return static
 
 namespace AscendC {
 
-// Template options choose among the device's approximations and its uses of scratch memory. None applies here.
-enum class SinAlgo { POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION };
-enum class CosAlgo { POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION };
-enum class ErfAlgo { PADE_APPROXIMATION, SUBSECTION_POLYNOMIAL_APPROXIMATION };
-enum class TanhAlgo { INTRINSIC, SUBSECTION_COMPENSATION };
-enum class PowerAlgo { INTRINSIC, DOUBLE_FLOAT_TECH };
-struct SinConfig {
-    SinAlgo algo;
-};
-struct CosConfig {
-    CosAlgo algo;
-};
-struct ErfConfig {
-    ErfAlgo algo;
-};
-struct TanhConfig {
-    TanhAlgo algo;
-};
-struct PowerConfig {
-    PowerAlgo algo;
-};
-
-#define OPKIT_FUNCTION_FORM(parameters, scratch, count, name, op, set, Option)                                  \
-    template <class T, bool = false, Option...>                                                                 \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, parameters) {                               \
-        OPKIT_REQUIRE(name, T, set);                                                                            \
-        opkit::kernel::library({#name, site}, opkit::kernel::functions::op, dst.view, {&src.view}, {}, scratch, \
-                               count);                                                                          \
+#define OPKIT_FUNCTION_FORM(parameters, space, count, name, op, set, Option)                                          \
+    template <class T, bool option = false, Option...>                                                                \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, parameters) {                                     \
+        using namespace opkit::kernel;                                                                                \
+        OPKIT_REQUIRE(name, T, set);                                                                                  \
+        library({#name, site, space, option}, functions::op, opkit::scratch::name, dst.view, {&src.view}, {}, count); \
     }
 #define OPKIT_FUNCTION_AS(...) OPKIT_LIBRARY_FORMS(OPKIT_FUNCTION_FORM, __VA_ARGS__, const auto&)
 #define OPKIT_FUNCTION(name) OPKIT_FUNCTION_AS(name, name, floats)
@@ -91,12 +77,13 @@ OPKIT_ACTIVATION(FasterGelu)
 OPKIT_ACTIVATION(FasterGeluV2)
 
 // One operand is always named `src`: it gives the count where the caller gives none.
-#define OPKIT_FUNCTION2_FORM(parameters, scratch, count, name, op, set, First, first, Second, second)   \
-    template <class T, bool = false, const auto&...>                                                    \
-    void name(const LocalTensor<T>& dst, const First& first, const Second& second, parameters) {        \
-        using namespace opkit::kernel;                                                                  \
-        OPKIT_REQUIRE(name, T, set);                                                                    \
-        library({#name, site}, functions::op, dst.view, source(first), source(second), scratch, count); \
+#define OPKIT_FUNCTION2_FORM(parameters, space, count, name, op, set, First, first, Second, second)                 \
+    template <class T, bool = false, const auto&...>                                                                \
+    void name(const LocalTensor<T>& dst, const First& first, const Second& second, parameters) {                    \
+        using namespace opkit::kernel;                                                                              \
+        OPKIT_REQUIRE(name, T, set);                                                                                \
+        library({#name, site, space}, functions::op, opkit::scratch::name, dst.view, source(first), source(second), \
+                count);                                                                                             \
     }
 #define OPKIT_FUNCTION2(...) \
     OPKIT_LIBRARY_FORMS(OPKIT_FUNCTION2_FORM, __VA_ARGS__, LocalTensor<T>, src, LocalTensor<T>, other)
@@ -108,55 +95,59 @@ OPKIT_FUNCTION2(ReGlu, ReGlu, floats | opkit::kernel::support::bf16)
 OPKIT_LIBRARY_FORMS(OPKIT_FUNCTION2_FORM, Power, Power, power, LocalTensor<T>, src, T, exponent)
 OPKIT_LIBRARY_FORMS(OPKIT_FUNCTION2_FORM, Power, Power, power, T, base, LocalTensor<T>, src)
 
-#define OPKIT_CLAMP(name, op)                                                                                       \
-    template <class T, bool = false>                                                                                \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T limit, OPKIT_COUNT_AND_SITE) {          \
-        using namespace opkit::kernel;                                                                              \
-        OPKIT_REQUIRE(name, T, floats);                                                                             \
-        elementwise(LibraryCall(#name, site), operations::op, dst.view, source(src), source(limit), Extent(count)); \
-    }                                                                                                               \
-    template <class T, bool = false>                                                                                \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, const T limit,     \
-              OPKIT_COUNT_AND_SITE) {                                                                               \
-        name(dst, src, limit, count, site);                                                                         \
+#define OPKIT_CLAMP(space_parameter, space, name, op)                                                              \
+    template <class T, bool = false>                                                                               \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, space_parameter const T limit,                 \
+              OPKIT_COUNT_AND_SITE) {                                                                              \
+        using namespace opkit::kernel;                                                                             \
+        OPKIT_REQUIRE(name, T, floats);                                                                            \
+        library({#name, site, space}, operations::op, opkit::scratch::Clamp, dst.view, source(src), source(limit), \
+                count);                                                                                            \
     }
-OPKIT_CLAMP(ClampMax, Min)
-OPKIT_CLAMP(ClampMin, Max)
+OPKIT_SCRATCH_FORMS(OPKIT_CLAMP, ClampMax, Min)
+OPKIT_SCRATCH_FORMS(OPKIT_CLAMP, ClampMin, Max)
 
 template <class T, bool = false>
 void Swish(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, const T beta, OPKIT_SITE) {
     using namespace opkit::kernel;
     OPKIT_REQUIRE(Swish, T, floats);
-    elementwise(LibraryCall("Swish", site), functions::Swish, dst.view, source(src), source(beta), Extent(count));
+    library({"Swish", site}, functions::Swish, opkit::scratch::Swish, dst.view, source(src), source(beta), count);
 }
 
-#define OPKIT_SWIGLU(parameters, scratch, count, name)                                                      \
-    template <class T, bool = false>                                                                        \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gate, float beta, \
-              parameters) {                                                                                 \
-        using namespace opkit::kernel;                                                                      \
-        OPKIT_REQUIRE(name, T, floats);                                                                     \
-        Operation function = functions::SwiGlu;                                                             \
-        function.parameter = beta;                                                                          \
-        library({#name, site}, function, dst.view, source(src), source(gate), scratch, count);              \
+#define OPKIT_SWIGLU(parameters, space, count, name)                                                               \
+    template <class T, bool = false>                                                                               \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& gate, float beta,        \
+              parameters) {                                                                                        \
+        using namespace opkit::kernel;                                                                             \
+        OPKIT_REQUIRE(name, T, floats);                                                                            \
+        Operation function = functions::SwiGlu;                                                                    \
+        function.parameter = beta;                                                                                 \
+        library({#name, site, space}, function, opkit::scratch::name, dst.view, source(src), source(gate), count); \
     }
 OPKIT_LIBRARY_FORMS(OPKIT_SWIGLU, SwiGLU)
 
-template <class T, uint8_t taylorTerms, bool = false>
-void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&, OPKIT_COUNT_AND_SITE) {
-    Exp(dst, src, count, site);
+template <class T, uint8_t taylorTerms, bool reuses = false>
+void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_SCRATCH_AND_COUNT) {
+    using namespace opkit::kernel;
+    OPKIT_REQUIRE(Exp, T, floats);
+    const auto need = taylorTerms > 0 ? opkit::scratch::Exp : opkit::scratch::nothing;
+    library({"Exp", site, &space.view, reuses}, operations::Exp, need, dst.view, source(src), {}, count);
 }
 
 // With two template arguments, 0 and 1 terms reach the instruction of the same name, whose option is a bool.
-template <class T, uint8_t taylorTerms, bool = false, std::enable_if_t<(taylorTerms > 1), int> = 0>
+template <class T, uint8_t taylorTerms, bool reuses = false, std::enable_if_t<(taylorTerms > 1), int> = 0>
 void Exp(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_COUNT_AND_SITE) {
-    Exp(dst, src, count, site);
+    using namespace opkit::kernel;
+    OPKIT_REQUIRE(Exp, T, floats);
+    library({"Exp", site, nullptr, reuses}, operations::Exp, opkit::scratch::Exp, dst.view, source(src), {}, count);
 }
 
 template <class T, class U, bool = false>
-void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U scalar, const LocalTensor<uint8_t>&,
-          OPKIT_COUNT_AND_SITE) {
-    Axpy(dst, src, scalar, count, site);
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U scalar, OPKIT_SCRATCH_AND_COUNT) {
+    using namespace opkit::kernel;
+    OPKIT_REQUIRE(Axpy, T, floats);
+    const auto need = sizeof(T) == sizeof(U) ? opkit::scratch::Axpy : opkit::scratch::nothing;
+    library({"Axpy", site, &space.view}, operations::MulAddDst, need, dst.view, source(src), source(scalar), count);
 }
 
 #define OPKIT_ARANGE(name)                                                                                            \

@@ -56,15 +56,35 @@ void touch(const Touch& access) {
     for (Checker* checker : checkers) checker->touched(access);
 }
 
-void touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint, Access access,
-           uint32_t alignment) {
-    if (footprint.empty()) return;
+static Touch local_touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint,
+                         Access access, uint32_t alignment) {
     if (tensor.space != Space::UB) {
         stop("api-unavailable", call.site, "%s: %s is in %s, which is out of scope for the CPU runtime", call.api,
              operand, name_of(tensor.space));
     }
     if (!tensor.data) stop("buffer-uninitialized", call.site, "%s: %s has no memory", call.api, operand);
-    touch({call, access, tensor.space, tensor.data, footprint, operand, tensor.buffer, alignment});
+    return {call, access, tensor.space, tensor.data, footprint, operand, &tensor, alignment};
+}
+
+void touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint, Access access,
+           uint32_t alignment, uint32_t lane_bits) {
+    if (footprint.empty()) return;
+    Touch local = local_touch(call, operand, tensor, footprint, access, alignment);
+    local.lane_bits = lane_bits;
+    touch(local);
+}
+
+void spoil(const Call& call, const char* operand, const Local& tensor, uint32_t bytes) {
+    if (bytes == 0) return;
+    const Footprint footprint(bytes);
+    Touch write = local_touch(call, operand, tensor, footprint, Access::Write, block_bytes);
+    write.spoils = true;
+    touch(write);
+    poison(tensor.data, bytes);
+}
+
+bool overlaps(const uint8_t* a, uint64_t a_bytes, const uint8_t* b, uint64_t b_bytes) {
+    return a_bytes > 0 && b_bytes > 0 && a < b + b_bytes && b < a + a_bytes;
 }
 
 }  // namespace opkit::kernel

@@ -65,14 +65,17 @@ struct Touch {
 
     // In a core's own memory:
     const char* operand = "";
-    const Buffer* buffer = nullptr;
+    const Local* tensor = nullptr;
     uint32_t alignment = 1;
+    uint32_t lane_bits = 0;  // if its n-th lane goes with the n-th lane of the call's other operands
+    bool spoils = false;     // a write that leaves nothing of use
 
     // In global memory:
     const GlobalRegion* region = nullptr;
     const uint8_t* incoming = nullptr;  // what a write brings
     bool atomic = false;
-    bool cached = false;  // it goes through the scalar unit's cache
+    bool cached = false;   // it goes through the scalar unit's cache
+    bool rounded = false;  // a copy of whole blocks, whose last bytes may be mere padding
 
     const char* verb() const { return access == Access::Read ? "reads" : "writes"; }
 };
@@ -80,6 +83,10 @@ struct Touch {
 // Shows an access to the checkers, before it happens. It does not return from one that cannot be carried out.
 void touch(const Touch& access);
 void touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint, Access access,
-           uint32_t alignment = block_bytes);
+           uint32_t alignment = block_bytes, uint32_t lane_bits = 0);
+// Overwrites the first bytes of a tensor with poison, where CANN's code leaves its intermediate values.
+void spoil(const Call& call, const char* operand, const Local& tensor, uint32_t bytes);
+
+bool overlaps(const uint8_t* a, uint64_t a_bytes, const uint8_t* b, uint64_t b_bytes);
 
 }  // namespace opkit::kernel

@@ -54,6 +54,18 @@ void give_signal(const Call& call, Event& event, Pipe to) {
     signal(call, event);
 }
 
+void report_leaks(const Pool& pool) {
+    for (const Buffer* buffer = pool.buffers; buffer < pool.buffers + pool.used; ++buffer) {
+        if (buffer->filled.signals > buffer->filled.waits) {
+            report_at(Severity::Warning, "queue-leak", {buffer->filled.signalled_at, core->block, {}}, {},
+                      "no DeQue follows this EnQue, so its flag stays set for whatever runs next on this core");
+        } else if (buffer->state == State::Held) {
+            report_at(Severity::Note, "queue-leak", {buffer->allocated_at, core->block, {}}, {},
+                      "this tensor is never freed");
+        }
+    }
+}
+
 // A buffer's first use has no signal to wait for.
 void take_signal(const Call& call, Event& event) {
     if (event.signals > event.waits) wait_next(call, event);
@@ -70,12 +82,15 @@ void open_pipe(void* pipe, Pool& pool, Site site) {
     core->pipe = pipe;
     core->pool = &pool;
     pool.end = request->unit.ub_bytes;
+    pool.used = 0;
     reset_pool(pool, site);
 }
 
-void close_pipe(void* pipe) {
+void close_pipe(void* pipe, bool with_barrier) {
     if (!core || core->pipe != pipe) return;
-    barrier({"TPipe::Destroy", core->site, Pipe::All});
+    report_leaks(*core->pool);
+    await_freed(core->pool->buffers, core->pool->used, core->site);
+    if (with_barrier) barrier({"TPipe::Destroy", core->site, Pipe::All});
     core->pipe = nullptr;
     core->pool = nullptr;
 }
@@ -89,6 +104,7 @@ void await_freed(Buffer* buffers, uint32_t count, Site site) {
 }
 
 void reset_pool(Pool& pool, Site site) {
+    report_leaks(pool);
     await_freed(pool.buffers, pool.used, site);
     if (&pool == core->pool) {
         std::memset(core->held, 0, sizeof core->held);
@@ -106,6 +122,10 @@ void reset_pool(Pool& pool, Site site) {
 
 void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site) {
     const uint64_t size = round_up(bytes, block_bytes);
+    if (shared) {
+        require(size <= shared->end - shared->begin, {"InitBufPool", site, Pipe::S},
+                "the pool of %u bytes is larger than the one that it shares", bytes);
+    }
     child.begin = child.next = shared ? shared->begin : take(parent, size, "InitBufPool", site);
     child.end = child.begin + size;
     child.used = 0;
@@ -148,6 +168,7 @@ void allocate(Queue& queue, Local& tensor, Site site) {
         queue.cursor = (queue.cursor + 1) % queue.count;
     } while (buffer->state != State::Free);
     buffer->state = State::Held;
+    buffer->allocated_at = site;
     view_buffer(tensor, *buffer);
     take_signal(call, buffer->freed);
 

@@ -62,6 +62,7 @@ struct Buffer {
     State state;
     AscendC::TPosition position;
     int32_t tag = 0;
+    Site allocated_at{"", 0};
     Event filled{Event::Kind::Queue}, freed{Event::Kind::Queue};
 };
 

@@ -111,7 +111,8 @@ void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site sit
     const Plan plan = plan_blocks(call, rows, dst.bits);
     touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
     for (uint64_t row = 0; row < plan.rows; ++row) {
-        read_global(call, src, row * plan.source_step, dst.data + row * plan.destination_step, plan.bytes);
+        read_global(call, src, row * plan.source_step, dst.data + row * plan.destination_step, plan.bytes,
+                    GlobalRead::Blocks);
     }
 }
 
@@ -123,8 +124,8 @@ void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site sit
 void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site) {
     const Call call("DataCopy", site, Pipe::V);
     const Plan plan = plan_blocks(call, rows, src.bits);
-    touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read);
-    touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
+    touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read, block_bytes, src.bits);
+    touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write, block_bytes, src.bits);
     for (uint64_t row = 0; row < plan.rows; ++row) {
         std::memmove(dst.data + row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
     }
@@ -136,7 +137,8 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
     const uint64_t count = check_byte_rows(call, rows, dst.bits);
     if (count == 0) return;
     const uint32_t size = (dst.bits + 7) / 8;
-    const uint64_t bytes = rows.length, left = padding.left * size, right = padding.right * size;
+    const uint64_t bytes = rows.length;
+    const uint64_t left = compact ? 0 : padding.left * size, right = compact ? 0 : padding.right * size;
     if (left > block_bytes || right > block_bytes) {
         report(Severity::Error, "copy-parameter", site,
                "DataCopyPad pads %" PRIu64 " bytes on the left and %" PRIu64
@@ -146,16 +148,23 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
     const uint64_t row_bytes = compact ? bytes : round_up(left + bytes + right, block_bytes);
     const Plan plan{count, bytes, bytes + rows.source_gap,
                     row_bytes + (compact ? 0 : rows.destination_gap * block_bytes)};
-    touch(call, "dst", dst, {plan.rows, plan.destination_step, row_bytes}, Access::Write);
+    // Compact rows are padded once, after the last.
+    const uint64_t last_bytes = compact ? bytes + (round_up(count * bytes, block_bytes) - count * bytes) : row_bytes;
+    touch(call, "dst", dst, {plan.rows, plan.destination_step, row_bytes, last_bytes}, Access::Write);
 
     const void* const value = padding.given ? padding.value : core->has_pad_value ? &core->pad_value : nullptr;
+    if (padding.given && size == sizeof(uint64_t) && left + right > 0) {
+        const uint64_t zero = 0;
+        require(std::memcmp(value, &zero, size) == 0, call, "the paddingValue of a 64-bit type must be 0");
+    }
     for (uint64_t row = 0; row < count; ++row) {
         uint8_t* const to = dst.data + row * plan.destination_step;
-        read_global(call, src, row * plan.source_step, to + left, bytes);
+        read_global(call, src, row * plan.source_step, to + left, bytes, GlobalRead::Exact);
         if (compact) continue;
         repeat_value(to, left, value, size);
         repeat_value(to + left + bytes, row_bytes - left - bytes, left + right == 0 ? to : value, size);
     }
+    if (compact) repeat_value(dst.data + count * bytes, last_bytes - bytes, value, size);
 }
 
 void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site) {

@@ -4,6 +4,14 @@
 #include "opkit/language/traits.h"
 #include "opkit/machine/tensor.h"
 
+namespace opkit::kernel {
+
+template <class T> T read_atomically(T* address, Site site) {
+    return *static_cast<T*>(global_element(global_at(address).view, 0, GlobalRead::Atomic, site));
+}
+
+}  // namespace opkit::kernel
+
 namespace AscendC {
 
 #define OPKIT_DATA_COPY(To, From)                                                                                      \
@@ -36,7 +44,8 @@ OPKIT_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<T>)
 #undef OPKIT_DATA_COPY_PAD
 
 template <class T> T ReadGmByPassDCache(T* address, OPKIT_SITE) {
-    return opkit::kernel::global_at(address).GetValue(0, site);
+    using namespace opkit::kernel;
+    return *static_cast<T*>(global_element(global_at(address).view, 0, GlobalRead::Exact, site));
 }
 
 template <class T> void WriteGmByPassDCache(T* address, T value, OPKIT_SITE) {
@@ -49,7 +58,7 @@ template <class T> void WriteGmByPassDCache(T* address, T value, OPKIT_SITE) {
 #define OPKIT_SCALAR_ATOMIC(name, how, result)                                         \
     template <class T> T name(T* address, T value, OPKIT_SITE) {                       \
         using namespace opkit::kernel;                                                 \
-        const T old = ReadGmByPassDCache(address, site), next = result;                \
+        const T old = read_atomically(address, site), next = result;                   \
         set_global_element(global_at(address).view, 0, &next, ScalarWrite::how, site); \
         return old;                                                                    \
     }
@@ -60,7 +69,7 @@ OPKIT_SCALAR_ATOMIC(AtomicExch, AtomicExchange, value)
 #undef OPKIT_SCALAR_ATOMIC
 
 template <class T> T AtomicCas(T* address, T expected, T value, OPKIT_SITE) {
-    const T old = ReadGmByPassDCache(address, site);
+    const T old = opkit::kernel::read_atomically(address, site);
     if (old == expected)
         opkit::kernel::set_global_element(opkit::kernel::global_at(address).view, 0, &value,
                                           opkit::kernel::ScalarWrite::AtomicExchange, site);

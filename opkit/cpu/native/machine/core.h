@@ -37,6 +37,7 @@ struct Lent {
 struct Core {
     CoreKind kind = CoreKind::Vector;
     uint32_t block = 0, sub_block = 0;
+    uint32_t seat = 0;                              // no two unfinished cores have the same
     Memory memories[static_cast<int>(Space::MAX)];  // empty for a space that is not simulated
     uint64_t calls = 0;
     Site site{"", 0};  // of the last call
@@ -54,6 +55,9 @@ struct Core {
     float dequantize_scale = 1;
     bool has_pad_value = false;
     uint64_t pad_value = 0;
+
+    bool saturates = false;
+    uint8_t* system_workspace = nullptr;
 
     Atomic atomic = Atomic::Off;
     Type atomic_type = Type::Float32;
@@ -76,14 +80,24 @@ const char* name_of(Pipe pipe);
 const char* name_of(Space space);
 
 [[gnu::format(printf, 4, 5)]] void report(Severity severity, const char* rule, Site site, const char* format, ...);
-[[gnu::format(printf, 5, 6)]] void report_pair(Severity severity, const char* rule, Site site, Site earlier,
-                                               const char* format, ...);
+// Where a core was. A checker keeps it, if it can tell only later whether a call did harm.
+struct Place {
+    Site site;
+    uint32_t block;
+    Stack stack;
+};
+Place place_of(Site site);
+[[gnu::format(printf, 5, 6)]] void report_at(Severity severity, const char* rule, const Place& place, Mention other,
+                                             const char* format, ...);
+// For a constraint that the manual puts on a call's arguments.
+[[gnu::format(printf, 3, 4)]] void require(bool holds, const Call& call, const char* format, ...);
 // Reports an error after which the kernel cannot go on.
 [[noreturn, gnu::format(printf, 3, 4)]] void stop(const char* rule, Site site, const char* format, ...);
 
 // NaN in every floating-point type, whatever the alignment of the element.
 constexpr uint16_t poison_pattern = 0x7FF5;
 void poison(void* data, uint64_t bytes);
+bool is_poison(const uint8_t* data, uint64_t bytes);
 
 void forget_shapes();
 // Passes on the writes that went through references since the last call.

@@ -34,8 +34,9 @@ void* local_element(const Local& tensor, uint32_t index, bool write, Site site) 
     return element.data;
 }
 
-void* global_element(const Global& tensor, uint64_t index, Site site) {
-    return read_global_in_place({"GetValue", site, Pipe::S}, global_from(tensor, index), element_bytes(tensor.bits));
+void* global_element(const Global& tensor, uint64_t index, GlobalRead how, Site site) {
+    return read_global_in_place({"GetValue", site, Pipe::S}, global_from(tensor, index), element_bytes(tensor.bits),
+                                how);
 }
 
 void set_global_element(const Global& tensor, uint64_t index, const void* value, ScalarWrite how, Site site) {
@@ -52,7 +53,10 @@ void* local_reference(const Local& tensor, uint32_t index, Site site) {
 
 void* global_reference(const Global& tensor, uint64_t index, Site site) {
     const Lent previous = core->lent[0];
-    return lend({static_cast<uint8_t*>(global_element(tensor, index, site)), site, {}, global_from(tensor, index)},
+    return lend({static_cast<uint8_t*>(global_element(tensor, index, GlobalRead::Cached, site)),
+                 site,
+                 {},
+                 global_from(tensor, index)},
                 previous);
 }
 

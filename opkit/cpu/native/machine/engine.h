@@ -34,7 +34,7 @@ struct Queue {
 };
 
 void open_pipe(void* pipe, Pool& pool, Site site);
-void close_pipe(void* pipe);
+void close_pipe(void* pipe, bool with_barrier);
 void* live_pipe();
 void reset_pool(Pool& pool, Site site);
 void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site);
@@ -57,12 +57,23 @@ AscendC::ShapeInfo& shape_of(const void* data);
 // Single elements
 
 void* local_element(const Local& tensor, uint32_t index, bool write, Site site);
-void* global_element(const Global& tensor, uint64_t index, Site site);
+enum class GlobalRead : uint8_t { Cached, Exact, Atomic, Blocks };
+void* global_element(const Global& tensor, uint64_t index, GlobalRead how, Site site);
 enum class ScalarWrite : uint8_t { Cached, Uncached, AtomicExchange, AtomicUpdate };
 void set_global_element(const Global& tensor, uint64_t index, const void* value, ScalarWrite how, Site site);
 // For operator(). A write through the reference is seen when the core's next call begins.
 void* local_reference(const Local& tensor, uint32_t index, Site site);
 void* global_reference(const Global& tensor, uint64_t index, Site site);
+
+// Of the line that holds the address, or of all for null.
+void clean_cache(const Call& call, const uint8_t* address);
+
+// Lists of tensors
+
+uint32_t list_length(const uint64_t* words, Site site);
+void* list_data(const uint64_t* words, uint32_t index, Site site);
+// Returns the rank.
+uint32_t list_shape(const uint64_t* words, uint32_t index, uint64_t* shape, Site site);
 
 // Copies
 
@@ -96,11 +107,11 @@ void set_atomic_type(Type type);
 
 // Cores and synchronisation
 
-uint8_t* workspace(bool system);
+uint8_t*& system_workspace();
+uint8_t* user_workspace(uint8_t* given);
 int64_t cycles();
 int64_t sub_block();
-// A core that keeps reading and never writes may be waiting for another, so this gives the others a turn at times.
-void poll(const Call& call);
+int64_t task_ratio();
 
 Route route_of(AscendC::HardEvent event);
 void set_pipe_flag(Route route, int32_t id, Site site);
@@ -108,8 +119,11 @@ void wait_pipe_flag(Route route, int32_t id, Site site);
 void barrier(const Call& call);
 int8_t next_event(AscendC::HardEvent event, bool occupy, Site site);
 void release_event(AscendC::HardEvent event, int32_t id);
-void sync_all(int64_t blocks, Site site);
-void set_block_flag(const Call& call, int64_t block, int32_t id);
+void user_barrier(const Call& call);
+void sync_all(Site site);
+void sync_all_by_memory(const Global& flags, int64_t blocks, Site site);
+// `flags` is null where they need no zeros.
+void set_block_flag(const Call& call, const Global* flags, int64_t block, int32_t id);
 void wait_block_flag(const Call& call, int64_t block, int32_t id);
 void set_cross_core_flag(const Call& call, uint32_t mode, uint16_t id);
 void wait_cross_core_flag(const Call& call, uint16_t id);

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "opkit/machine/events.h"
+#include "opkit/checks/checker.h"
 
 namespace opkit::kernel {
 
@@ -11,9 +11,10 @@ std::vector<GlobalRegion> regions;
 namespace {
 
 constexpr uint64_t allocator_rounding = 512;
-constexpr uint32_t reads_before_yield = 1 << 14;
+constexpr uint32_t reads_before_yield = 1 << 14, longest_poll = 256;
 
-uint32_t reads_since_write;
+uint32_t reads_since_write, returns;
+const uint8_t* polled;
 
 Part part_within(int64_t start, int64_t length, int64_t size) {
     if (start >= size || start <= -length) return {};
@@ -45,15 +46,30 @@ GlobalRegion* region_for(const Call& call, const Global& tensor, const uint8_t* 
     return region;
 }
 
+// A core that keeps reading and never writes may be waiting for another, so the others get a turn at times.
+void poll(const Call& call, const uint8_t* address) {
+    if (reads_since_write++ == 0) polled = address, returns = 0;
+    returns += address == polled;
+    if (reads_since_write < reads_before_yield || request->blocks > request->unit.cores) return;
+    reads_since_write = 0;
+    if (returns >= reads_before_yield / longest_poll) {
+        for (Checker* checker : checkers) checker->polled(call);
+    }
+    wait(call, {});
+}
+
 // Null where the bytes can be read at their own address.
-const GlobalRegion* begin_read(const Call& call, const Global& tensor, const uint8_t* address, uint64_t bytes) {
-    poll(call);
+const GlobalRegion* begin_read(const Call& call, const Global& tensor, const uint8_t* address, uint64_t bytes,
+                               GlobalRead how) {
     const GlobalRegion* const region = region_for(call, tensor, address);
     if (!region) return nullptr;
+    poll(call, address);
     const Footprint footprint(bytes);
     Touch read{call, Access::Read, Space::GM, address, footprint};
     read.region = region;
-    read.cached = call.pipe == Pipe::S;
+    read.cached = how == GlobalRead::Cached;
+    read.atomic = how == GlobalRead::Atomic;
+    read.rounded = how == GlobalRead::Blocks;
     touch(read);
     return region->inside(address, bytes).bytes == bytes ? nullptr : region;
 }
@@ -113,26 +129,37 @@ void open_regions() {
     }
 }
 
-void poll(const Call& call) {
-    if (++reads_since_write < reads_before_yield || request->blocks > request->unit.cores) return;
-    reads_since_write = 0;
-    wait(call, {});
+void clean_cache(const Call& call, const uint8_t* address) {
+    for (Checker* checker : checkers) checker->cleaned(call, address);
+}
+
+void require_zeros(const Call& call, const Global& tensor, uint64_t offset, uint64_t bytes) {
+    const uint8_t* const address = address_in(tensor, offset);
+    const GlobalRegion* const region = region_for(call, tensor, address);
+    if (!region) return;
+    const Part part = region->inside(address, bytes);
+    require(part.bytes == bytes, call, "gmWorkspace needs %" PRIu64 " bytes, and '%s' ends before that", offset + bytes,
+            region->name);
+    for (uint64_t slot = 0; slot + sizeof(int32_t) <= part.bytes; slot += block_bytes) {
+        require(!is_poison(region->begin() + part.offset + slot, sizeof(int32_t)), call,
+                "gmWorkspace must be set to zero first");
+    }
 }
 
 uint8_t* address_in(const Global& tensor, uint64_t offset) {
     return reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(tensor.data) + offset);
 }
 
-void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_t* to, uint64_t bytes) {
+void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_t* to, uint64_t bytes, GlobalRead how) {
     const uint8_t* const address = address_in(tensor, offset);
-    if (const GlobalRegion* region = begin_read(call, tensor, address, bytes))
+    if (const GlobalRegion* region = begin_read(call, tensor, address, bytes, how))
         read_past(*region, address, to, bytes);
     else
         std::memcpy(to, address, bytes);
 }
 
-void* read_global_in_place(const Call& call, const Global& tensor, uint64_t bytes) {
-    const GlobalRegion* const region = begin_read(call, tensor, tensor.data, bytes);
+void* read_global_in_place(const Call& call, const Global& tensor, uint64_t bytes, GlobalRead how) {
+    const GlobalRegion* const region = begin_read(call, tensor, tensor.data, bytes, how);
     if (!region) return tensor.data;
     alignas(block_bytes) static uint8_t outside[UINT16_MAX / 8 + 1];
     read_past(*region, tensor.data, outside, bytes);

@@ -5,7 +5,7 @@
 
 namespace opkit::kernel {
 
-constexpr uint64_t page_bytes = 2 << 20;
+constexpr uint64_t page_bytes = 2 << 20, cache_line_bytes = 64;
 
 // The part of an access that falls in some stretch of memory.
 struct Part {
@@ -31,9 +31,11 @@ extern std::vector<GlobalRegion> regions;
 void open_regions();
 
 uint8_t* address_in(const Global& tensor, uint64_t offset);
-void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_t* to, uint64_t bytes);
+void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_t* to, uint64_t bytes, GlobalRead how);
 // The address of the bytes themselves, or of a copy if they leave their region.
-void* read_global_in_place(const Call& call, const Global& tensor, uint64_t bytes);
+void* read_global_in_place(const Call& call, const Global& tensor, uint64_t bytes, GlobalRead how);
+// For the flags of a barrier that CANN keeps in global memory, one in each 32 bytes.
+void require_zeros(const Call& call, const Global& tensor, uint64_t offset, uint64_t bytes);
 // Atomic, if the core's atomic mode is on.
 void write_global(const Call& call, const Global& tensor, uint64_t offset, const uint8_t* from, uint64_t bytes);
 void write_global_scalar(const Call& call, const Global& tensor, const uint8_t* from, uint64_t bytes, ScalarWrite how);

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "opkit/checks/checker.h"
+#include "opkit/glue/debugger.h"
 #include "opkit/machine/global_memory.h"
 #include "opkit/machine/scheduler.h"
 
@@ -21,18 +22,28 @@ std::vector<Finding> findings;
 std::vector<Message> messages;
 const Architecture* current_architecture;
 
-void record(Severity severity, const char* rule, Site site, Site earlier, const char* format, va_list arguments) {
+// Null for a breach that is known already.
+Finding* add_finding(Severity severity, const char* rule, const Place& place, Mention other, const char* format,
+                     va_list arguments) {
+    const Site site = place.site;
     for (Finding& known : findings) {
         // Findings without a line are about one tensor each, so they never merge.
-        if (site.line != 0 && known.line == site.line && known.earlier.line == earlier.line &&
+        if (site.line != 0 && known.line == site.line && known.other.site.line == other.site.line &&
             known.severity == severity && std::strcmp(known.rule, rule) == 0 &&
             std::strcmp(known.file, site.file) == 0) {
             ++known.count;
-            return;
+            return nullptr;
         }
     }
-    findings.push_back({rule, severity, site.file, site.line, core ? core->block : 0, 1, nullptr, earlier});
+    findings.push_back({rule, severity, site.file, site.line, place.block, 1, nullptr, other, place.stack});
     std::vsnprintf(messages.emplace_back().text, sizeof(Message), format, arguments);
+    return &findings.back();
+}
+
+void record(Severity severity, const char* rule, const Place& place, Mention other, const char* format,
+            va_list arguments) {
+    const Finding* const found = add_finding(severity, rule, place, other, format, arguments);
+    if (found && severity != Severity::Note) stop_in_debugger(rule, messages.back().text, found->file, found->line);
 }
 
 }  // namespace
@@ -53,23 +64,33 @@ const char* name_of(Space space) {
 void report(Severity severity, const char* rule, Site site, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    record(severity, rule, site, Site("", 0), format, arguments);
+    record(severity, rule, place_of(site), {}, format, arguments);
     va_end(arguments);
 }
 
-void report_pair(Severity severity, const char* rule, Site site, Site earlier, const char* format, ...) {
+void report_at(Severity severity, const char* rule, const Place& place, Mention other, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    record(severity, rule, site, earlier, format, arguments);
+    record(severity, rule, place, other, format, arguments);
     va_end(arguments);
 }
 
 void stop(const char* rule, Site site, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    record(Severity::Error, rule, site, Site("", 0), format, arguments);
+    record(Severity::Error, rule, place_of(site), {}, format, arguments);
     va_end(arguments);
     abandon_launch();
+}
+
+void require(bool holds, const Call& call, const char* format, ...) {
+    if (holds) return;
+    char reason[200];
+    va_list arguments;
+    va_start(arguments, format);
+    std::vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    report(Severity::Warning, "api-constraint", call.site, "%s: %s", call.api, reason);
 }
 
 void fail_assertion(const char* condition, Site site) { stop("assertion", site, "an assertion failed: %s", condition); }
@@ -98,6 +119,14 @@ void poison(void* data, uint64_t bytes) {
     if (bytes > 0) std::memcpy(at, words, bytes);
 }
 
+bool is_poison(const uint8_t* data, uint64_t bytes) {
+    for (uint64_t i = 0; i < bytes; ++i) {
+        const bool high = reinterpret_cast<uintptr_t>(data + i) % 2;
+        if (data[i] != static_cast<uint8_t>(poison_pattern >> (high ? 8 : 0))) return false;
+    }
+    return true;
+}
+
 Report launch(const Launch& launch_request) {
     request = &launch_request;
     for (const Architecture& known : architectures) {
@@ -124,22 +153,5 @@ Report launch(const Launch& launch_request) {
 }
 
 Progress progress() { return core ? Progress{core->site, core->block} : Progress{Site("", 0), 0}; }
-
-size_t describe_tensor_list(const ListedTensor* tensors, uint32_t count, uint64_t* words) {
-    size_t used = 1;
-    const auto append = [&](uint64_t word) {
-        if (words) words[used] = word;
-        ++used;
-    };
-    for (uint32_t i = 0; i < count; ++i) {
-        const ListedTensor& tensor = tensors[i];
-        append(greatest(tensor.rank, 1u) | uint64_t{count} << 32);
-        if (tensor.rank == 0) append(1);
-        for (uint32_t axis = 0; axis < tensor.rank; ++axis) append(tensor.shape[axis]);
-    }
-    if (words) words[0] = used * sizeof(uint64_t);
-    for (uint32_t i = 0; i < count; ++i) append(reinterpret_cast<uintptr_t>(tensors[i].data));
-    return used;
-}
 
 }  // namespace opkit::kernel

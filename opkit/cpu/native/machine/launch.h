@@ -17,6 +17,8 @@ enum class Role : uint32_t {
     Output,     // poisoned; elements that are never written are reported
     InOut,      // left as it is: in-place outputs, outputs with an initial value
     Workspace,  // poisoned
+    Loose,      // left as it is, and may end up holding anything: the system's workspace, an output of unknown length
+    Missing,    // a workspace that tiling did not ask for
 };
 
 // One allocation in global memory. An address outside every region counts against the nearest one.
@@ -28,15 +30,20 @@ struct Region {
     uint32_t element_bytes;
 };
 
-// Whether the device compiler adds barriers between vector instructions, and flags for the scalar unit.
-enum class Ordering : uint32_t { Unchecked, AutoSync, Manual };
+// What orders the pipes of a core.
+enum class Ordering : uint32_t {
+    Unchecked,  // no race is looked for, and no read of unwritten memory
+    InOrder,    // each call counts as finished before the next; only races between cores are looked for
+    AutoSync,   // the device compiler adds barriers between vector instructions, and flags for the scalar unit
+    Manual,
+};
 
 class Checker;
 
 struct Launch {
     void (*entry)(uint8_t** arguments);
     uint8_t** arguments;
-    uint32_t blocks;
+    uint32_t blocks;  // one for each vector core that starts
     Unit unit;
     const Region* regions;
     uint32_t region_count;
@@ -44,6 +51,8 @@ struct Launch {
     uint8_t* system_workspace;  // what GetSysWorkSpacePtr returns
     Checker* observer;          // sees the launch after opkit's own checkers; may be null
     Ordering ordering;
+    uint32_t task_ratio = 1;             // vector cores for each block that the host asked for
+    const char* shares_cores = nullptr;  // unless the launch has its cores to itself, how to ask for that
 };
 
 enum class Severity : uint32_t { Note, Warning, Error };
@@ -60,6 +69,18 @@ struct Site {
     }
 };
 
+// Return addresses, the innermost first.
+struct Stack {
+    uint32_t depth = 0;
+    const void* returns[32];
+};
+
+// A second line that explains a finding. Its file is empty if there is none.
+struct Mention {
+    Site site{"", 0};
+    const char* label = "";
+};
+
 // The first breach of a rule at a line, and how many there were in all.
 struct Finding {
     const char* rule;
@@ -69,13 +90,31 @@ struct Finding {
     uint32_t block;
     uint64_t count;
     const char* message;
-    Site earlier;  // the other line of a finding about two; its file is empty otherwise
+    Mention other;
+    Stack stack;
 };
 
 struct UnwrittenRun {
     uint32_t region;
     uint64_t first_element;
     uint64_t elements;
+};
+
+// What a launch asks of the pipes. A call counts with its largest operand.
+struct PipeLoad {
+    uint64_t calls, bytes;
+};
+struct BlockLoad {
+    PipeLoad scalar, vector, copies_in, copies_out;
+};
+struct RegionTraffic {
+    uint64_t read, distinct_read, written;
+    uint64_t runs, short_runs;  // the stretches that copies move, and those of under 512 bytes
+    uint64_t scalar_accesses;
+};
+struct Cost {
+    const BlockLoad* blocks;
+    const RegionTraffic* regions;
 };
 
 // Its arrays live until the next launch.
@@ -85,11 +124,14 @@ struct Report {
     const UnwrittenRun* unwritten;  // the first 64 runs of each output
     uint32_t unwritten_count;
     uint64_t peak_ub_bytes;
+    Cost cost;       // only where the observer is cost_checker()
     bool completed;  // false when an error stopped the kernel
 };
 
 // Blocks run one at a time, in order, and switch where they wait for one another. One launch at a time.
 Report launch(const Launch& request);
+
+Checker& cost_checker();
 
 // The block that is running and the last API call that it made. Safe in a signal handler.
 struct Progress {
@@ -106,7 +148,8 @@ struct ListedTensor {
 
 // A dynamic input or output is passed as one descriptor of 64-bit words:
 //   the byte offset of the pointers; per tensor, rank | count << 32 and then its dimensions; the pointers.
-// A scalar is listed with the shape [1]. Returns the number of words, and fills `words` unless it is null.
-size_t describe_tensor_list(const ListedTensor* tensors, uint32_t count, uint64_t* words);
+// The loader of a generated aclnn API writes 1 for the count. The other lists a scalar with the shape [1].
+// Returns the number of words, and fills `words` unless it is null.
+size_t describe_tensor_list(const ListedTensor* tensors, uint32_t count, bool is_generated, uint64_t* words);
 
 }  // namespace opkit::kernel

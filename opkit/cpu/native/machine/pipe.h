@@ -165,8 +165,8 @@ public:
     TPipe(OPKIT_SITE) { Init(site); }
     ~TPipe() { Destroy(); }
     void Init(OPKIT_SITE) { opkit::kernel::open_pipe(this, pool, site); }
-    void Destroy() { opkit::kernel::close_pipe(this); }
-    void DestroyWithoutPipeAll() { Destroy(); }
+    void Destroy() { opkit::kernel::close_pipe(this, true); }
+    void DestroyWithoutPipeAll() { opkit::kernel::close_pipe(this, false); }
 
     template <HardEvent event> static TEventID AllocEventID(OPKIT_SITE) {
         return opkit::kernel::next_event(event, true, site);

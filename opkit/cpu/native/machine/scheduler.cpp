@@ -25,6 +25,7 @@ struct Seat {
     std::vector<uint8_t> locals;
     const Call* waiting_in = nullptr;
     Condition condition;
+    const void* first_frame = nullptr;
 
     ~Seat() { std::free(memory); }
 };
@@ -33,7 +34,9 @@ Seat* running;
 bool abandoned;
 
 void run_blocks() {
+    running->first_frame = __builtin_frame_address(0);
     for (;;) {
+        for (Checker* checker : checkers) checker->core_began();
         request->entry(request->arguments);
         settle_references();
         for (Checker* checker : checkers) checker->core_ended();
@@ -42,7 +45,11 @@ void run_blocks() {
 }
 
 void prepare(Seat& seat, uint32_t block, const std::vector<uint8_t>& locals) {
+    const uint32_t number = seat.state.seat;
     seat.state = {};
+    seat.state.seat = number;
+    seat.state.sub_block = block % request->task_ratio;
+    seat.state.system_workspace = request->system_workspace;
     seat.state.kind = architecture().split_cores ? CoreKind::Vector : CoreKind::Unified;
     seat.state.block = block;
     seat.state.memory(Space::UB) = {static_cast<uint8_t*>(seat.memory) + margin, request->unit.ub_bytes};
@@ -57,10 +64,11 @@ void exchange(BlockLocals live, std::vector<uint8_t>& kept) {
 void give_turn(Seat& seat, BlockLocals live) {
     running = &seat;
     core = &seat.state;
-    builtins::block_idx = core->block;
+    builtins::block_idx = core->block / request->task_ratio;
     seat.waiting_in = nullptr;
     exchange(live, seat.locals);
     seat.fiber.resume();
+    running = nullptr;
     exchange(live, seat.locals);
 }
 
@@ -72,6 +80,24 @@ void report_deadlock(Seat& first, const char* reason, size_t waiting) {
 }
 
 }  // namespace
+
+Place place_of(Site site) {
+    Place place{site, core ? core->block : 0, {}};
+    if (!running) return place;
+    // On x86-64 and AArch64, a frame begins with the address of its caller's frame and the return address.
+    struct Frame {
+        const Frame* caller;
+        const void* return_address;
+    };
+    auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
+    for (const void*& address : place.stack.returns) {
+        if (frame->caller <= frame || frame->caller > running->first_frame) break;
+        address = frame->return_address;
+        ++place.stack.depth;
+        frame = frame->caller;
+    }
+    return place;
+}
 
 void abandon_launch() {
     abandoned = true;
@@ -86,14 +112,15 @@ void suspend_until(const Call& call, const Condition& condition) {
 }
 
 bool run_cores() {
-    builtins::block_num = request->blocks;
+    builtins::block_num = request->blocks / request->task_ratio;
     abandoned = false;
     const BlockLocals live = block_locals_of(reinterpret_cast<const void*>(request->entry));
     const std::vector<uint8_t> initial(live.data, live.data + live.bytes);
     std::list<Seat> idle, waiting;
 
     for (uint32_t block = 0; block < request->blocks && !abandoned; ++block) {
-        Seat& seat = idle.empty() ? idle.emplace_back() : idle.front();
+        if (idle.empty()) idle.emplace_back().state.seat = waiting.size();
+        Seat& seat = idle.front();
         if (!seat.fiber.has_stack() || !seat.memory) {
             if (waiting.empty()) std::abort();
             report_deadlock(waiting.front(), ", and there is no memory to start another", waiting.size());

@@ -2,6 +2,7 @@
 #include <list>
 
 #include "opkit/machine/events.h"
+#include "opkit/machine/global_memory.h"
 
 namespace opkit::kernel {
 namespace {
@@ -30,6 +31,20 @@ Event& pipe_flag(Route route, int32_t id, Site site) {
     return core->flags.emplace_back(Event{Event::Kind::Flag, route.from, route.to, id});
 }
 
+void require_all_running(const Call& call) {
+    if (request->blocks <= request->unit.cores) return;
+    stop("sync-too-many-blocks", call.site, "%s needs all %u blocks to run at once, but the unit has %u cores",
+         call.api, request->blocks, request->unit.cores);
+}
+
+// Two launches that each hold some cores and wait for the rest block each other for good.
+void require_own_cores(const Call& call) {
+    if (!request->shares_cores || request->blocks == request->task_ratio || !architecture().split_cores) return;
+    report(Severity::Warning, "schedule-mode", call.site,
+           "%s waits for all %u blocks, and can deadlock while another stream holds some of the cores; %s", call.api,
+           request->blocks, request->shares_cores);
+}
+
 // An event of each block, for one cross-core flag or for SyncAll.
 struct Meeting {
     std::vector<Event> arrivals;
@@ -42,10 +57,7 @@ struct Meeting {
     }
 
     void wait_for(const Call& call, uint32_t first_block, uint64_t blocks) {
-        if (request->blocks > request->unit.cores) {
-            stop("sync-too-many-blocks", call.site, "%s needs all %u blocks to run at once, but the unit has %u cores",
-                 call.api, request->blocks, request->unit.cores);
-        }
+        require_all_running(call);
         const uint32_t round = ++own().waits, count = least<uint64_t>(blocks, arrivals.size() - first_block);
         wait(call, {&arrivals[first_block], count, round});
     }
@@ -71,8 +83,15 @@ Event& block_flag(int64_t block, int32_t id) {
 
 }  // namespace
 
-uint8_t* workspace(bool system) { return system ? request->system_workspace : request->user_workspace; }
+uint8_t*& system_workspace() { return core->system_workspace; }
+
+uint8_t* user_workspace(uint8_t* given) {
+    if (request->user_workspace) return request->user_workspace;
+    return (core->system_workspace ? core->system_workspace : given) + architecture().reserved_workspace;
+}
+
 int64_t sub_block() { return core->sub_block; }
+int64_t task_ratio() { return request->task_ratio; }
 
 int64_t cycles() {
     // Advances on every reading, so that a loop that waits for the clock ends.
@@ -94,6 +113,11 @@ void wait_pipe_flag(Route route, int32_t id, Site site) {
 
 void barrier(const Call& call) { order(call, call.pipe, call.pipe); }
 
+void user_barrier(const Call& call) {
+    require(call.pipe != Pipe::S, call, "PIPE_S is not supported; the scalar unit keeps its own order");
+    barrier(call);
+}
+
 int8_t next_event(AscendC::HardEvent event, bool occupy, Site site) {
     uint8_t& taken = core->events_taken[static_cast<int>(event)];
     const uint32_t id = __builtin_ctz(~uint32_t{taken});
@@ -114,10 +138,21 @@ void forget_events() {
     block_flags.clear();
 }
 
-void sync_all(int64_t blocks, Site site) {
+void sync_all(Site site) {
     const Call call("SyncAll", site, Pipe::All);
+    require_all_running(call);
+    require_own_cores(call);
     signal(call, all_blocks.own());
-    all_blocks.wait_for(call, 0, blocks > 0 ? blocks : request->blocks);
+    all_blocks.wait_for(call, 0, request->blocks);
+}
+
+void sync_all_by_memory(const Global& flags, int64_t blocks, Site site) {
+    const Call call("SyncAll", site, Pipe::All);
+    const uint64_t used = blocks > 0 ? blocks : request->blocks;
+    require_all_running(call);
+    signal(call, all_blocks.own());
+    all_blocks.wait_for(call, 0, used);
+    if (used > 1) require_zeros(call, flags, 0, used * block_bytes);
 }
 
 void set_cross_core_flag(const Call& call, uint32_t mode, uint16_t id) {
@@ -125,6 +160,10 @@ void set_cross_core_flag(const Call& call, uint32_t mode, uint16_t id) {
         stop("api-unavailable", call.site, "%s between cube and vector cores is out of scope for the CPU runtime",
              call.api);
     }
+    require_all_running(call);
+    require(id < cross_core_flag_count, call, "flagId is %u; it must be below %u", id, cross_core_flag_count);
+    require(call.pipe != Pipe::S && call.pipe != Pipe::All, call, "PIPE_%s is not supported", name_of(call.pipe));
+    if (mode == 0) require_own_cores(call);
     Meeting& flag = cross_core_flags[id % cross_core_flag_count];
     flag.mode = mode;
     signal(call, flag.own());
@@ -139,7 +178,12 @@ void wait_cross_core_flag(const Call& call, uint16_t id) {
         flag.wait_for(call, 0, request->blocks);
 }
 
-void set_block_flag(const Call& call, int64_t block, int32_t id) { signal(call, block_flag(block, id)); }
+void set_block_flag(const Call& call, const Global* flags, int64_t block, int32_t id) {
+    require_all_running(call);
+    if (flags) require_zeros(call, *flags, (request->blocks * id + block) * block_bytes, block_bytes);
+    signal(call, block_flag(block, id));
+}
+
 void wait_block_flag(const Call& call, int64_t block, int32_t id) { wait_next(call, block_flag(block, id)); }
 
 }  // namespace opkit::kernel

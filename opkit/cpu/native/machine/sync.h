@@ -8,7 +8,7 @@ enum pipe_t : uint8_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3,
 enum event_t : int32_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
 
 inline void pipe_barrier(pipe_t pipe, OPKIT_SITE) {
-    opkit::kernel::barrier({"PipeBarrier", site, opkit::kernel::Pipe{pipe}});
+    opkit::kernel::user_barrier({"PipeBarrier", site, opkit::kernel::Pipe{pipe}});
 }
 
 inline void set_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE) {
@@ -24,12 +24,14 @@ inline int64_t get_block_num() { return opkit::builtins::block_num; }
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return opkit::builtins::block_idx; }
+inline int64_t GetBlockIdx() {
+    return opkit::builtins::block_idx * opkit::kernel::task_ratio() + opkit::kernel::sub_block();
+}
 inline int64_t GetBlockNum() { return opkit::builtins::block_num; }
 inline int64_t GetSubBlockIdx() { return opkit::kernel::sub_block(); }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
-inline int64_t GetTaskRation() { return 1; }
+inline int64_t GetSubBlockNum() { return opkit::kernel::task_ratio(); }
+inline int64_t GetTaskRatio() { return opkit::kernel::task_ratio(); }
+inline int64_t GetTaskRation() { return opkit::kernel::task_ratio(); }
 inline int64_t GetSystemCycle() { return opkit::kernel::cycles(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
@@ -37,10 +39,12 @@ inline uint32_t GetRuntimeUBSize() { return TOTAL_UB_SIZE; }
 constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }
 inline void InitSocState() {}
 
-inline uint8_t* GetUserWorkspace(uint8_t*) { return opkit::kernel::workspace(false); }
-inline void SetSysWorkspace(uint8_t*) {}
-inline void SetSysWorkSpace(uint8_t*) {}
-inline void SetSysWorkspaceForce(uint8_t*) {}
+inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return opkit::kernel::user_workspace(workspace); }
+inline void SetSysWorkspaceForce(uint8_t* workspace) { opkit::kernel::system_workspace() = workspace; }
+inline void SetSysWorkspace(uint8_t* workspace) {
+    if (!opkit::kernel::system_workspace()) SetSysWorkspaceForce(workspace);
+}
+inline void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspace(workspace); }
 
 template <pipe_t pipe> void PipeBarrier(OPKIT_SITE) { pipe_barrier(pipe, site); }
 inline void Barrier() {}
@@ -60,16 +64,16 @@ template <pipe_t from, pipe_t to> struct TQueSync {
     void WaitFlag(TEventID id, OPKIT_SITE) { wait_flag(from, to, id, site); }
 };
 
-template <bool isAIVOnly = true> void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(0, site); }
+template <bool isAIVOnly = true> void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(site); }
 
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t blocks = 0, OPKIT_SITE) {
-    opkit::kernel::sync_all(blocks, site);
+void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t blocks = 0, OPKIT_SITE) {
+    opkit::kernel::sync_all_by_memory(flags.view, blocks, site);
 }
 
 template <bool isAIVOnly = true>
-void IBSet(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t id, OPKIT_SITE) {
-    opkit::kernel::set_block_flag({"IBSet", site, opkit::kernel::Pipe::All}, block, id);
+void IBSet(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t block, int32_t id, OPKIT_SITE) {
+    opkit::kernel::set_block_flag({"IBSet", site, opkit::kernel::Pipe::All}, &flags.view, block, id);
 }
 
 template <bool isAIVOnly = true>
@@ -81,7 +85,7 @@ void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t b
 inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&) {}
 
 inline void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, OPKIT_SITE) {
-    opkit::kernel::set_block_flag({"NotifyNextBlock", site, opkit::kernel::Pipe::All}, GetBlockIdx(), -1);
+    opkit::kernel::set_block_flag({"NotifyNextBlock", site, opkit::kernel::Pipe::All}, nullptr, GetBlockIdx(), -1);
 }
 
 inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, OPKIT_SITE) {
@@ -100,9 +104,10 @@ template <uint8_t = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t id,
     opkit::kernel::wait_cross_core_flag({"CrossCoreWaitFlag", site, opkit::kernel::Pipe{pipe}}, id);
 }
 
-template <class T, CacheLine, DcciDst = DcciDst::CACHELINE_ALL, class Tensor>
-void DataCacheCleanAndInvalid(const Tensor&, OPKIT_SITE) {
-    opkit::kernel::poll({"DataCacheCleanAndInvalid", site, opkit::kernel::Pipe::S});
+template <class T, CacheLine lines, DcciDst = DcciDst::CACHELINE_ALL, class Tensor>
+void DataCacheCleanAndInvalid(const Tensor& tensor, OPKIT_SITE) {
+    opkit::kernel::clean_cache({"DataCacheCleanAndInvalid", site, opkit::kernel::Pipe::S},
+                               lines == CacheLine::ENTIRE_DATA_CACHE ? nullptr : tensor.view.data);
 }
 template <class Tensor, class Offset> void DataCachePreload(const Tensor&, Offset) {}
 inline void ICachePreLoad(int64_t) {}
@@ -110,7 +115,7 @@ inline void ICachePreLoad(int64_t) {}
 
 }  // namespace AscendC
 
-inline uint8_t* GetSysWorkSpacePtr() { return opkit::kernel::workspace(true); }
+inline uint8_t* GetSysWorkSpacePtr() { return opkit::kernel::system_workspace(); }
 
 namespace AscendC {
 using ::GetSysWorkSpacePtr;

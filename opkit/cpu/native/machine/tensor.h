@@ -163,7 +163,7 @@ public:
     }
 
     T GetValue(uint64_t index, OPKIT_SITE) const {
-        return *static_cast<T*>(opkit::kernel::global_element(view, index, site));
+        return *static_cast<T*>(opkit::kernel::global_element(view, index, opkit::kernel::GlobalRead::Cached, site));
     }
 
     void SetValue(uint64_t index, T value, OPKIT_SITE) {
@@ -200,7 +200,7 @@ public:
     T* GetDataPtr() const { return data_; }
 
     GlobalTensor<T> GetDataObj() const {
-        uint64_t size = 1;
+        uint64_t size = sizeof(T);  // CANN gives the size in bytes here
         for (uint64_t axis = 0; axis < rank_; ++axis) size *= shape_[axis];
         GlobalTensor<T> tensor;
         tensor.SetGlobalBuffer(data_, size);
@@ -208,41 +208,24 @@ public:
     }
 };
 
-// Reads what describe_tensor_list writes.
 class ListTensorDesc {
     const uint64_t* words_ = nullptr;
-
-    static const uint64_t* after(const uint64_t* entry) {
-        const uint32_t rank = *entry;
-        return entry + 1 + (rank > 0 ? rank : 1);
-    }
 
 public:
     ListTensorDesc() = default;
     ListTensorDesc(void* data, uint32_t = ~0u, uint32_t = ~0u) { Init(data); }
     void Init(void* data, uint32_t = ~0u, uint32_t = ~0u) { words_ = static_cast<const uint64_t*>(data); }
 
-    // The high half of the first entry is the count, or 0 where each entry holds its own index there.
-    uint32_t GetSize() const {
-        const uint64_t* const end = words_ + words_[0] / sizeof(uint64_t);
-        if (words_ + 1 < end && words_[1] >> 32 != 0) return words_[1] >> 32;
-        uint32_t count = 0;
-        for (const uint64_t* entry = words_ + 1; entry < end; entry = after(entry)) ++count;
-        return count;
-    }
+    uint32_t GetSize(OPKIT_SITE) const { return opkit::kernel::list_length(words_, site); }
 
     template <class T> T* GetDataPtr(uint32_t index, OPKIT_SITE) const {
-        if (index >= GetSize()) opkit::kernel::fail_assertion("index < ListTensorDesc::GetSize()", site);
-        return reinterpret_cast<T*>(words_[words_[0] / sizeof(uint64_t) + index]);
+        return static_cast<T*>(opkit::kernel::list_data(words_, index, site));
     }
 
     template <class T> void GetDesc(TensorDesc<T>& desc, uint32_t index, OPKIT_SITE) const {
         desc.data_ = GetDataPtr<T>(index, site);
-        const uint64_t* entry = words_ + 1;
-        for (uint32_t skipped = 0; skipped < index; ++skipped) entry = after(entry);
-        desc.rank_ = static_cast<uint32_t>(*entry);
+        desc.rank_ = opkit::kernel::list_shape(words_, index, desc.shape_, site);
         desc.index_ = index;
-        for (uint64_t axis = 0; axis < desc.rank_; ++axis) desc.shape_[axis] = entry[1 + axis];
     }
 };
 

@@ -224,7 +224,7 @@ struct AscendCUtils {
     static constexpr int32_t GetDefaultBlockNum() { return 8; }
     static int64_t GetRsvdCnt() { return opkit::kernel::last_gathered(); }
     static void ResetMask() { AscendC::ResetMask(); }
-    static void SetOverflow(uint64_t) {}
+    static void SetOverflow(uint64_t keeps_infinity) { opkit::kernel::set_saturation(keeps_infinity != 1); }
     template <class T = void> static void SetMaskCount() { AscendC::SetMaskCount(); }
     template <class T = void> static void SetMaskNorm() { AscendC::SetMaskNorm(); }
 

@@ -22,6 +22,13 @@ template <class T, class V> T narrow(V value) {
         return static_cast<T>(value);
 }
 
+void keep_finite(Type type, uint8_t* bytes, uint32_t count) {
+    const uint16_t infinity = type == Type::Float16 ? 0x7C00 : 0x7F80;
+    for (auto* bits = reinterpret_cast<uint16_t*>(bytes); count > 0; --count, ++bits) {
+        if ((*bits & 0x7FFF) >= infinity) *bits = (*bits & 0x7FFF) == infinity ? *bits - 1 : 0;
+    }
+}
+
 }  // namespace
 
 bool is_float(Type type) {
@@ -77,6 +84,7 @@ template <class V> void store(Type type, const V* from, void* to, uint32_t count
             }
         }
     });
+    if (core && core->saturates && (type == Type::Float16 || type == Type::Bfloat16)) keep_finite(type, bytes, count);
 }
 
 template void load(Type, const void*, float*, uint32_t);

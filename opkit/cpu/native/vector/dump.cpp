@@ -23,7 +23,8 @@ void dump(const Local& tensor, uint32_t label, uint32_t count, Site site) {
 }
 
 void dump(const Global& tensor, uint32_t label, uint32_t count, Site site) {
-    dump_values(tensor.type, label, count, [&](uint32_t i) { return global_element(tensor, i, site); });
+    dump_values(tensor.type, label, count,
+                [&](uint32_t i) { return global_element(tensor, i, GlobalRead::Exact, site); });
 }
 
 }  // namespace dump_family

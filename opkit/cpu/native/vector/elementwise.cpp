@@ -30,6 +30,16 @@ void run(const Walk& walk, const Operation& operation, Type type, const Local& d
     }
 }
 
+void check_shift(const Call& call, const Operation& operation, const Local& src, const void* scalar) {
+    if (&operation != &operations::ShiftLeft && &operation != &operations::ShiftRight &&
+        &operation != &operations::ShiftRightRounded)
+        return;
+    int64_t bits;
+    load(src.type, scalar, &bits, 1);
+    require(bits >= 0 && (bits <= src.bits || architecture().vector_registers), call,
+            "the shift is %" PRId64 "; it must be from 0 to %u", bits, src.bits);
+}
+
 template <class V>
 void combine_as(const Operation& operation, Type type, uint8_t* to, const uint8_t* from, uint64_t bytes) {
     const uint32_t size = bytes_of(type);
@@ -52,6 +62,7 @@ void elementwise(const VectorCall& call, const Operation& operation, const Local
     const Local& typed = a.tensor ? *a.tensor : b.tensor ? *b.tensor : dst;
     const Walk walk(call, extent, greatest(dst.bits, typed.bits));
     if (walk.repeats == 0) return;
+    if (b.scalar) check_shift(call, operation, typed, b.scalar);
     // Through float, because narrowing saturates there and wraps between integers.
     const bool saturates = typed.type == Type::Int16 && dst.type == Type::Int8;
     if (operation.kind == Operation::Kind::OnBits) {

@@ -55,6 +55,8 @@ struct Source {
 };
 
 void set_mask(Mask mask);
+// Whether a 16-bit float result that overflows becomes the largest number, and a NaN zero.
+void set_saturation(bool saturates);
 void set_mask_mode(AscendC::MaskMode mode);
 void elementwise(const VectorCall& call, const Operation& operation, const Local& dst, Source a, Source b,
                  const Extent& extent);
@@ -98,14 +100,16 @@ void fill_blocks(const VectorCall& call, const Local& dst, const Local& src, con
 uint64_t gather_mask(const VectorCall& call, const Local& dst, const Local& src, const Local* pattern,
                      uint32_t built_in, bool counted, uint32_t count, const AscendC::GatherMaskParams& strides);
 uint64_t last_gathered();
-void transpose(const VectorCall& call, const Local& dst, const Local& src, const AscendC::TransposeParamsExt& shape);
+void transpose(const VectorCall& call, const Local& dst, const Local& src, const Local* scratch,
+               const AscendC::TransposeParamsExt& shape);
 void transpose_blocks(const VectorCall& call, const uint64_t* dst, const uint64_t* src, uint32_t element_bytes,
                       const AscendC::TransDataTo5HDParams& params);
 }  // namespace rearrange_family
 
 inline namespace sort_family {
+// With a scratch tensor it sorts all pairs, and without one each 32.
 void sort_pairs(const VectorCall& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats,
-                bool whole);
+                const Local* scratch);
 void merge_pairs(const VectorCall& call, const Local& dst, const Local* const lists[4],
                  const AscendC::MrgSort4Info& info);
 uint16_t last_merged(int list);

@@ -1,4 +1,5 @@
 // What each elementwise instruction computes.
+#include "opkit/vector/convert.h"
 #include "opkit/vector/formulas.h"
 
 namespace opkit::kernel {
@@ -23,6 +24,14 @@ uint64_t divide(Type type, uint64_t x, uint64_t y) {
 
 constexpr Operation::Kind accumulates = Operation::Kind::Accumulates, on_bits = Operation::Kind::OnBits;
 
+// A signed value keeps its sign bit, unless the shift is longer than the type.
+uint64_t shifted_left(Type type, uint64_t value, uint64_t shift) {
+    const uint32_t bits = 8 * bytes_of(type);
+    const uint64_t moved = shift < bits ? value << shift : 0, sign = uint64_t{1} << (bits - 1);
+    const bool is_signed = with_type(type, [](auto sample) { return std::is_signed_v<decltype(sample)>; });
+    return is_signed && shift <= bits ? (moved & ~sign) | (value & sign) : moved;
+}
+
 }  // namespace
 
 namespace operations {
@@ -32,7 +41,7 @@ const Operation Not{nullptr, OPKIT_INTEGERS(~x), on_bits};
 const Operation And{nullptr, OPKIT_INTEGERS(x bitand y)};
 const Operation Or{nullptr, OPKIT_INTEGERS(x bitor y)};
 const Operation Xor{nullptr, OPKIT_INTEGERS(x ^ y)};
-const Operation ShiftLeft{nullptr, OPKIT_INTEGERS(y < 64 ? x << y : 0)};
+const Operation ShiftLeft{nullptr, OPKIT_INTEGERS(shifted_left(type, x, y))};
 const Operation ShiftRight{nullptr, OPKIT_INTEGERS(shift_right(type, x, y))};
 const Operation ShiftRightRounded{nullptr, OPKIT_INTEGERS(shift_right_rounded(type, x, y))};
 

@@ -23,6 +23,20 @@ uint8_t* offset_into(const Call& call, const char* operand, const Local& tensor,
     return tensor.data + step;
 }
 
+void check_images(const Call& call, const Local& dst, const Local& src, const Local& scratch,
+                  const AscendC::TransposeParamsExt& shape, uint64_t bytes) {
+    const uint32_t plane = shape.hSize * shape.wSize;
+    require(shape.cSize <= 4095 && plane <= 4095 && plane * src.bits / 8 % block_bytes == 0, call,
+            "cSize and hSize * wSize must be at most 4095, and the second a multiple of 32 bytes; they are %u and %u",
+            shape.cSize, plane);
+    if (overlaps(dst.data, bytes, src.data, bytes))
+        report(Severity::Warning, "operand-overlap", call.site, "%s: dst and src share memory", call.api);
+    // It transposes 16 blocks of each channel at a time.
+    const uint32_t used = least<uint32_t>(scratch.bytes, shape.cSize * 16 * block_bytes);
+    if (!architecture().vector_registers && shape.cSize > 1 && !overlaps(scratch.data, used, dst.data, bytes))
+        spoil(call, "scratch space", scratch, used);
+}
+
 bool in_pattern(uint32_t pattern, uint64_t index) {
     return pattern <= 2 ? index % 2 == pattern - 1 : pattern == 7 || index % 4 == pattern - 3;
 }
@@ -43,6 +57,7 @@ void gather(const VectorCall& call, const Local& dst, const Local& src, const Lo
     walk.touch_packed("the offsets", offsets, 32, Access::Read);
 
     bool shared = false;
+    std::vector<bool> is_taken(scatter ? request->unit.ub_bytes : 0);
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);
         alignas(8) uint8_t gathered[repeat_bytes];
@@ -53,10 +68,12 @@ void gather(const VectorCall& call, const Local& dst, const Local& src, const Lo
             // Within one repeat every element is read before any is written.
             shared |= repeat > 0 && element != ordered.at(repeat, lane) &&
                       overlaps(element, size, ordered.data, repeat * ordered.repeat_step);
-            if (scatter)
-                std::memmove(element, ordered.at(repeat, lane), size);
-            else
-                std::memcpy(gathered + lane * size, element, size);
+            if (!scatter) return void(std::memcpy(gathered + lane * size, element, size));
+            const bool is_repeated =
+                is_taken[element - core->ub()] && std::memcmp(element, ordered.at(repeat, lane), size);
+            require(!is_repeated, call, "the offset %u occurs twice, and either value may land there", offset);
+            is_taken[element - core->ub()] = true;
+            std::memmove(element, ordered.at(repeat, lane), size);
         });
         if (!scatter) ordered.unpack(repeat, lanes, gathered);
     }
@@ -79,6 +96,11 @@ void fill_blocks(const VectorCall& call, const Local& dst, const Local& src, con
         touch(call, "the offsets", *offsets, count * 8 * sizeof(uint32_t), Access::Read);
     else
         touch(call, "src", src, count * 8 * size, Access::Read);
+
+    require(offsets || strides.dstBlkStride != 0, call, "dstBlkStride must not be 0");
+    const uint64_t span = (count - 1) * repeat_step + filled.end;
+    if (offsets ? dst.data == src.data : overlaps(dst.data, span, src.data, count * 8 * size))
+        report(Severity::Warning, "operand-overlap", call.site, "%s: dst and src share memory", call.api);
 
     for (uint32_t repeat = 0; repeat < count; ++repeat) {
         uint8_t blocks[8][block_bytes];
@@ -135,7 +157,8 @@ uint64_t gather_mask(const VectorCall& call, const Local& dst, const Local& src,
 
 uint64_t last_gathered() { return core->gathered; }
 
-void transpose(const VectorCall& call, const Local& dst, const Local& src, const AscendC::TransposeParamsExt& shape) {
+void transpose(const VectorCall& call, const Local& dst, const Local& src, const Local* scratch,
+               const AscendC::TransposeParamsExt& shape) {
     uint64_t batches = 1, rows = 16, columns = 16;
     if (shape.transposeType == AscendC::TransposeType::TRANSPOSE_NCHW2NHWC) {
         batches = shape.nSize, rows = shape.cSize, columns = shape.hSize * shape.wSize;
@@ -146,6 +169,9 @@ void transpose(const VectorCall& call, const Local& dst, const Local& src, const
     touch(call, "src", src, bytes, Access::Read);
     touch(call, "dst", dst, bytes, Access::Write);
     const std::vector<uint8_t> original(src.data, src.data + bytes);
+    const bool is_of_images = shape.transposeType == AscendC::TransposeType::TRANSPOSE_NCHW2NHWC ||
+                              shape.transposeType == AscendC::TransposeType::TRANSPOSE_NHWC2NCHW;
+    if (is_of_images && bytes > 0) check_images(call, dst, src, *scratch, shape, bytes);
     for (uint64_t i = 0; i < batches * matrix; ++i) {
         const uint64_t batch = i / matrix, row = i % matrix / columns, column = i % columns;
         std::memcpy(dst.data + (batch * matrix + column * rows + row) * size, &original[i * size], size);

@@ -55,14 +55,14 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pa
 
 template <class T> void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_SITE) {
     OPKIT_REQUIRE(Transpose, T, transpose);
-    opkit::kernel::transpose({"Transpose", site}, dst.view, src.view, {});
+    opkit::kernel::transpose({"Transpose", site}, dst.view, src.view, nullptr, {});
 }
 
 template <class T>
-void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>&,
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& scratch,
                const TransposeParamsExt& shape, OPKIT_SITE) {
     OPKIT_REQUIRE(Transpose, T, transpose_blocks);
-    opkit::kernel::transpose({"Transpose", site}, dst.view, src.view, shape);
+    opkit::kernel::transpose({"Transpose", site}, dst.view, src.view, &scratch.view, shape);
 }
 
 #define OPKIT_HAS_TRANSPOSE opkit::kernel::support::has<T>(opkit::kernel::support::transpose_blocks)
@@ -121,14 +121,15 @@ template <class T>
 void Sort32(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indexes,
             int32_t repeats, OPKIT_SITE) {
     OPKIT_REQUIRE(Sort32, T, floats);
-    opkit::kernel::sort_pairs({"Sort32", site}, dst.view, scores.view, indexes.view, repeats, false);
+    opkit::kernel::sort_pairs({"Sort32", site}, dst.view, scores.view, indexes.view, repeats, nullptr);
 }
 
 template <class T, bool isFullSort>
 void Sort(const LocalTensor<T>& dst, const LocalTensor<T>& scores, const LocalTensor<uint32_t>& indexes,
-          const LocalTensor<T>&, int32_t repeats, OPKIT_SITE) {
+          const LocalTensor<T>& scratch, int32_t repeats, OPKIT_SITE) {
     OPKIT_REQUIRE(Sort, T, floats);
-    opkit::kernel::sort_pairs({"Sort", site}, dst.view, scores.view, indexes.view, repeats, isFullSort);
+    opkit::kernel::sort_pairs({"Sort", site}, dst.view, scores.view, indexes.view, repeats,
+                              isFullSort ? &scratch.view : nullptr);
 }
 
 template <class T>

@@ -1,4 +1,6 @@
-// Reductions. Sums are kept in extended precision and rounded once.
+// Reductions. Within a repeat, floats are summed in pairs as on the device. The repeats are summed exactly.
+#include <utility>
+
 #include "opkit/machine/events.h"
 #include "opkit/vector/walk.h"
 
@@ -41,6 +43,21 @@ struct Accumulator {
     }
 };
 
+// Puts the sum of each group in its first selected lane, and zero in the others.
+void sum_in_pairs(Type type, const Lanes& lanes, uint32_t width, uint32_t per_group, long double* values) {
+    float sums[max_lanes] = {};
+    lanes.for_each([&](uint32_t lane) { sums[lane] = values[lane]; });
+    for (uint32_t left = width; left * per_group > width;) {
+        left /= 2;
+        for (uint32_t i = 0; i < left; ++i) sums[i] = sums[2 * i] + sums[2 * i + 1];
+        if (type == Type::Float32) continue;
+        alignas(8) uint8_t rounded[repeat_bytes];
+        store(type, sums, rounded, left);
+        load(type, rounded, sums, left);
+    }
+    lanes.for_each([&](uint32_t lane) { values[lane] = std::exchange(sums[lane / per_group], 0); });
+}
+
 uint32_t result_bytes(ReduceOrder order, uint32_t element_bytes) {
     if (order == ReduceOrder::ORDER_ONLY_INDEX) return sizeof(uint32_t);
     return order == ReduceOrder::ORDER_ONLY_VALUE ? element_bytes : 2 * element_bytes;
@@ -75,6 +92,7 @@ void reduce_groups(const VectorCall& call, ReduceType kind, Group group, const L
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);
         from.read(repeat, lanes, values);
+        if (kind == ReduceType::SUM && is_float(src.type)) sum_in_pairs(src.type, lanes, walk.width, per_group, values);
         Accumulator result{kind};
         uint32_t current = 0;
         const auto finish = [&] {
@@ -102,20 +120,21 @@ void reduce_all(const VectorCall& call, ReduceType kind, const Local& dst, const
     const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
     const uint32_t size = src.bits / 8;
     const Stream from = walk.stream("src", src, extent.src0, Access::Read);
-    touch(call, "dst", dst, result_bytes(order, size), Access::Write, size);
-    // Each repeat leaves its result in the scratch tensor, except where the hardware sums in a register.
-    if (!architecture().vector_registers &&
-        !(kind == ReduceType::SUM && extent.counted && architecture().sums_in_register)) {
-        touch(call, "sharedTmpBuffer", scratch, walk.repeats * size * (kind == ReduceType::SUM ? 1 : 2), Access::Write);
-    }
-
     Accumulator result{kind};
     long double values[max_lanes];
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);
         from.read(repeat, lanes, values);
+        if (kind == ReduceType::SUM && is_float(src.type))
+            sum_in_pairs(src.type, lanes, walk.width, walk.width, values);
         lanes.for_each([&](uint32_t lane) { result.add(values[lane], repeat * walk.width + lane); });
     }
+    // Each repeat leaves its result in the scratch tensor, except where the hardware sums in a register.
+    if (!architecture().vector_registers &&
+        !(kind == ReduceType::SUM && extent.counted && architecture().sums_in_register)) {
+        spoil(call, "scratch space", scratch, walk.repeats * size * (kind == ReduceType::SUM ? 1 : 2));
+    }
+    touch(call, "dst", dst, result_bytes(order, size), Access::Write, size);
     result.write(dst.data, dst.type, order);
     result.remember(src.type);
     // The scalar unit finishes the reduction.

@@ -34,8 +34,7 @@ void use_reserved_area(const Call& call, uint32_t element_bytes) {
     if (!architecture().select_uses_scratch) return;
     const uint32_t offset = architecture().ub_scratch_offset, bytes = 32 * element_bytes;
     const Local area{Type::Uint8, Space::UB, 8, bytes, core->ub() + offset};
-    touch(call, "its reserved area", area, bytes, Access::Write);
-    poison(area.data, bytes);
+    spoil(call, "its reserved area", area, bytes);
     if (core->pool && core->pool->next > offset) {
         report(
             Severity::Note, "select-reserved-ub", call.site,
@@ -82,7 +81,8 @@ void compare(const VectorCall& call, const Local* dst, const Local& a, Source b,
 
 void select(const VectorCall& call, const Local& dst, const Local* bits, const Local& a, Source b, SELMODE mode,
             const Extent& extent) {
-    const Walk walk(call, extent, dst.bits);
+    Walk walk(call, extent, dst.bits);
+    walk.chooses = true;
     if (walk.repeats == 0) return;
     if ((mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) == (b.tensor != nullptr)) {
         return report(Severity::Error, "select-mode", call.site,

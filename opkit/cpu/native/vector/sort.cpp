@@ -34,19 +34,21 @@ int by_rank(const void* left, const void* right) {
 inline namespace sort_family {
 
 void sort_pairs(const VectorCall& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats,
-                bool whole) {
+                const Local* scratch) {
     if (!architecture().pair_sort) fail_unavailable(call);
     const uint32_t count = checked_repeats(call, repeats) * pairs_per_repeat, size = scores.bits / 8;
     touch(call, "the scores", scores, count * size, Access::Read);
     touch(call, "the indexes", indexes, count * index_bytes, Access::Read);
-    touch(call, "dst", dst, count * pair_bytes, Access::Write);
     std::vector<Ranked> items(count);
     for (uint32_t i = 0; i < count; ++i) {
         items[i] = {score_at(scores.type, scores.data + i * size), i, {}};
         std::memcpy(items[i].pair, scores.data + i * size, size);
         std::memcpy(items[i].pair + pair_bytes - index_bytes, indexes.data + i * index_bytes, index_bytes);
     }
-    const uint32_t run = whole ? count : pairs_per_repeat;
+    // Merging goes to and fro between dst and the scratch tensor.
+    if (scratch && count > pairs_per_repeat) spoil(call, "scratch space", *scratch, count * pair_bytes);
+    touch(call, "dst", dst, count * pair_bytes, Access::Write);
+    const uint32_t run = scratch ? count : pairs_per_repeat;
     for (uint32_t first = 0; first < count; first += run) std::qsort(&items[first], run, sizeof(Ranked), by_rank);
     for (uint32_t i = 0; i < count; ++i) std::memcpy(dst.data + i * pair_bytes, items[i].pair, pair_bytes);
 }
@@ -56,6 +58,13 @@ void merge_pairs(const VectorCall& call, const Local& dst, const Local* const li
     uint32_t lengths[4], total = 0;
     for (int list = 0; list < 4; ++list)
         total += lengths[list] = info.validBit >> list & 1 ? info.elementLengths[list] : 0;
+    require(info.validBit == 3 || info.validBit == 7 || info.validBit == 15, call,
+            "validBit is %u; it must be 3, 7 or 15", info.validBit);
+    for (int list = 0; list < 4; ++list) {
+        require(lengths[list] <= 4095, call, "a list has %u pairs; at most 4095 are allowed", lengths[list]);
+        if (overlaps(dst.data, total * pair_bytes, lists[list]->data, lengths[list] * pair_bytes))
+            report(Severity::Warning, "operand-overlap", call.site, "%s: dst and a list share memory", call.api);
+    }
     std::vector<uint8_t> merged;
     for (uint64_t repeat = 0; repeat < info.repeatTimes; ++repeat) {
         const uint64_t skipped = repeat * total * pair_bytes;

@@ -68,6 +68,7 @@ Extent::Extent(bool set_mask, Mask lanes, int64_t times, const AscendC::BinaryRe
              {strides.src0BlkStride, strides.src0RepStride}, {strides.src1BlkStride, strides.src1RepStride}) {}
 
 void set_mask(Mask mask) { core->mask = mask; }
+void set_saturation(bool saturates) { core->saturates = saturates; }
 void set_mask_mode(AscendC::MaskMode mode) { core->counter_mode = mode == AscendC::MaskMode::COUNTER; }
 
 uint32_t checked_repeats(const Call& call, int64_t repeats) {
@@ -136,7 +137,8 @@ uint64_t Walk::touch_lanes(const char* operand, const Local& tensor, const Strea
     fill_pattern(whole, layout, whole_);
     fill_pattern(last, layout, last_);
     const Footprint footprint(repeats, layout.repeat_step, whole, last);
-    touch(call_, operand, tensor, footprint, access);
+    const bool is_passed_over = chooses && access == Access::Read && layout.bits > 1;
+    touch(call_, operand, tensor, footprint, access, block_bytes, is_passed_over ? 0 : layout.bits);
     return footprint.end();
 }
 
@@ -144,10 +146,6 @@ Local raw(Local tensor) {
     const uint32_t bits = tensor.bits;
     tensor.type = bits <= 8 ? Type::Uint8 : bits == 16 ? Type::Uint16 : bits == 32 ? Type::Uint32 : Type::Uint64;
     return tensor;
-}
-
-bool overlaps(const uint8_t* a, uint64_t a_bytes, const uint8_t* b, uint64_t b_bytes) {
-    return a_bytes > 0 && b_bytes > 0 && a < b + b_bytes && b < a + a_bytes;
 }
 
 // A repeat reads all its lanes before it writes, so harm comes from reading what an earlier repeat wrote.

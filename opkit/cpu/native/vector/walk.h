@@ -63,6 +63,7 @@ public:
 
     uint32_t width;  // lanes in a repeat
     uint64_t repeats;
+    bool chooses = false;  // each result comes from only one of the sources
     const Lanes& lanes(uint64_t repeat) const { return repeat + 1 == repeats ? last_ : whole_; }
 
     // Touches the lanes that the walk covers in this operand.
@@ -108,6 +109,5 @@ public:
 Local raw(Local tensor);
 // Reports a count of repeats that does not fit the instruction, and returns what the instruction makes of it.
 uint32_t checked_repeats(const Call& call, int64_t repeats);
-bool overlaps(const uint8_t* a, uint64_t a_bytes, const uint8_t* b, uint64_t b_bytes);
 
 }  // namespace opkit::kernel

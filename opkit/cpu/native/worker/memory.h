@@ -67,7 +67,11 @@ inline void report_findings(const kernel::Report& report) {
         const kernel::Finding& found = report.findings[index];
         report_finding(found.rule, severities[static_cast<int>(found.severity)],
                        {found.file, found.line, *found.file == '\0' ? int64_t{-1} : found.block}, found.message,
-                       found.count, {found.earlier.file, found.earlier.line, -1});
+                       {static_cast<int64_t>(found.count),
+                        {found.other.site.file, found.other.site.line, -1},
+                        found.other.label,
+                        found.stack.returns,
+                        found.stack.depth});
     }
 }
 

@@ -16,6 +16,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "opkit/glue/debugger.h"
+
 namespace opkit::worker {
 namespace {
 
@@ -70,21 +72,26 @@ void fetch(const Tensor& tensor) {
     }
 }
 
-// Sends the stack's addresses within the user's library, which Python turns into source lines.
-void report_stop(int signal, const void* faulting_instruction) {
-    constexpr int max_frames = 64;
-    void* frames[max_frames];
-    int64_t offsets[max_frames];
+constexpr size_t max_frames = 64;
+
+// The addresses within the user's library, which Python turns into source lines. Returns how many there are.
+size_t offsets_in_library(const void* const* frames, size_t depth, const void* faulting_instruction, int64_t* offsets) {
     size_t found = 0;
-    const int depth = backtrace(frames, max_frames);
-    for (int index = 0; index < depth; ++index) {
+    for (size_t index = 0; index < depth && found < max_frames; ++index) {
         Dl_info info;
         if (dladdr(frames[index], &info) != 0 && strcmp(library_path, info.dli_fname) == 0) {
             const bool is_return_address = frames[index] != faulting_instruction;
             offsets[found++] =
-                static_cast<char*>(frames[index]) - static_cast<char*>(info.dli_fbase) - is_return_address;
+                static_cast<const char*>(frames[index]) - static_cast<char*>(info.dli_fbase) - is_return_address;
         }
     }
+    return found;
+}
+
+void report_stop(int signal, const void* faulting_instruction) {
+    void* frames[max_frames];
+    int64_t offsets[max_frames];
+    const size_t found = offsets_in_library(frames, backtrace(frames, max_frames), faulting_instruction, offsets);
     const Position last = current_position();
     Record("stop")
         .add_int("signal", signal)
@@ -229,7 +236,11 @@ void Record::flush() {
 }
 
 void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
-                    int64_t count, const Position& earlier) {
+                    const Details& details) {
+    // The engine has stopped for its own findings already.
+    if (details.returns == nullptr && strcmp(severity, "note") != 0)
+        stop_in_debugger(rule, message.c_str(), position.file, position.line);
+    int64_t offsets[max_frames];
     Record("finding")
         .add_text("rule", rule)
         .add_text("severity", severity)
@@ -237,9 +248,11 @@ void report_finding(const char* rule, const char* severity, const Position& posi
         .add_int("line", position.line)
         .add_int("block", position.block)
         .add_text("message", message.c_str())
-        .add_int("count", count)
-        .add_text("earlier_file", earlier.file)
-        .add_int("earlier_line", earlier.line);
+        .add_int("count", details.count)
+        .add_text("other_file", details.other.file)
+        .add_int("other_line", details.other.line)
+        .add_text("other_label", details.other_label)
+        .add_ints("frames", offsets, offsets_in_library(details.returns, details.depth, nullptr, offsets));
 }
 
 }  // namespace opkit::worker

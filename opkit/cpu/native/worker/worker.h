@@ -59,7 +59,16 @@ private:
     size_t used_ = 0;
 };
 
+// What else a finding can have.
+struct Details {
+    int64_t count = 1;
+    Position other = {"", 0, -1};
+    const char* other_label = "";
+    const void* const* returns = nullptr;  // return addresses, the innermost first
+    size_t depth = 0;
+};
+
 void report_finding(const char* rule, const char* severity, const Position& position, const std::string& message,
-                    int64_t count = 1, const Position& earlier = {"", 0, -1});
+                    const Details& details = {});
 
 }  // namespace opkit::worker

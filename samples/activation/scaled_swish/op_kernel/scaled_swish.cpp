@@ -8,9 +8,13 @@ struct ScaledSwishFormula {
     __aicore__ static inline void Compute(const Tiles<INPUTS>& tiles, float alpha, uint32_t count)
     {
         Muls(tiles.spare[0], tiles.in[0], -alpha, count);
+        PipeBarrier<PIPE_V>();
         Exp(tiles.spare[0], tiles.spare[0], count);
+        PipeBarrier<PIPE_V>();
         Adds(tiles.spare[0], tiles.spare[0], 1.0f, count);
+        PipeBarrier<PIPE_V>();
         Div(tiles.out, tiles.in[0], tiles.spare[0], count);
+        PipeBarrier<PIPE_V>();
     }
 };
 } // namespace Samples

@@ -8,11 +8,17 @@ struct SoftClipFormula {
     __aicore__ static inline void Compute(const Tiles<INPUTS>& tiles, float limit, uint32_t count)
     {
         Muls(tiles.spare[0], tiles.in[0], 2.0f / limit, count);
+        PipeBarrier<PIPE_V>();
         Exp(tiles.spare[0], tiles.spare[0], count);
+        PipeBarrier<PIPE_V>();
         Adds(tiles.spare[0], tiles.spare[0], 1.0f, count);
+        PipeBarrier<PIPE_V>();
         Duplicate(tiles.spare[1], -2.0f * limit, count);
+        PipeBarrier<PIPE_V>();
         Div(tiles.spare[1], tiles.spare[1], tiles.spare[0], count);
+        PipeBarrier<PIPE_V>();
         Adds(tiles.out, tiles.spare[1], limit, count);
+        PipeBarrier<PIPE_V>();
     }
 };
 } // namespace Samples

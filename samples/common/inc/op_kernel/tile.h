@@ -76,6 +76,7 @@ __aicore__ inline void Widen(const LocalTensor<Wide>& dst, const LocalTensor<T>&
 {
     if constexpr (!IsSameType<T, Wide>::value) {
         Cast(dst, src, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
     }
 }
 
@@ -85,8 +86,10 @@ __aicore__ inline void Narrow(const LocalTensor<T>& dst, const LocalTensor<Wide>
     if constexpr (IsSameType<T, half>::value) {
         // Rounds to nearest, and is the mode that every chip has for half.
         Cast(dst, src, RoundMode::CAST_NONE, count);
+        PipeBarrier<PIPE_V>();
     } else if constexpr (!IsSameType<T, Wide>::value) {
         Cast(dst, src, RoundMode::CAST_RINT, count);
+        PipeBarrier<PIPE_V>();
     }
 }
 

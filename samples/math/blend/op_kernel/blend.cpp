@@ -8,8 +8,11 @@ struct BlendFormula {
     __aicore__ static inline void Compute(const Tiles<INPUTS>& tiles, float, uint32_t count)
     {
         Sub(tiles.spare[0], tiles.in[1], tiles.in[0], count);
+        PipeBarrier<PIPE_V>();
         Mul(tiles.spare[0], tiles.spare[0], tiles.in[2], count);
+        PipeBarrier<PIPE_V>();
         Add(tiles.out, tiles.in[0], tiles.spare[0], count);
+        PipeBarrier<PIPE_V>();
     }
 };
 } // namespace Samples

@@ -40,6 +40,7 @@ public:
                 ReduceLongRows(results, first, count);
             }
             Muls(results, results, tiling_->meanFactor, count);
+            PipeBarrier<PIPE_V>();
             Narrow(tile, results, count);
             yQueue_.EnQue(tile);
 
@@ -83,6 +84,7 @@ private:
                 } else {
                     Add(accumulator, accumulator, wide, length);
                 }
+                PipeBarrier<PIPE_V>();
                 xQueue_.FreeTensor(tile);
             }
             ReduceInto(results, row, accumulator, tileLength);

@@ -55,11 +55,13 @@ private:
             LocalTensor<float> squares = WideView(tile, valueBuffer_.template Get<float>());
             Widen(squares, tile, count);
             Mul(squares, squares, squares, count);
+            PipeBarrier<PIPE_V>();
             ReduceSum(scratch, squares, scratch, count);
             total += FirstOf(scratch);
             xQueue_.FreeTensor(tile);
         }
         Duplicate(scratch, total * tiling_->meanFactor + tiling_->attrs.epsilon, 1);
+        PipeBarrier<PIPE_V>();
         Sqrt(scratch, scratch, 1);
         return FirstOf(scratch);
     }
@@ -72,12 +74,14 @@ private:
         LocalTensor<float> yWide = WideView(yLocal, valueBuffer_.template Get<float>());
         Widen(xWide, xLocal, count);
         Muls(yWide, xWide, factor, count);
+        PipeBarrier<PIPE_V>();
         xQueue_.FreeTensor(xLocal);
         if (tiling_->hasGamma) {
             LocalTensor<T> gammaLocal = CopyIn(gammaQueue_, gammaGm_[column], count);
             LocalTensor<float> gammaWide = WideView(gammaLocal, gammaBuffer_.template Get<float>());
             Widen(gammaWide, gammaLocal, count);
             Mul(yWide, yWide, gammaWide, count);
+            PipeBarrier<PIPE_V>();
             gammaQueue_.FreeTensor(gammaLocal);
         }
         Narrow(yLocal, yWide, count);

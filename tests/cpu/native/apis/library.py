@@ -81,7 +81,7 @@ def functions():
         ("GeGLU(out, a, b", FLOATS, lambda v: v.a * gelu(v.b)),
         ("ReGlu(out, a, b", (*FLOATS, "bfloat16"), lambda v: v.a * np.maximum(v.b, 0)),
         ("SwiGLU(out, a, b, 0.5f", FLOATS, lambda v: v.a * v.b * sigmoid(v.b / 2)),
-        ("SwiGLU(out, out, b, 0.5f, tmp", FLOATS, lambda v: v.out * v.b * sigmoid(v.b / 2)),
+        ("SwiGLU(out, a, b, 0.5f, tmp", FLOATS, lambda v: v.a * v.b * sigmoid(v.b / 2)),
         ("Exp<T, 5>(out, a", FLOATS, lambda v: np.exp(v.a)),
         ("Exp<T, 5>(out, a, tmp", FLOATS, lambda v: np.exp(v.a)),
         ("Axpy(out, a, k, tmp", FLOATS, lambda v: v.out + 3 * v.a),
@@ -211,17 +211,17 @@ def softmaxes():
 
 
 def other_rows():
-    shapes = "const uint32_t full[] = {4, 32}, row[] = {1, 32}, column[] = {4, 1};"
+    shapes = "const uint32_t full[] = {4, 32}, row[] = {1, 32}, tall[] = {32, 8}, column[] = {32, 1};"
     yield Case(f"{shapes} Broadcast<T, 2, 0>(out, a, full, row)", lambda v: np.tile(v.a[:32], 4), "broadcast")
     yield Case(
-        f"{shapes} BroadCast<T, 2, 1>(out, a, full, column, tmp)", lambda v: v.a[:4].repeat(32), "broadcast"
+        f"{shapes} BroadCast<T, 2, 1>(out, a, tall, column, tmp)", lambda v: v.a[:32].repeat(8), "broadcast"
     )
 
     def is_set(v):
         return v.stored[2].view(np.uint8)[:64].reshape(2, 32)[:, :16].ravel() != 0
 
     for name in ("Select", "SelectWithBytesMask"):
-        rest = "tmp, tmp, SelectWithBytesMaskShapeInfo{2, 16, 32})"
+        rest = "tmp, tmp[1024], SelectWithBytesMaskShapeInfo{2, 16, 32})"
         yield Case(f"{name}(out, a, k, {rest}", lambda v: np.where(is_set(v), 3, v.a[:32]), FLOATS)
         yield Case(f"{name}(out, k, a, {rest}", lambda v: np.where(is_set(v), v.a[:32], 3), FLOATS)
     yield Case("UnPad(out, a, {0, 3}, Tiling{0, 0, 0, 4, 32})", lambda v: v.rows(4, 32)[:, :29], "move")

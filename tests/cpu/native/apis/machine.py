@@ -47,11 +47,11 @@ def tensors():
     yield noting(
         "const int64_t dims[] = {2, 3}; uint64_t words[16], shape[2];"
         "const opkit::kernel::ListedTensor items[] = {{ga.GetPhyAddr(0), nullptr, 0}, {ga.GetPhyAddr(4), dims, 2}};"
-        "opkit::kernel::describe_tensor_list(items, 2, words); ListTensorDesc list; list.Init(words);"
+        "opkit::kernel::describe_tensor_list(items, 2, false, words); ListTensorDesc list; list.Init(words);"
         "TensorDesc<T> second; second.SetShapeAddr(shape); list.GetDesc(second, 1);"
         "note(list.GetSize(), second.GetDim(), second.GetIndex(), second.GetShape(1), second.GetDataObj().GetSize());"
         "note(*second.GetDataPtr(), *list.GetDataPtr<T>(0))",
-        *(2, 2, 1, 3, 6, lambda v: v.a[4], lambda v: v.a[0]),
+        *(2, 2, 1, 3, 6 * 4, lambda v: v.a[4], lambda v: v.a[0]),
     )
 
 
@@ -66,6 +66,7 @@ def buffers():
         "note(place(queue.DeQue<T>()), place(queue.DeQue<T>()));"
         "queue.FreeTensor(second); note(place(queue.AllocTensor<T>())); queue.FreeAllEvent()",
         *(1, 0, 1, 0, 1, 0, 2, 64, 0, 64),
+        rules=("queue-leak",),
     )
     yield noting(
         f"{place} TBuf<> x; pipe.InitBuffer(x, 256);"
@@ -177,7 +178,7 @@ def blocks():
     )
     # The order of the notes is the order in which the blocks ran.
     flags = "global<int32_t>(spare), as<int32_t>(tmp)"
-    me = "const int64_t me = GetBlockIdx();"
+    me = "const int64_t me = GetBlockIdx(); if (me == 0) std::memset(spare, 0, bytes);"
     for meeting in (
         "SyncAll()",
         f"SyncAll({flags}, 3)",

@@ -33,7 +33,12 @@ def inverted(v):
 
 
 def shifted_left(v, bits):
-    return np.where(bits < 0, 0, v.a << np.abs(bits))
+    moved = np.where(bits < 0, 0, v.a << np.abs(bits))
+    if np.issubdtype(v.dtype, np.unsignedinteger):
+        return moved
+    # A signed value keeps its sign bit.
+    sign = 1 << (8 * v.size - 1)
+    return np.where((bits < 0) | (bits > 8 * v.size), 0, moved & (sign - 1) | np.where(v.a < 0, -sign, 0))
 
 
 def shifted_right(v, bits):
@@ -68,7 +73,7 @@ def elementwise():
         ("Adds(out, a, k", "add_scalar", lambda v: v.a + 3),
         ("Muls(out, a, k", "multiply_scalar", lambda v: v.a * 3),
         ("LeakyRelu(out, a, k", FLOATS, lambda v: np.where(v.a < 0, 3 * v.a, v.a)),
-        ("ShiftLeft(out, a, k", "shift", lambda v: v.a << 3),
+        ("ShiftLeft(out, a, k", "shift", lambda v: shifted_left(v, 3)),
         ("ShiftRight(out, a, k", "shift", lambda v: v.a >> 3),
     ):
         yield from both_forms(call, dtypes, function)

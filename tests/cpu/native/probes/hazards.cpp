@@ -26,6 +26,7 @@ PROBE(pipes_script)
     TBuf<> buffer;
     pipe.InitBuffer(buffer, 1024);
     const LocalTensor<int32_t> tile = buffer.Get<int32_t>();
+    for (int i = 0; i < 24; ++i) tile.SetValue(i, 0);
     for (int step = 0; step < probe.arguments[0]; ++step) {
         const int32_t* const row = reinterpret_cast<int32_t*>(probe.x) + 16 * step;
         const LocalTensor<int32_t> to = tile[8 * row[1]], from = tile[8 * row[2]];
@@ -110,7 +111,76 @@ PROBE(pipes_rewrite)
 PROBE(pipes_reduction)
 {
     const LocalTensor<float> tile(TPosition::VECCALC, 0, 8), sum(TPosition::VECCALC, 32, 8), work(TPosition::VECCALC, 64, 8);
+    for (int i = 0; i < 8; ++i) tile.SetValue(i, 2);
     if (probe.arguments[0]) WholeReduceSum(sum, tile, 8, 1, 1, 1, 8);
     else ReduceSum(sum, tile, work, 8);
     sum.GetValue(0);
+}
+
+// Each block follows its own rows of x, which have a kind and a place. All blocks have their meetings at the same steps.
+PROBE(pipes_between_cores)
+{
+    const LocalTensor<int32_t> tiles(TPosition::VECCALC, 0, 1024);
+    const GlobalTensor<int32_t> shared = global<int32_t>(probe.workspace);
+    const int64_t steps = probe.arguments[0];
+    for (int step = 0; step < steps; ++step) Duplicate(tiles[8 * step], int32_t(100 * GetBlockIdx() + step + 1), 8);
+    PipeBarrier<PIPE_ALL>();
+    for (int step = 0; step < steps; ++step) {
+        const int32_t* const row = reinterpret_cast<int32_t*>(probe.x) + 2 * (GetBlockIdx() * steps + step);
+        const DataCopyExtParams extent{1, 32, 0, 0, 0};
+        if (row[0] == 0) DataCopyPad(tiles[8 * step], shared[8 * row[1]], extent, {});
+        if (row[0] == 1) DataCopy(shared[8 * row[1]], tiles[8 * step], 8);
+        if (row[0] == 2) flag<HardEvent::MTE2_MTE3>();
+        if (row[0] == 3) SyncAll();
+        if (row[0] == 4) CrossCoreSetFlag<0, PIPE_MTE3>(0);
+        if (row[0] == 5) CrossCoreSetFlag<0, PIPE_MTE2>(0);
+        if (row[0] > 3) CrossCoreWaitFlag(0);
+    }
+}
+
+// Each block waits for the next one's flag in global memory, and then takes its number. 1 polls with copies.
+PROBE(pipes_own_flags)
+{
+    const LocalTensor<int32_t> tile(TPosition::VECCALC, 0, 8);
+    GlobalTensor<int32_t> own = global<int32_t>(probe.workspace)[32 * GetBlockIdx()], next = own[32];
+    const bool is_last = GetBlockIdx() + 1 == GetBlockNum();
+    for (bool is_set = is_last; !is_set;) {
+        if (probe.arguments[0] == 1) {
+            DataCopy(tile, next, 8);
+            PipeBarrier<PIPE_ALL>();
+            is_set = tile.GetValue(0) == 1;
+        } else {
+            DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(next);
+            is_set = next.GetValue(0) == 1;
+        }
+    }
+    own.SetValue(16, is_last ? 0 : next.GetValue(16) + 1);
+    DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(own);
+    own.SetValue(0, 1);
+    DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(own);
+    if (GetBlockIdx() == 0) global<int32_t>(probe.y).SetValue(0, own.GetValue(16));
+}
+
+// Block 1 hands its bytes to block 2 by IBSet, and block 0 has handed its own to block 1 if the number is 1.
+PROBE(pipes_relay)
+{
+    const LocalTensor<int32_t> tile(TPosition::VECCALC, 0, 8);
+    const GlobalTensor<int32_t> flags = global<int32_t>(probe.x), shared = global<int32_t>(probe.workspace);
+    const int32_t block = GetBlockIdx();
+    Duplicate(tile, 7, 8);
+    PipeBarrier<PIPE_ALL>();
+    if (block == 2 || (block == 1 && probe.arguments[0])) IBWait(flags, tile, block - 1, 0);
+    if (block == 2) return DataCopy(tile, shared, 8);
+    DataCopy(shared[8 * block], tile, 8);
+    IBSet(flags, tile, block, 0);
+}
+
+// Before Destroy, which drains the pipes unless the number is 1.
+PROBE(pipes_destroyed)
+{
+    const LocalTensor<float> tile(TPosition::VECCALC, 0, 8);
+    TPipe pipe;
+    DataCopy(tile, global<float>(probe.x), 8);
+    probe.arguments[0] ? pipe.DestroyWithoutPipeAll() : pipe.Destroy();
+    Abs(tile, tile, 8);
 }

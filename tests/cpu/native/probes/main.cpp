@@ -10,8 +10,8 @@
 namespace {
 
 constexpr size_t capacity = 1 << 20, spacing = 4 << 20, workspace_bytes = 4096;
-const char* names[256];
-void (*kernels[256])(const Probe&);
+const char* names[512];
+void (*kernels[512])(const Probe&);
 int known = 0, chosen = 0;
 Probe probe;
 
@@ -63,9 +63,10 @@ int main(int argc, char** argv)
     probe.x_bytes = std::fread(probe.x, 1, capacity, stdin);
     const Region regions[] = {{"x", probe.x, probe.x_bytes, Role::Input, 4},
                               {"y", probe.y, probe.y_bytes, Role::Output, 4},
-                              {"workspace", probe.workspace, workspace_bytes, Role::Workspace, 1}};
+                              {"workspace", probe.workspace, workspace_bytes, Role::Workspace, 1},
+                              {"missing", probe_missing, 0, Role::Missing, 1}};
     // The other kernels are about one thing each, and leave out their barriers.
-    const Ordering ordering = std::strncmp(argv[1], "pipes_", 6) ? Ordering::Unchecked
+    const Ordering ordering = std::strncmp(argv[1], "pipes_", 6) ? Ordering::InOrder
                               : arguments[1]                     ? Ordering::AutoSync
                                                                  : Ordering::Manual;
     const Report report = launch({[](uint8_t**) { kernels[chosen](probe); },
@@ -73,11 +74,13 @@ int main(int argc, char** argv)
                                   static_cast<uint32_t>(std::atoi(argv[2])),
                                   {__NPU_ARCH__, TOTAL_UB_SIZE, 48},
                                   regions,
-                                  3,
+                                  4,
                                   probe.workspace,
                                   nullptr,
                                   &tracer,
-                                  ordering});
+                                  ordering,
+                                  1,
+                                  std::strcmp(argv[1], "shared_cores") ? nullptr : "ask for them"});
 
     std::printf("{\"completed\": %d, \"peak_ub_bytes\": %d, \"findings\": [", report.completed,
                 static_cast<int>(report.peak_ub_bytes));

@@ -173,6 +173,7 @@ PROBE(ring)
     int32_t value = block;
     for (int round = 0; round < probe.arguments[0]; ++round) {
         mailbox.SetValue((block + 1) % blocks * 16, value);
+        DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(mailbox);
         SyncAll();
         value = mailbox.GetValue(block * 16);
         SyncAll();
@@ -186,8 +187,7 @@ PROBE(polling)
     auto flag = global<int32_t>(probe.workspace);
     if (GetBlockIdx() == GetBlockNum() - 1) flag.SetValue(0, 7);
     if (GetBlockIdx() != 0) return;
-    while (flag.GetValue(0) != 7) {
-    }
+    while (flag.GetValue(0) != 7) DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(flag);
     global<int32_t>(probe.y).SetValue(0, 7);
 }
 

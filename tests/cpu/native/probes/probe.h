@@ -14,6 +14,7 @@ struct Probe {
 };
 
 inline bool is_tracing = false;
+inline uint8_t probe_missing[1];  // stands for a workspace that tiling did not ask for
 
 bool add_probe(const char* name, void (*kernel)(const Probe&));
 
