@@ -1,43 +1,108 @@
-"""Synchronisation bugs that upstream fixed: `pipe-hazard` names them before the fix, and not after."""
+"""Synchronisation bugs that upstream fixed: a rule names each before its fix, and not after."""
 
-import io
 import json
 import subprocess
-import tarfile
 import warnings
 
 import numpy as np
 import pytest
 
 import opkit
+from opkit.testing import OperatorError
 
 RANDOM = np.random.default_rng(0)
-CALLS = {
-    "sinkhorn": [RANDOM.random((64, 256), np.float32)],
-    "masked_select_v3": [RANDOM.integers(2**40, size=5000), RANDOM.random(5000) < 0.5],
+
+
+def floats(*shape, dtype=np.float32):
+    return RANDOM.random(shape).astype(dtype)
+
+
+def indexes(*shape):
+    return RANDOM.integers(1, 8, shape, np.int32)
+
+
+def call(*inputs, **attributes):
+    return inputs, attributes
+
+
+HAZARDS = {
+    "sinkhorn": call(floats(64, 256)),
+    "masked_select_v3": call(RANDOM.integers(2**40, size=5000), RANDOM.random(5000) < 0.5),
+}
+ROWS, COLUMN, IMAGES = floats(96, 64), floats(96, 1), floats(64, 2, 1, 128, 128)
+SCHEDULE_MODES = {
+    "e69ecd35 math/non_finite_check": call([floats(100_000)]),
+    "b2297405 conversion/diag_flat": call(floats(1000)),
+    "19285746 loss/mse_loss_v2": call(floats(100_000), floats(100_000), reduction="mean"),
+    "6e73036d norm/batch_norm_grad_v3": call(IMAGES, IMAGES, *[floats(2)] * 5),
+    "a7630f9f index/top_k_top_p_sample": call(
+        floats(4, 4096, dtype=np.float16),
+        indexes(4),
+        floats(4, dtype=np.float16),
+        is_need_logits=True,
+        out=[(4,), (4, 4096)],
+    ),
+    "24810e94 norm/deep_norm_grad": call(ROWS, ROWS, ROWS, floats(64), COLUMN, COLUMN),
+    "ab465d7d loss/chamfer_distance_grad": call(
+        *[floats(8, 64, 2)] * 2, *[indexes(8, 64)] * 2, *[floats(8, 64)] * 2
+    ),
+    "3fe53cfd foreach/foreach_norm": call([floats(100_000)], np.float32([2])),
+    "e24af7fe quant/swi_glu_quant": call(ROWS, floats(2, 32), floats(2, 32), np.int32([40, 90])),
+    "4501bc3f norm/rms_norm_grad": call(ROWS, ROWS, COLUMN, floats(64)),
 }
 
 
-@pytest.mark.parametrize("name", CALLS)
-def test_a_fixed_bug_is_found_at_the_parent_and_gone_at_the_fix(shared_data, histories, tmp_path, name):
+@pytest.fixture
+def findings_at(histories, tmp_path):
+    def run(fix, revision, folder, inputs, attributes):
+        (repository,) = histories.glob(f"*{fix['repo'].partition('/')[2]}")
+        repository = repository / "repo" if (repository / "repo").is_dir() else repository
+        root = tmp_path / (revision or "fix")
+        root.mkdir()
+        command = ["git", "-C", repository, "archive", fix["fix_commit"] + revision]
+        leave_out = ["--exclude=tests", "--exclude=docs", "--exclude=experimental"]
+        subprocess.run(
+            ["tar", "-x", *leave_out], input=subprocess.check_output(command), cwd=root, check=True
+        )
+        operator = opkit.load(root / folder, project=root, compute_unit="ascend910b")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            try:
+                operator(*inputs, **attributes)
+            except OperatorError as error:
+                # Some leave a part of an output unwritten. The kernel has still run to its end.
+                if {item.rule for item in error.findings if item.severity == "error"} != {"output-unwritten"}:
+                    raise
+                return error.findings
+        return operator.findings
+
+    return run
+
+
+@pytest.mark.parametrize("name", HAZARDS)
+def test_a_hazard_is_found_at_the_parent_and_gone_at_the_fix(shared_data, findings_at, name):
     fixes = json.loads((shared_data / "sync-fixes.json").read_bytes())
     (fix,) = (
         each for each in fixes if each["operator"] == name and each["trial_checker"].startswith("finds")
     )
-    (repository,) = histories.glob(f"*{fix['repo'].partition('/')[2]}")
-    repository = repository / "repo" if (repository / "repo").is_dir() else repository
 
-    def hazards(commit):
-        folders = [fix["op_dir"], "common/inc", "scripts/kernel/binary_config"]
-        packed = subprocess.check_output(["git", "-C", repository, "archive", commit, *folders])
-        with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
-            archive.extractall(tmp_path / commit, filter="data")
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            opkit.load(tmp_path / commit / fix["op_dir"], project=tmp_path / commit)(*CALLS[name])
+    def hazards(revision):
+        found = findings_at(fix, revision, fix["op_dir"], *HAZARDS[name])
         # sinkhorn has another hazard, in another file, that no commit has mended.
-        found = (each for each in caught if each.filename.endswith(fix["file"]))
-        return [str(each.message) for each in found if "pipe-hazard" in str(each.message)]
+        return [item for item in found if item.rule == "pipe-hazard" and str(item.path).endswith(fix["file"])]
 
-    assert hazards(fix["fix_commit"] + "^")
-    assert hazards(fix["fix_commit"]) == []
+    assert hazards("^")
+    assert hazards("") == []
+
+
+@pytest.mark.parametrize("name", SCHEDULE_MODES)
+def test_a_missing_schedule_mode_is_found_at_the_parent_and_gone_at_the_fix(shared_data, findings_at, name):
+    commit, folder = name.split()
+    fixes = json.loads((shared_data / "schedule-mode-fixes.json").read_bytes())
+    (fix,) = (each for each in fixes if each["fix_commit"].startswith(commit))
+    before, after = (
+        {item.rule for item in findings_at(fix, revision, folder, *SCHEDULE_MODES[name])}
+        for revision in ("^", "")
+    )
+    assert "schedule-mode" in before
+    assert "schedule-mode" not in after

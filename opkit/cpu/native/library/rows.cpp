@@ -80,7 +80,8 @@ void fold_matrix(const LibraryCall& call, Fold kind, bool along_rows, const Loca
 void check_broadcast(const LibraryCall& call, const Span& dst, const Span& src, uint32_t rank, int32_t axis,
                      const uint32_t* dst_shape, const uint32_t* src_shape) {
     const bool is_copy = src.bytes == dst.bytes, is_fill = src.bytes * 8 == src.tensor->bits;
-    keep_apart(call, dst, src, is_copy ? InPlace::Harmless : InPlace::Forbidden);
+    // Along the first axis, the source is the first row of the result.
+    keep_apart(call, dst, src, is_copy || axis == 0 ? InPlace::Harmless : InPlace::Forbidden);
     if (architecture().vector_registers) return;
     if (rank > 2 || axis < 0 || axis > 1) return require(false, call, "dim must be 1 or 2, and axis 0 or 1");
     if (!is_copy && !is_fill) {
