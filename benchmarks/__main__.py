@@ -43,6 +43,7 @@ def main() -> None:
             "trees": (given.upstream, lambda: upstream.trees(bench, given.upstream)),
             "scaling": (given.upstream, lambda: upstream.scaling(bench, given.upstream)),
             "cpu": (True, lambda: small.cpu(bench)),
+            "checking": (True, lambda: small.checking(bench)),
             "overhead": (True, lambda: small.overhead(bench)),
             "archive": (given.wheel, lambda: upstream.archive(bench, given.wheel, given.makeself)),
             "incremental": (given.cpu_project, lambda: upstream.incremental(bench, given.cpu_project)),

@@ -27,6 +27,18 @@ def call(folder: str, length: str) -> list[float]:
     return [_median(lambda: add(x, y), 5), _median(lambda: x + y, 5)]
 
 
+def checking(folder: str, rows: str, columns: str) -> list[float]:
+    """A call with every check, and one without those for races and unwritten reads."""
+    import numpy as np
+
+    import opkit
+
+    checked, unchecked = opkit.load(folder), opkit.load(folder, skip_races=True)
+    x = np.random.default_rng(0).random((int(rows), int(columns)), np.float32)
+    inputs = [x[0] if port.name == "gamma" else x for port in checked.signature.inputs]
+    return [_median(lambda: checked(*inputs), 7), _median(lambda: unchecked(*inputs), 7)]
+
+
 def one_call(folder: str) -> list[float]:
     import numpy as np
 

@@ -94,6 +94,15 @@ def cpu(bench: Bench) -> None:
     bench.row("Samples: `uninstall`", remove)
 
 
+def checking(bench: Bench) -> None:
+    bench.section("Checking")
+    for name in ("activation/scaled_swish", "math/blend", "math/row_mean", "norm/row_rms_norm"):
+        for shape in (("1000", "4000"), ("100000", "40")):
+            (own, unchecked), megabytes = bench.probe("checking", REPOSITORY / "samples" / name, *shape)
+            case = f"One call of {name.partition('/')[2]}, {' x '.join(shape)}"
+            bench.row(case, Sample(own, megabytes), f"{own / unchecked:.2f} times that with `skip_races`")
+
+
 def overhead(bench: Bench) -> None:
     bench.section("The build mechanism")
     times, megabytes = bench.probe("actions", "3000")

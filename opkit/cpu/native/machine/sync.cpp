@@ -39,7 +39,7 @@ void require_all_running(const Call& call) {
 
 // Two launches that each hold some cores and wait for the rest block each other for good.
 void require_own_cores(const Call& call) {
-    if (!request->shares_cores || request->blocks == request->task_ratio || !architecture().split_cores) return;
+    if (!request->shares_cores || request->blocks == request->task_ratio) return;
     report(Severity::Warning, "schedule-mode", call.site,
            "%s waits for all %u blocks, and can deadlock while another stream holds some of the cores; %s", call.api,
            request->blocks, request->shares_cores);
