@@ -136,7 +136,7 @@ def _lines(report: TilingReport) -> Iterator[str]:
 
 def _cost_lines(cost: Cost) -> Iterator[str]:
     rows = [
-        (f"pipe {name}", f"{load.calls} instruction{'s' * (load.calls != 1)}, {load.bytes} bytes")
+        (f"pipe {name}", f"{load.bytes} bytes, instructions: {load.calls}")
         for name, load in cost.pipes.items()
     ]
     for name, traffic in cost.tensors.items():

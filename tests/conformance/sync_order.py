@@ -11,20 +11,19 @@ import numpy as np
 
 def overlap(first, second):
     (starts, ends), (other_starts, other_ends) = first, second
-    if starts.min() >= other_ends.max() or other_starts.min() >= ends.max():
-        return False
     return bool(((starts[:, None] < other_ends) & (other_starts < ends[:, None])).any())
 
 
 class Core:
     """Sets of calls are bits of an integer."""
 
-    def __init__(self, auto_sync):
+    def __init__(self, auto_sync, most_accesses):
         self.auto_sync = auto_sync
         self.issued = defaultdict(int)
         self.finished_before = defaultdict(int)
         self.signals = {}
-        self.accesses = defaultdict(list)
+        self.accesses = []
+        self.spans = np.zeros((2, most_accesses), np.int64)
 
     def finished_for(self, pipe):
         return self.finished_before[pipe] | self.finished_before["S"] | self.issued["S"]
@@ -52,21 +51,22 @@ class Core:
                 return True
             self.finished_before[pipe] |= self.drained(earlier_pipe) & ~(1 << number)
         self.issued[pipe] |= 1 << number
-        self.accesses[number].append((kind, pipe, runs))
+        self.spans[:, len(self.accesses)] = runs[0].min(), runs[1].max()
+        self.accesses.append((kind, pipe, number, runs))
         return False
 
     def conflicts(self, kind, pipe, number, runs):
-        unfinished = self.drained("ALL") & ~self.finished_for(pipe) & ~(1 << number)
-        while unfinished:
-            earlier = unfinished.bit_length() - 1
-            unfinished ^= 1 << earlier
-            for earlier_kind, earlier_pipe, earlier_runs in self.accesses[earlier]:
-                if (kind == "write" or kind != earlier_kind) and overlap(runs, earlier_runs):
-                    yield earlier, earlier_pipe
+        unfinished = ~self.finished_for(pipe) & ~(1 << number)
+        starts, ends = self.spans[:, : len(self.accesses)]
+        for index in np.flatnonzero((starts < runs[1].max()) & (runs[0].min() < ends)).tolist():
+            earlier_kind, earlier_pipe, earlier, earlier_runs = self.accesses[index]
+            clash = kind == "write" or kind != earlier_kind
+            if clash and unfinished >> earlier & 1 and overlap(runs, earlier_runs):
+                yield earlier, earlier_pipe
 
 
 def has_unordered_accesses(trace, auto_sync):
-    core = Core(auto_sync)
+    core = Core(auto_sync, trace.count("\n"))
     for kind, pipe, number, *numbers in map(str.split, trace.split("\n")[1:]):
         if kind in ("signal", "wait"):
             getattr(core, kind)(pipe, tuple(numbers))

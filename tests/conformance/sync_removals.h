@@ -39,7 +39,7 @@ class Tracer final : public Checker {
 
     bool begin(const char* kind, const Call& call) {
         const char* const pipes[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
-        if (AscendC::GetBlockIdx() != 0 || call.number > 4000) return false;
+        if (AscendC::GetBlockIdx() != 0 || call.number > 3000) return false;
         return std::fprintf(file_, "\n%s %s %lu", kind, pipes[int(call.pipe)], call.number);
     }
 

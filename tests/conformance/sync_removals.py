@@ -1,6 +1,6 @@
 """Removes one barrier, flag pair or queue step at a time from upstream's kernels, and counts what is found.
 
-    python -m tests.conformance.sync_removals --upstream DIR --table TSV [--operators N] [PATTERN]
+    python -m tests.conformance.sync_removals --upstream DIR --table TSV [PATTERN]
 
 A kernel is compiled once, with a switch around each. sync_order.py judges which removals matter.
 """
@@ -10,7 +10,6 @@ import contextlib
 import io
 import math
 import os
-import random
 import re
 import shutil
 import tempfile
@@ -61,14 +60,15 @@ def add_switches(folder):
     def dequeue(match):
         return f"({switch(f'queue {match[2]}')} ? removals::take<{match[3]}>(&{match[1]}) : {match[0]})"
 
-    for path in sorted(folder.glob("*.[ch]*")):
+    for path in sorted(path for path in folder.rglob("*.[ch]*") if "arch35" not in path.parts):
         text = _BARRIER.sub(statement("barrier", path), path.read_text("utf-8", "replace"))
         text = _FLAGS.sub(statement("flags", path), text)
         text = _DEQUEUE.sub(dequeue, _ENQUEUE.sub(enqueue, text))
         text = _ENTRY.sub(r"\g<0> removals::trace();", text)
         # It is a link into the checkout.
         path.unlink()
-        path.write_text(f'#include "removals.h"\n#line 1\n{text}', "utf-8")
+        switches = os.path.relpath(folder / "removals.h", path.parent)
+        path.write_text(f'#include "{switches}"\n#line 1\n{text}', "utf-8")
     # A kernel cannot include the engine's headers, as CANN lacks them.
     parts = [next(iter(runtime_files(name).values())) for name in _CHECKER_HEADERS]
     header = "".join(path.read_text() for path in [*parts, Path(__file__).with_suffix(".h")])
@@ -120,22 +120,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--upstream", type=Path, required=True)
     parser.add_argument("--table", type=Path, required=True)
-    parser.add_argument("--operators", type=int, default=30)
-    parser.add_argument("--least", type=int, default=12, help="synchronisations that a call must reach")
+    parser.add_argument("--least", type=int, default=8, help="synchronisations that a call must reach")
     parser.add_argument("pattern", nargs="?", default="")
     options = parser.parse_args()
     table = [item for item in read_table(options.table).items() if re.search(options.pattern, item[0])]
-    random.Random(0).shuffle(table)
     total = Counter()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory(dir=options.upstream) as scratch:
         os.environ.update(SYNC_TRACE=f"{scratch}/trace", REACHED_SYNCS=f"{scratch}/reached")
         os.environ["OPKIT_CHECKOUTS"] = str(options.upstream)
         for name, row in table:
-            if (
-                total["operators"] == options.operators
-                or not (options.upstream / name / "op_kernel").is_dir()
-            ):
+            if not (options.upstream / name / "op_kernel").is_dir():
                 continue
             if not (copy := Path(scratch, row["repo"])).exists():
                 shutil.copytree(options.upstream / row["repo"], copy, symlinks=True, copy_function=os.link)

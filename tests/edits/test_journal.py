@@ -38,7 +38,9 @@ def state(root):
     def of(path):
         return os.readlink(path) if path.is_symlink() else path.is_file() and path.read_bytes()
 
-    return {str(path.relative_to(root)): (path.lstat().st_mode, of(path)) for path in root.rglob("*")}
+    # `new` writes clangd's file as a change of its own, once the operator is whole.
+    paths = (path for path in root.rglob("*") if path.name != "compile_commands.json")
+    return {str(path.relative_to(root)): (path.lstat().st_mode, of(path)) for path in paths}
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ HERE = Path(__file__).parent
 def test_a_project_validates_passes_and_packages(opkit):
     subprocess.run(["tar", "-xzof", HERE / "project.tar.gz"], check=True)
     assert "no findings" in opkit("validate", "--strict").out
-    assert "12 passed" in opkit("test").out
+    assert "13 passed" in opkit("test").out
     opkit("sync", "--check")
     assert "1 operator" in opkit("package", "--toolchain", "source").out
 
