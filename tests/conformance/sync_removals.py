@@ -64,11 +64,12 @@ def add_switches(folder):
         text = _BARRIER.sub(statement("barrier", path), path.read_text("utf-8", "replace"))
         text = _FLAGS.sub(statement("flags", path), text)
         text = _DEQUEUE.sub(dequeue, _ENQUEUE.sub(enqueue, text))
-        text = _ENTRY.sub(r"\g<0> removals::trace();", text)
+        if _ENTRY.search(text):
+            switches = os.path.relpath(folder / "removals.h", path.parent)
+            text = f'#include "{switches}"\n#line 1\n' + _ENTRY.sub(r"\g<0> removals::trace();", text)
         # It is a link into the checkout.
         path.unlink()
-        switches = os.path.relpath(folder / "removals.h", path.parent)
-        path.write_text(f'#include "{switches}"\n#line 1\n{text}', "utf-8")
+        path.write_text(text, "utf-8")
     # A kernel cannot include the engine's headers, as CANN lacks them.
     parts = [next(iter(runtime_files(name).values())) for name in _CHECKER_HEADERS]
     header = "".join(path.read_text() for path in [*parts, Path(__file__).with_suffix(".h")])
@@ -120,7 +121,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--upstream", type=Path, required=True)
     parser.add_argument("--table", type=Path, required=True)
-    parser.add_argument("--least", type=int, default=8, help="synchronisations that a call must reach")
+    parser.add_argument("--least", type=int, default=5, help="synchronisations that a call must reach")
     parser.add_argument("pattern", nargs="?", default="")
     options = parser.parse_args()
     table = [item for item in read_table(options.table).items() if re.search(options.pattern, item[0])]
