@@ -53,6 +53,7 @@ struct PipeAccesses {
 
 struct History {
     PipeAccesses reads[pipe_count], writes[pipe_count];
+    std::vector<Pipe> busy_pipes;  // those that have any
     std::vector<Suspect> suspects;
     uint64_t suspected_call = 0;
 };
@@ -82,13 +83,19 @@ class PipeHazards final : public Checker {
         History& history = history_at(call.number);
         const bool writes = touch.access != Access::Read;
         if (touch.space == Space::GM && !is_shared(touch)) return;
-        for (const Pipe pipe : working_pipes) {
-            compare(history, touch, pipe, true);
-            if (writes) compare(history, touch, pipe, false);
+        const PipeOrder& order = pipe_order();
+        for (const Pipe pipe : history.busy_pipes) {
+            const auto is_unfinished = [&](const PipeAccesses* past) {
+                return past[index_of(pipe)].latest_call > order.finished(pipe, call.pipe);
+            };
+            if (is_unfinished(history.writes)) compare(history, touch, pipe, true);
+            if (writes && is_unfinished(history.reads)) compare(history, touch, pipe, false);
         }
         // The scalar unit has finished an access before it hands out the next call.
         if (call.pipe == Pipe::S) return;
         PipeAccesses& own = (writes ? history.writes : history.reads)[index_of(call.pipe)];
+        if (history.reads[index_of(call.pipe)].latest_call + history.writes[index_of(call.pipe)].latest_call == 0)
+            history.busy_pipes.push_back(call.pipe);
         own.latest_call = call.number;
         for_ranges(touch, [&](uintptr_t begin, uintptr_t end) {
             own.ranges.assign(begin, end, PastAccess(touch), 0,
@@ -100,7 +107,6 @@ class PipeHazards final : public Checker {
         const Call& call = touch.call;
         const PipeAccesses& past = (with_writes ? history.writes : history.reads)[index_of(pipe)];
         const uint64_t finished = pipe_order().finished(pipe, call.pipe);
-        if (past.latest_call <= finished) return;
         const bool are_vectors = pipe == Pipe::V && call.pipe == Pipe::V;
         if (are_vectors && architecture().vector_registers) return;
         const bool is_added =

@@ -23,6 +23,40 @@ uint8_t* offset_into(const Call& call, const char* operand, const Local& tensor,
     return tensor.data + step;
 }
 
+// The elements that a Gather reads within its source. They are checked as runs, of which there are often few.
+class GatheredElements {
+public:
+    GatheredElements(const Call& call, const Local& src) : call_(call), src_(src), size_(src.bits / 8) {
+        const uint64_t start = src.data - core->ub(), ub_bytes = request->unit.ub_bytes;
+        count_ = start < ub_bytes ? least<uint64_t>(src.bytes, ub_bytes - start) / size_ : 0;
+        is_read_.resize(count_ + 1);
+    }
+
+    uint8_t* at(uint32_t offset) {
+        const uint32_t index = offset / size_;
+        if (index >= count_ || offset % size_ != 0) return offset_into(call_, "src", src_, offset, size_, Access::Read);
+        is_read_[index] = true;
+        first_ = least(first_, index);
+        last_ = greatest(last_, index);
+        return src_.data + offset;
+    }
+
+    void touch_runs() {
+        for (uint32_t index = first_; index <= last_; ++index) {
+            if (!is_read_[index]) continue;
+            const uint32_t begin = index;
+            while (is_read_[index]) is_read_[index++] = false;
+            touch(call_, "src", src_, Footprint((index - begin) * size_).from(begin * size_), Access::Read);
+        }
+    }
+
+private:
+    std::vector<bool> is_read_;
+    const Call& call_;
+    const Local& src_;
+    uint32_t size_, count_, first_ = UINT32_MAX, last_ = 0;
+};
+
 void check_images(const Call& call, const Local& dst, const Local& src, const Local& scratch,
                   const AscendC::TransposeParamsExt& shape, uint64_t bytes) {
     const uint32_t plane = shape.hSize * shape.wSize;
@@ -51,20 +85,20 @@ void gather(const VectorCall& call, const Local& dst, const Local& src, const Lo
     const Walk walk(call, extent, src.bits);
     if (walk.repeats == 0) return;
     const uint32_t size = src.bits / 8;
-    const Local& indexed = scatter ? dst : src;
     const Stream ordered = scatter ? walk.stream("src", src, extent.dst, Access::Read)
                                    : walk.stream("dst", dst, extent.dst, Access::Write);
     walk.touch_packed("the offsets", offsets, 32, Access::Read);
 
     bool shared = false;
+    GatheredElements sources(call, src);
     std::vector<bool> is_taken(scatter ? request->unit.ub_bytes : 0);
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);
         alignas(8) uint8_t gathered[repeat_bytes];
         lanes.for_each([&](uint32_t lane) {
             const uint32_t offset = base + word_at(offsets.data, repeat * walk.width + lane);
-            uint8_t* const element = offset_into(call, scatter ? "dst" : "src", indexed, offset, size,
-                                                 scatter ? Access::Write : Access::Read);
+            uint8_t* const element =
+                scatter ? offset_into(call, "dst", dst, offset, size, Access::Write) : sources.at(offset);
             // Within one repeat every element is read before any is written.
             shared |= repeat > 0 && element != ordered.at(repeat, lane) &&
                       overlaps(element, size, ordered.data, repeat * ordered.repeat_step);
@@ -77,6 +111,7 @@ void gather(const VectorCall& call, const Local& dst, const Local& src, const Lo
         });
         if (!scatter) ordered.unpack(repeat, lanes, gathered);
     }
+    sources.touch_runs();
     if (shared || dst.data == src.data) {
         report(shared ? Severity::Error : Severity::Warning, "operand-overlap", call.site,
                "%s: dst and src share memory", call.api);
