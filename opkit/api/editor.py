@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,14 +16,14 @@ from opkit.api.editor_commands import (
 )
 from opkit.cpu.compile.purpose import SIMULATION
 from opkit.edits.changes import Change, Changes
+from opkit.edits.lock import locked
 from opkit.model.errors import OpkitError
+from opkit.model.names import COMPILE_COMMANDS
 from opkit.model.project import Operator
 from opkit.model.units import UNITS, default_unit
 from opkit.plan.single import plan_operator
 from opkit.read.direct import direct_sources
 from opkit.read.project import Project
-
-DATABASE = "compile_commands.json"
 
 
 class EditorSetup(NamedTuple):
@@ -37,9 +37,7 @@ def set_up_clangd(
     root: Path, folders: Sequence[Path], unit: str = "", names: Sequence[str] = ()
 ) -> EditorSetup:
     """For the operators below these folders, or those of them that are named. Other entries stay."""
-    database = root / DATABASE
-    old = database.read_bytes() if database.exists() else None
-    entries = _entries(database, old)
+    database = root / COMPILE_COMMANDS
     write_runtime_headers()
     commands: dict[str, CompileCommand] = {}
     problems = []
@@ -55,11 +53,19 @@ def set_up_clangd(
         for source in direct_sources(folder, root):
             chip = UNITS[unit or default_unit(project.config.compute_units)]
             commands.update((item.file, item) for item in direct_commands(source, chip))
+    if commands:
+        with locked(root):
+            _merge(database, commands)
+    return EditorSetup(database, len(commands), problems)
+
+
+def _merge(database: Path, commands: Mapping[str, CompileCommand]) -> None:
+    old = database.read_bytes() if database.exists() else None
+    entries = _entries(database, old)
     kept = [entry for entry in entries if entry.get("file") not in commands and not _is_outdated(entry)]
     new = json.dumps([*kept, *(command._asdict() for command in commands.values())], indent=1) + "\n"
-    if commands and new.encode() != old:
-        Changes(root).add([Change(database, old, new.encode())]).apply()
-    return EditorSetup(database, len(commands), problems)
+    if new.encode() != old:
+        Changes(database.parent).add([Change(database, old, new.encode())]).apply()
 
 
 def _entries(database: Path, content: bytes | None) -> list[dict[str, Any]]:

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from opkit.cli.options import DryRunOption, ProjectOption, UnitsOption, user_path
-from opkit.cli.scaffolding import OpTypeOption, carry_out, changing
+from opkit.cli.scaffolding import OpTypeOption, carry_out, changing, set_up_editor
 from opkit.model.diagnostics import display_path
-from opkit.model.errors import OpkitError, UsageError
+from opkit.model.errors import UsageError
 from opkit.model.names import split_commas
 from opkit.model.units import unit_names
-
-if TYPE_CHECKING:
-    from opkit.scaffold.create import Created
 
 
 def new(
@@ -120,18 +116,5 @@ def new(
         report.append(f"Next: opkit test {' '.join(operator.blueprint.name for operator in created)}")
         carry_out(changes, dry_run, report)
     if not dry_run:
-        _set_up_editor(project.root, created)
-
-
-def _set_up_editor(root: Path, created: Sequence[Created]) -> None:
-    from opkit.api.editor import set_up_clangd
-
-    folders = list(dict.fromkeys(operator.folder for operator in created))
-    try:
-        problems = set_up_clangd(
-            root, folders, names=[operator.blueprint.name for operator in created]
-        ).problems
-    except (OpkitError, OSError) as error:
-        problems = [str(error)]
-    for problem in problems:
-        print(f"note: clangd is not set up: {problem}", file=sys.stderr)
+        folders = list(dict.fromkeys(operator.folder for operator in created))
+        set_up_editor(project.root, folders, [operator.blueprint.name for operator in created])

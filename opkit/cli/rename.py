@@ -10,8 +10,9 @@ import typer
 from opkit.checks.reports.text import printable
 from opkit.cli.options import DryRunOption, ProjectOption, user_path
 from opkit.cli.output import count
-from opkit.cli.scaffolding import OperatorArgument, OpTypeOption, carry_out, changing
+from opkit.cli.scaffolding import OperatorArgument, OpTypeOption, carry_out, changing, set_up_editor
 from opkit.model.diagnostics import display_path
+from opkit.model.names import COMPILE_COMMANDS
 
 _SHOWN_CHARACTERS = 100
 
@@ -35,6 +36,9 @@ def rename(
         changes, mentions = plan_rename(project, operators, name, op_type)
         done = f"edited {count(len(changes.edited), 'file')} and moved {count(len(changes.moved), 'path')}"
         carry_out(changes, dry_run, [f"Renamed {operators[0].name} to {name}: {done}"])
+    if not dry_run and (project.root / COMPILE_COMMANDS).is_file():
+        folder = operators[0].folder.path
+        set_up_editor(project.root, [folder if folder.exists() else folder.parent], [name])
     if mentions:
         print(f"The old name stays in {count(len(mentions), 'line')} of prose, text or data:")
     for (path, line, _), text in mentions:

@@ -16,7 +16,7 @@ from opkit.model.diagnostics import Location, display_path
 from opkit.model.errors import OpkitError, UsageError
 from opkit.model.kernels import KernelOptions
 from opkit.model.limits import MAX_FILE_BYTES
-from opkit.model.names import snake_case
+from opkit.model.names import COMPILE_COMMANDS, snake_case
 from opkit.model.project import Operator
 from opkit.read.discovery import definition_stem, holds_no_sources, is_category_name
 from opkit.read.json_document import JsonDocument
@@ -60,7 +60,9 @@ def plan_rename(
     mentioning = {
         path: content
         for path in tree.other_files()
-        if (content := _text(path)) is not None and renaming.is_mentioned(content)
+        if path.name != COMPILE_COMMANDS
+        and (content := _text(path)) is not None
+        and renaming.is_mentioned(content)
     }
     others = {path: content for path, content in mentioning.items() if _can_bind(path, project.root)}
     rewriter = Rewriter(

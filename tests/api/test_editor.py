@@ -61,6 +61,13 @@ def test_the_command_is_stable_and_keeps_other_entries(opkit, tmp_path):
     assert entries(tmp_path) == {**first, "/src/app.cpp": other}
 
 
+def test_a_renamed_operator_is_described_anew(opkit, tmp_path):
+    opkit("new", "my_op")
+    before = entries(tmp_path)
+    assert "compile_commands.json" not in opkit("rename", "my_op", "other").out
+    assert set(entries(tmp_path)) == {file.replace("my_op", "other") for file in before}
+
+
 def test_a_damaged_database_is_left_alone(opkit, tmp_path):
     write_tree(tmp_path, {"compile_commands.json": "[{"})
     assert "clangd is not set up" in opkit("new", "my_op").err

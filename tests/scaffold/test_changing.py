@@ -80,7 +80,7 @@ def test_rename_gives_what_new_would_have(opkit, tmp_path, old, arguments):
             re.sub(rb'_[0-9a-f]{32}|//.*|"[^"\n]* [^"\n]*"', b"", text).split()
             for text in (content, renamed[name])
         ]
-        assert words[0] == words[1] or name.endswith(".md"), name
+        assert words[0] == words[1] or name.endswith((".md", "compile_commands.json")), name
 
 
 PROSE = {

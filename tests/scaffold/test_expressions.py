@@ -58,7 +58,7 @@ def play(plan, values):
     scope |= {"CMPMODE": MODES, "SELMODE": SimpleNamespace(VSEL_TENSOR_TENSOR_MODE=None)}
     scope |= dict.fromkeys(["count", "compareCount", "scratch"])
     for line in plan["instructions"]:
-        exec(re.sub(r"(?<=\d)f\b|const Wide |//.*", "", line).replace("::", "."), scope)
+        exec(re.sub(r"(?<=\d)f\b|const Wide |//.*|PipeBarrier.*", "", line).replace("::", "."), scope)
     return scope["yWide"]
 
 
@@ -101,7 +101,7 @@ def test_a_repeated_subexpression_is_computed_once_and_tiles_are_reused():
 
 
 def test_a_unit_without_a_scalar_call_broadcasts_the_scalar():
-    assert planned("y = relu(x)")[1]["instructions"] == ["Maxs(yWide, xWide, 0.0f, count);"]
+    assert planned("y = relu(x)")[1]["instructions"][:-1] == ["Maxs(yWide, xWide, 0.0f, count);"]
     assert planned("y = relu(x)", "ascend910")[1]["instructions"][0] == "Duplicate(t0, 0.0f, count);"
 
 

@@ -46,7 +46,7 @@ def tensors():
         yield Case(f"a.SetSize(n); as<uint8_t>(out) = a {symbol} b", packed, result="uint8")
     yield noting(
         "const int64_t dims[] = {2, 3}; uint64_t words[16], shape[2];"
-        "const opkit::kernel::ListedTensor items[] = {{ga.GetPhyAddr(0), nullptr, 0}, {ga.GetPhyAddr(4), dims, 2}};"
+        "const opkit::kernel::ListedTensor items[] = {{ga.GetPhyAddr(0), dims, 2}, {ga.GetPhyAddr(4), dims, 2}};"
         "opkit::kernel::describe_tensor_list(items, 2, false, words); ListTensorDesc list; list.Init(words);"
         "TensorDesc<T> second; second.SetShapeAddr(shape); list.GetDesc(second, 1);"
         "note(list.GetSize(), second.GetDim(), second.GetIndex(), second.GetShape(1), second.GetDataObj().GetSize());"
