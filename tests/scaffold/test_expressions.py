@@ -107,6 +107,7 @@ def test_a_unit_without_a_scalar_call_broadcasts_the_scalar():
 
 def test_the_test_keeps_clear_of_poles_or_says_that_it_cannot():
     assert planned("y = 1 / (a - b)")[1]["ranges"] == '{"a": (1, 2), "b": (3, 4)}'
+    assert planned("y = a + b")[1]["ranges"] == ""
     assert planned("y = log(-abs(x))")[1]["notes"]
 
 

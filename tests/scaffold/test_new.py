@@ -206,3 +206,10 @@ def test_a_flat_project_gets_the_files_in_its_shared_folders(opkit, tmp_path):
     opkit("rename", "my_op", "mine")
     assert {shown["op_type"] for shown in opkit("show", ".", "--format", "json").json} == {"Old", "Mine"}
     assert 'op="mine"' in (tmp_path / "tests/test_mine.py").read_text()
+
+
+@pytest.mark.parametrize("tensor", ["int32", "float16:NC1HWC0", "float16:FRACTAL_NZ"])
+def test_the_reduce_template_refuses_what_it_would_get_wrong(opkit, tensor):
+    result = opkit("new", "total", "-t", "reduce", "-i", f"x:{tensor}", "-o", f"y:{tensor}", status=None)
+    assert result.status != 0
+    assert "takes floats in plain formats" in result.err

@@ -72,3 +72,8 @@ def test_order_passes_through_a_third_block(probe):
 @pytest.mark.parametrize("polls_with_copies", [False, True])
 def test_a_flag_that_a_kernel_polls_for_orders_its_blocks(probe, polls_with_copies):
     assert probe("pipes_own_flags", np.empty(0), 1, np.int32, arguments=[polls_with_copies], blocks=3) == [2]
+
+
+def test_a_read_straight_after_cleaning_the_cache_is_of_a_flag(probe):
+    assert races(probe, "flag_already_set", 1, np.empty(0), 2) == []
+    assert len(races(probe, "flag_already_set", 0, np.empty(0), 2)) == 1

@@ -161,6 +161,16 @@ PROBE(pipes_own_flags)
     if (GetBlockIdx() == 0) global<int32_t>(probe.y).SetValue(0, own.GetValue(16));
 }
 
+// Block 0 has finished when block 1 looks at its flag, which it does with a fresh line if the number is 1.
+PROBE(pipes_flag_already_set)
+{
+    GlobalTensor<int32_t> flag = global<int32_t>(probe.workspace);
+    if (GetBlockIdx() == 0) return flag.SetValue(0, 1);
+    DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(flag);
+    if (probe.arguments[0] != 1) PipeBarrier<PIPE_V>();
+    flag.GetValue(0);
+}
+
 // Block 1 hands its bytes to block 2 by IBSet, and block 0 has handed its own to block 1 if the number is 1.
 PROBE(pipes_relay)
 {

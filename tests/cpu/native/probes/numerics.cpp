@@ -196,6 +196,8 @@ PROBE(every_other_block)
     if (GetBlockIdx() % 2 == 0) InitOutput(global<float>(probe.y)[GetBlockIdx() * 5], 5);
 }
 
+using Pair = opkit::numbers::Complex<float>;
+static_assert(Pair(1, 2) == Pair(1, 2) && !(Pair(1, 2) == Pair(1, 3)) && !(Pair(1, 2) == Pair(0, 2)));
 static_assert(float(half(1) + half(0.5)) == 1.5f && float(bfloat16_t(3) * 2) == 6, "16-bit floats are literal types");
 static_assert(std::is_same_v<decltype(half(1) * half(1)), half> && std::is_same_v<decltype(half(1) * 1.0f), float>);
 
