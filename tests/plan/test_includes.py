@@ -88,6 +88,18 @@ def test_an_only_match_brings_no_namesake_of_another_header_onto_the_path(tree, 
 
 
 @BOTH
+def test_include_next_goes_on_after_its_own_folder(tree, out, source, words):
+    files = {
+        "opkit.yaml": "include_folders: [first, second, third]",
+        source: '#include "a.h"\n',
+        "first/a.h": "one\n#include_next <a.h>\n",
+        "second/a.h": "two",
+        "third/a.h": "three",
+    }
+    assert words(plan(tree(files)), out) == ["one", "two"]
+
+
+@BOTH
 def test_each_header_is_staged_once_and_cycles_end(tree, out, source, words):
     files = {
         "opkit.yaml": "include_folders: [inc]",
