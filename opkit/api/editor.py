@@ -41,18 +41,18 @@ def set_up_clangd(
     write_runtime_headers()
     commands: dict[str, CompileCommand] = {}
     problems = []
-    project = Project(root, unit=unit or default_unit(Project(root).config.compute_units))
+    usual_unit = unit or default_unit(Project(root).config.compute_units)
+    project = Project(root, unit=usual_unit)
     for folder in folders:
         for operator in _operators(project, folder, names):
             try:
-                plan = plan_operator(project, operator, _unit_of(project, operator, unit), SIMULATION)
+                plan = plan_operator(project, operator, unit or _unit_of(project, operator), SIMULATION)
                 for command in operator_commands(plan):
                     commands.setdefault(command.file, command)
             except OpkitError as error:
                 problems.append(f"{operator.name}: {error}")
         for source in direct_sources(folder, root):
-            chip = UNITS[unit or default_unit(project.config.compute_units)]
-            commands.update((item.file, item) for item in direct_commands(source, chip))
+            commands.update((item.file, item) for item in direct_commands(source, UNITS[usual_unit]))
     if commands:
         with locked(root):
             _merge(database, commands)
@@ -93,7 +93,7 @@ def _operators(project: Project, folder: Path, names: Sequence[str]) -> Iterator
         yield from (item for item in project.read(found).operators if not names or item.name in names)
 
 
-def _unit_of(project: Project, operator: Operator, unit: str) -> str:
+def _unit_of(project: Project, operator: Operator) -> str:
     declared = operator.definition.units
-    wanted = [name for name in ([unit] if unit else project.config.compute_units) if name in declared]
-    return unit or default_unit(wanted or declared)
+    wanted = [name for name in project.config.compute_units if name in declared]
+    return default_unit(wanted or declared)

@@ -15,7 +15,7 @@ from opkit.plan.records import AicpuLibrary, Plan
 
 def build_aicpu_kernel(compiler: Compiler, plan: Plan, library: AicpuLibrary) -> Action:
     objects = [
-        compile_source(compiler, compiler.host, source, aicpu_compilation(plan, library, source))
+        compile_source(compiler, source, aicpu_compilation(plan, library, source))
         for source in library.sources
     ]
     return compiler.link(f"{library.name} for the CPU", objects)

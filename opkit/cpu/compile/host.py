@@ -48,9 +48,7 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
     objects: dict[str, Action] = {}
     while True:
         for name in wanted:
-            objects[name] = compile_source(
-                compiler, compiler.host, name, host_compilation(plan, operator, name)
-            )
+            objects[name] = compile_source(compiler, name, host_compilation(plan, operator, name))
         spare = {name: text for name, text in spare.items() if name not in objects}
         library = compiler.link(f"the host library of {operator.op_type}", list(objects.values()))
         if not spare:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import headers
-from opkit.cpu.compile.compiler import STAND_INS, Compiler, Dialect
+from opkit.cpu.compile.compiler import STAND_INS, Compiler
 from opkit.cpu.compile.options import host_options
 from opkit.cpu.compile.steps import source_texts
 from opkit.model.config import HostOptions
@@ -21,9 +21,9 @@ class Compilation(NamedTuple):
     inputs: dict[str, Input]
 
 
-def compile_source(compiler: Compiler, dialect: Dialect, source: str, compilation: Compilation) -> Action:
+def compile_source(compiler: Compiler, source: str, compilation: Compilation) -> Action:
     name = f"{source.partition('/')[2]} for the CPU"
-    return compiler.compile(name, dialect, [*compilation.arguments, source], compilation.inputs)
+    return compiler.compile(name, compiler.host, [*compilation.arguments, source], compilation.inputs)
 
 
 def compilation_of(

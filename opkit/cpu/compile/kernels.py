@@ -114,7 +114,7 @@ class ScannedVariant:
         name = source.files.operator.signature.op_interface
         instance = self.instances.get(key, PLAIN_INSTANCE)
         declarations = declare_tiling_struct(source.files.operator.op_type, self.text, key, instance, classes)
-        declarations.append(declare_found_by_argument(self.text))
+        declarations.append(self._found_by_argument)
         function = f"{name}<{', '.join(instance.arguments)}>" if instance.arguments else name
         if not self.entry.is_template:
             declarations += _rename_entry(name, len(self.entry.parameters))
@@ -144,6 +144,10 @@ class ScannedVariant:
                 place = self.source.files.place(rf"void\s+{signature.op_interface}\b")
                 return [Diagnostic("entry-parameters", Severity.NOTE, place, message)]
         return []
+
+    @cached_property
+    def _found_by_argument(self) -> str:
+        return declare_found_by_argument(self.text)
 
     def _task_ratio(self, key: int, instance: KernelInstance) -> int:
         architecture = UNITS[self.source.files.operator.unit].architecture
