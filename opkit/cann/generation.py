@@ -11,13 +11,13 @@ from typing import NamedTuple
 from opkit.actions.graph import Action, Input, Output
 from opkit.cann.linker import HostLibrary, HostLinker
 from opkit.cann.toolkit import Toolkit
+from opkit.model.aclnn import GENERATED_PREFIXES
 from opkit.model.errors import OpkitError
 from opkit.model.names import snake_case
 from opkit.model.ops_info import ops_info
 from opkit.model.targets import SourceRole
 from opkit.plan.records import PlannedOperator
 
-_PREFIXES = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}
 _LIBRARY = "libascend_all_ops.so"
 _FALLBACK = '#if __has_include("{name}")\n#include "{name}"\n#endif\n'
 
@@ -35,7 +35,7 @@ def generate(variants: Sequence[PlannedOperator], linker: HostLinker, toolkit: T
     """`variants` is one definition on each of its units. `linker` is for this machine."""
     operator = variants[0]
     library = _library(operator, linker)
-    stem, prefix = snake_case(operator.op_type), _PREFIXES.get(operator.aclnn_type)
+    stem, prefix = snake_case(operator.op_type), GENERATED_PREFIXES.get(operator.aclnn_type)
     signature = operator.base_signature
     versions = sorted(
         {0, *(port.version for port in signature.inputs), *(a.version for a in signature.attributes)}

@@ -23,6 +23,7 @@ from opkit.checks.subjects import (
 )
 from opkit.edits.changes import Change
 from opkit.edits.lock import settle
+from opkit.model.aclnn import GENERATED_PREFIXES
 from opkit.model.aicpu import AICPU_FOLDER
 from opkit.model.config import CONFIG_NAME
 from opkit.model.diagnostics import Diagnostic, Severity, display_path
@@ -169,7 +170,7 @@ def _check_operator(
     checker: Checker, operator: Operator, units: Sequence[str], opp: Path | None
 ) -> list[Diagnostic]:
     entries = {unit: entry for unit in units if os.path.isfile(entry := kernel_entry(operator, unit))}
-    use = DefinitionUse(operator.definition, operator.aclnn_type in ("aclnn", "aclnn_inner"), tuple(entries))
+    use = DefinitionUse(operator.definition, operator.aclnn_type in GENERATED_PREFIXES, tuple(entries))
     subject = OperatorUnits(checker.project, operator, units, opp, entries, checker.is_packaging)
     return checker.check(DEFINITION, use) + checker.check(OPERATOR, subject)
 

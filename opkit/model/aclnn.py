@@ -16,6 +16,8 @@ _ATTRIBUTE_TYPES = {
     "listFloat": "const aclFloatArray *",
     "listBool": "const aclBoolArray *",
 }
+GENERATED_PREFIXES = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}
+"""By each aclnn type for which `op_build` writes functions, how their names begin."""
 _ARRAY_TYPES = {"float32": "const aclFloatArray *", "bool": "const aclBoolArray *"}
 
 
@@ -92,7 +94,7 @@ def _tensor_type(port: Port, name: str, is_resized: bool) -> str:
 
 def generated_headers(base: Signature, aclnn_type: str) -> list[str]:
     """The API headers that `op_build` writes: one for each version of the signature."""
-    prefix = {"aclnn": "aclnn", "aclnn_inner": "aclnnInner"}.get(aclnn_type)
+    prefix = GENERATED_PREFIXES.get(aclnn_type)
     if prefix is None:
         return []
     versions = sorted(

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from opkit.model.aclnn import Parameter, aclnn_functions
+from opkit.model.aclnn import GENERATED_PREFIXES, Parameter, aclnn_functions
 from opkit.model.definition import Signature
 from opkit.model.errors import OpkitError
 from opkit.npu.acl import DeviceError, load_library
@@ -38,7 +38,7 @@ def choose_function(
     vendor: Path, base: Signature, aclnn_type: str, as_tensors: bool = False
 ) -> tuple[str, Sequence[Parameter]]:
     """The newest version, which has every parameter. A call that the installed header denies could crash."""
-    prefix = "aclnnInner" if aclnn_type == "aclnn_inner" else "aclnn"
+    prefix = GENERATED_PREFIXES.get(aclnn_type, "aclnn")
     functions = aclnn_functions(base, prefix)
     has_variants = any(port.value_depend for port in base.inputs)
     name, parameters = list(functions.items())[-2 if has_variants and not as_tensors else -1]

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from opkit.model.aclnn import GENERATED_PREFIXES
 from opkit.model.config import AicpuOptions, HostOptions
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Diagnostic
@@ -84,7 +85,7 @@ class PlannedOperator:
 
     @property
     def has_generated_api(self) -> bool:
-        return self.aclnn_type != "aclnn_exclude"
+        return self.aclnn_type in GENERATED_PREFIXES
 
     def compilations(self) -> list[tuple[Kernel, KernelOptions]]:
         """Each run of the device compiler: one for every kernel and implementation mode."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +14,13 @@ from opkit.cpu.compile.argument_lookup import declare_found_by_argument
 from opkit.cpu.compile.compiler import Compiler, Dialect
 from opkit.cpu.compile.host import TilingClasses
 from opkit.cpu.compile.kernel_files import KernelFiles
-from opkit.cpu.compile.scan import EntryFunction, KernelText, UnreadableNumberError
+from opkit.cpu.compile.scan import (
+    KERNEL_TYPES,
+    EntryFunction,
+    KernelText,
+    UnknownKernelTypeError,
+    UnreadableNumberError,
+)
 from opkit.cpu.compile.steps import Steps
 from opkit.cpu.compile.template_keys import KernelInstance, template_instances
 from opkit.model.diagnostics import Diagnostic, Severity
@@ -41,12 +48,9 @@ class VariantSource:
     def scan(self) -> Steps[ScannedVariant]:
         text = yield from self._preprocess()
         entry = self._entry(text)
-        try:
+        with _placing_refusals(self.files):
             instances = template_instances(text, self.files.variant) if entry.is_template else None
             keys = text.numbered_keys() if instances is None else []
-        except UnreadableNumberError as error:
-            message = f"the tiling key `{error}` is not a number or a macro for one"
-            raise ReadError(self.files.place(re.escape(str(error))), message) from None
         numbered = dict.fromkeys(keys, PLAIN_INSTANCE)
         return ScannedVariant(self, text, entry, numbered if instances is None else instances)
 
@@ -151,8 +155,22 @@ class ScannedVariant:
 
     def _task_ratio(self, key: int, instance: KernelInstance) -> int:
         architecture = UNITS[self.source.files.operator.unit].architecture
-        kernel_type = instance.kernel_type or self.text.kernel_type(key)
+        with _placing_refusals(self.source.files):
+            kernel_type = instance.kernel_type or self.text.kernel_type(key)
         return 2 if architecture and architecture.split_cores and kernel_type == "MIX_AIC_1_2" else 1
+
+
+@contextmanager
+def _placing_refusals(files: KernelFiles) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableNumberError as error:
+        message = f"the tiling key `{error}` is not a number or a macro for one"
+        raise ReadError(files.place(re.escape(str(error))), message) from None
+    except UnknownKernelTypeError as error:
+        place = files.place(rf"KERNEL_(TASK_)?TYPE\w*\s*\(.*{re.escape(str(error))}")
+        hint = f"The types are {', '.join(KERNEL_TYPES.values())}."
+        raise ReadError(place, f"`{error}` is no kernel type", hint) from None
 
 
 def declare_tiling_struct(

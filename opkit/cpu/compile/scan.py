@@ -25,6 +25,25 @@ _NAMED = {
 }
 
 
+KERNEL_TYPES = {
+    0: "AIV_ONLY",
+    1: "AIC_ONLY",
+    4: "MIX_AIV_1_0",
+    5: "MIX_AIC_1_0",
+    6: "MIX_AIC_1_1",
+    7: "MIX_AIC_1_2",
+    8: "AICORE",
+    9: "VECTORCORE",
+    10: "MIX_AICORE",
+    11: "MIX_VECTOR_CORE",
+}
+"""By the number that a template key gives each."""
+
+
+class UnknownKernelTypeError(ValueError):
+    """Holds the text that stands where a kernel type should."""
+
+
 class UnreadableNumberError(ValueError):
     """Holds the text of an expression that is neither a literal nor a name for one."""
 
@@ -94,10 +113,14 @@ class KernelText:
         by_key = [
             arguments[-1]
             for _, arguments in calls(self.text, "KERNEL_TASK_TYPE")
-            if self.has_number(arguments[0]) and self.number(arguments[0]) == key
+            if self.number(arguments[0]) == key
         ]
         default = [arguments[0] for _, arguments in calls(self.text, "KERNEL_TASK_TYPE_DEFAULT")]
-        return next(iter(by_key + default), "").rpartition("KERNEL_TYPE_")[2]
+        stated = next(iter(by_key + default), "")
+        name = stated.strip("() ").rpartition("KERNEL_TYPE_")[2]
+        if stated and name not in KERNEL_TYPES.values():
+            raise UnknownKernelTypeError(stated)
+        return name
 
     def has_number(self, expression: str) -> bool:
         try:

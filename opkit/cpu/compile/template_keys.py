@@ -7,21 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from opkit.cpu.compile.scan import KernelText, calls
+from opkit.cpu.compile.scan import KERNEL_TYPES, KernelText, UnknownKernelTypeError, calls
 from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 from opkit.model.kernels import Kernel
 
 _KINDS = "UINT|BOOL|DTYPE|DATATYPE|FORMAT|KERNEL_TYPE"
 _UI_LIST = 1
-_KERNEL_TYPES = {
-    0: "AIV_ONLY",
-    1: "AIC_ONLY",
-    4: "MIX_AIV_1_0",
-    5: "MIX_AIC_1_0",
-    6: "MIX_AIC_1_1",
-    7: "MIX_AIC_1_2",
-}
 _CPP_TYPES = {dtype.code: dtype.cpp for dtype in DTYPES.values()}
 
 
@@ -57,24 +49,28 @@ def template_instances(source: KernelText, variant: Kernel) -> dict[int, KernelI
     for _, selection in calls(source.text, "ASCENDC_TPL_ARGS_SEL"):
         text = ", ".join(selection)
         struct = next((", ".join(names) for _, names in calls(text, "ASCENDC_TPL_TILING_STRUCT_SEL")), "")
-        chosen = [
-            source.number(types[0])
-            for _, types in calls(text, "ASCENDC_TPL_KERNEL_TYPE_SEL")
-            if source.has_number(types[0])
-        ]
+        chosen = [types[0] for _, types in calls(text, "ASCENDC_TPL_KERNEL_TYPE_SEL")]
         for values in _combinations(source, text, parameters):
             key = shift = 0
             for parameter, value in zip(parameters, values, strict=False):
                 key |= parameter.stored(value) << shift
                 shift += parameter.bits
             types = chosen + [
-                value for item, value in zip(parameters, values, strict=False) if item.kind == "KERNEL_TYPE"
+                str(value)
+                for item, value in zip(parameters, values, strict=False)
+                if item.kind == "KERNEL_TYPE"
             ]
             arguments = tuple(map(KeyParameter.argument, parameters, values))
             instances.setdefault(
-                key, KernelInstance(arguments, struct, _KERNEL_TYPES.get(types[0], "") if types else "")
+                key, KernelInstance(arguments, struct, _kernel_type(source, types[0]) if types else "")
             )
     return instances
+
+
+def _kernel_type(source: KernelText, stated: str) -> str:
+    if not source.has_number(stated) or source.number(stated) not in KERNEL_TYPES:
+        raise UnknownKernelTypeError(stated)
+    return KERNEL_TYPES[source.number(stated)]
 
 
 def _parameter(source: KernelText, kind: str, arguments: Sequence[str], variant: Kernel) -> KeyParameter:

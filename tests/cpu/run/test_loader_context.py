@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import opkit as api
+from opkit.model.errors import ReadError
 from opkit.testing import OperatorError, cases
 
 X = np.arange(64, dtype=np.float32)
 TILING, KERNEL = "math/scale/op_host/scale_tiling.cpp", "math/scale/op_kernel/scale.cpp"
 LIST_HOST, LIST_KERNEL = "math/gather_sum/op_host/gather_sum.cpp", "math/gather_sum/op_kernel/gather_sum.cpp"
 LAST_STEP = "return context->SetBlockDim(1);"
-HAND_WRITTEN = "add_modules_sources(OPTYPE scale ACLNNTYPE aclnn_exclude)\n"
 
 
 @pytest.fixture
@@ -52,8 +52,10 @@ def rules(findings):
     return [text.partition(":")[0] for text in findings]
 
 
-def with_hand_written_api(project):
-    (project / "math/scale/op_host/CMakeLists.txt").write_text(HAND_WRITTEN)
+def with_hand_written_api(project, aclnn_type="aclnn_exclude"):
+    (project / "math/scale/op_host/CMakeLists.txt").write_text(
+        f"add_modules_sources(OPTYPE scale ACLNNTYPE {aclnn_type})\n"
+    )
 
 
 def test_a_barrier_between_cores_needs_the_schedule_mode(edit, in_kernel, found):
@@ -73,6 +75,26 @@ def test_a_mixed_kernel_has_two_vector_cores_for_each_block(edit, in_kernel, pro
         " + GetSubBlockIdx(); return;"
     )
     assert api.load(project / "math/scale")(X[:6]).tolist() == [320, 321] * 3
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("KERNEL_TASK_TYPE(1 + 1, KERNEL_TYPE_MIX_AIC_1_2);", "the tiling key `1 \\+ 1` is not a number"),
+        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_1_2);", "`KERNEL_TYPE_MIX_1_2` is no kernel type"),
+    ],
+)
+def test_a_kernel_type_that_cannot_be_read_is_refused_at_its_line(code, message, in_kernel, project):
+    in_kernel(code)
+    line = (project / KERNEL).read_text("utf-8").partition(code)[0].count("\n") + 1
+    with pytest.raises(ReadError, match=f"scale.cpp:{line}:1: {message}"):
+        api.load(project / "math/scale")(X)
+
+
+@pytest.mark.parametrize(("aclnn_type", "is_generated"), [("aclnn_inner", True), ("no_need_aclnn", False)])
+def test_only_a_generated_api_skips_tiling_parse(aclnn_type, is_generated, found, project):
+    with_hand_written_api(project, aclnn_type)
+    assert rules(found()) == ([] if is_generated else ["warning tiling-parse"])
 
 
 @pytest.mark.usefixtures("generated_api")
