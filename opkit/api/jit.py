@@ -13,6 +13,7 @@ from opkit.actions.reads import Reads
 from opkit.call.findings import CallError
 from opkit.call.observing import Observation, Observed, allowing
 from opkit.call.settings import Settings
+from opkit.call.tensors import as_arrays, mark_changed, tensors_in
 from opkit.direct.arguments import bind, usage
 from opkit.direct.building import Built, LibraryRequest, build_library
 from opkit.direct.launchers import Launcher, read_launchers
@@ -63,10 +64,22 @@ class JitKernel(Observed):
 
     def _call(self, launcher: Launcher, /, *arguments: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        call = bind(launcher, arguments, keywords)
         if self._built.cpu is None:
-            return call_on_npu(self._built, call)
+            return call_on_npu(self._built, bind(launcher, arguments, keywords))
+        arrays = {
+            id(tensor): (tensor, as_arrays(tensor)) for tensor in tensors_in([*arguments, *keywords.values()])
+        }
+
+        def plain(value: Any) -> Any:
+            return arrays[id(value)][1] if id(value) in arrays else value
+
+        call = bind(
+            launcher, [*map(plain, arguments)], {name: plain(item) for name, item in keywords.items()}
+        )
         result, findings = call_on_cpu(self._built, call, self._settings)
+        for tensor, array in arrays.values():
+            if any(buffer.written and buffer.array is array for buffer in call.buffers):
+                mark_changed(tensor, array)
         self._report(
             Observation(launcher.name, allowing(self._allowed_rules() if findings else (), findings))
         )

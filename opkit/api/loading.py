@@ -12,6 +12,7 @@ from opkit.call.binding import Call, bind, usage
 from opkit.call.findings import OperatorError
 from opkit.call.observing import Observation, Observed, allowing, observers
 from opkit.call.settings import Settings
+from opkit.call.tensors import as_arrays, as_tensors, is_tensor, mark_changed, tensors_in
 from opkit.cpu.run.aicpu import AicpuBackend
 from opkit.cpu.run.backend import CpuBackend
 from opkit.cpu.run.huge_shapes import huge_shape_findings
@@ -27,7 +28,7 @@ from opkit.plan.single import Origin
 
 
 class LoadedOperator(Observed):
-    """Takes NumPy inputs in the definition's order, and attributes by keyword."""
+    """Takes arrays or tensors in the definition's order, and attributes by keyword."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
@@ -41,7 +42,12 @@ class LoadedOperator(Observed):
 
     def __call__(self, /, *inputs: Any, **attributes: Any) -> Any:
         __tracebackhide__ = True
-        return self.run(bind(self.signature, inputs, attributes))
+        if not list(tensors_in([*inputs, *attributes.values()])):
+            return self.run(bind(self.signature, inputs, attributes))
+        keywords = {name: as_arrays(value) for name, value in attributes.items()}
+        call = bind(self.signature, as_arrays(inputs), keywords)
+        result = self.run(call)
+        return _in_place_of(attributes["out"] if any(call.outputs) else None, keywords.get("out"), result)
 
     def run(self, call: Call) -> Any:
         __tracebackhide__ = True
@@ -128,6 +134,16 @@ def open_program(path: Path, op: str, settings: Settings, *, debug: bool = False
         return PackageProgram(path, op, unit)
     root = Path(settings.project) if settings.project else None
     return SourceProgram(Origin(path, unit or DEFAULT_UNIT, op, root), settings, debug=debug or settings.gdb)
+
+
+def _in_place_of(out: Any, arrays: Any, result: Any) -> Any:
+    """The result as tensors. What was written into a tensor of `out`, through its array, is that tensor."""
+    if is_tensor(out) and result is arrays:
+        mark_changed(out, arrays)
+        return out
+    if isinstance(result, (list, tuple)) and out is not None:
+        return type(result)(map(_in_place_of, out, arrays, result))
+    return as_tensors(result)
 
 
 def _returned(call: Call, outcome: Outcome) -> tuple[Any, ...]:

@@ -135,13 +135,23 @@ class Case:
             return replace(call, rows=(self.row,), is_for_its_row=True)
         return call
 
-    def check(self, reference: Reference, *, rtol: float | None = None, atol: float | None = None) -> None:
-        """Compares every output with the reference: a function, or an expression such as `np.abs(x)`."""
+    def check(
+        self,
+        reference: Reference,
+        *,
+        rtol: float | None = None,
+        atol: float | None = None,
+        tensors: bool = False,
+    ) -> None:
+        """Compares every output with the reference: a function, or an expression such as `np.abs(x)`.
+
+        `tensors` is for a PyTorch reference that never names PyTorch, such as `lambda x: x.relu()`.
+        """
         __tracebackhide__ = True
         try:
             call = self.call()
             result = self.operator.run(call)
-            expected = evaluate(reference, self.signature, self.inputs, self.attrs)
+            expected = evaluate(reference, self.signature, self.inputs, self.attrs, tensors)
             self.compare(result, expected, rtol, atol)
             calls = [self.operator.last_call]
             if calls[0].has_deterministic_mode:

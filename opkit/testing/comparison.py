@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opkit.call.binding import Array
+from opkit.call.tensors import as_arrays
 
 # Those of the 16-bit floats are PyTorch's. In float32, kernels approximate functions more coarsely.
 _TOLERANCES = {
@@ -39,7 +40,7 @@ def widen(array: Array) -> Array:
 
 
 def assert_close(
-    actual: Array,
+    actual: Any,
     expected: Any,
     *,
     rtol: float | None = None,
@@ -53,6 +54,7 @@ def assert_close(
     `inputs` are shown beside a difference, and tell how long a sum may have been.
     """
     __tracebackhide__ = True
+    actual, expected = as_arrays(actual), as_arrays(expected)
     with np.errstate(all="ignore"):
         wanted = widen(np.asarray(expected).astype(actual.dtype))
         got = widen(actual)
