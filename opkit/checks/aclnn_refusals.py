@@ -93,7 +93,7 @@ def _of_groups(definition: Definition) -> Iterator[Refusal]:
 
 def _of_contiguity(signature: Signature) -> Iterator[Refusal]:
     for port in signature.inputs:
-        if port.has_both_contiguous_flags:
+        if port.auto_contiguous and port.ignore_contiguous:
             fault = f"`{port.name}` has both AutoContiguous and IgnoreContiguous"
             yield port.location, fault, "Remove one of the two."
 

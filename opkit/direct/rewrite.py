@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from opkit.actions.graph import Input
-from opkit.direct.settings import c_string
-from opkit.model.cpp_text import code_of
+from opkit.model.cpp_text import c_string, code_of
 from opkit.plan.records import DirectSources
 
 STAGE = "staged"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opkit.call.settings import switch
+from opkit.model.cpp_text import c_string
 from opkit.model.errors import UsageError, did_you_mean
 from opkit.model.units import ComputeUnit
 
@@ -89,8 +89,3 @@ def kernel_type_of(text: str) -> str:
         raise UsageError(f"unknown kernel type {text!r}", hint.strip())
     variable, replacement = OVERRIDES.get(name, ("", ""))
     return replacement if variable and switch(variable) else name
-
-
-def c_string(text: str) -> str:
-    escaped = re.sub(rb"[^\w ./+,:-]", lambda found: b"\\%03o" % found[0][0], os.fsencode(text))
-    return f'"{escaped.decode()}"'

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from opkit.cann.toolkit import ROOTS, RUNTIME_FOLDERS, VARIABLES, default_roots
-from opkit.direct.settings import c_string
 from opkit.model.acl import ASCENDCL, INTERNAL_ERROR, Prototype
+from opkit.model.cpp_text import c_string
 from opkit.model.resources import PACKAGE
 
 _WRITTEN_BY_HAND = "aclGetRecentErrMsg"

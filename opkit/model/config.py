@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from opkit.model.definition import Port
 from opkit.model.diagnostics import Location
 from opkit.model.units import DEFAULT_UNIT
 
@@ -43,6 +45,34 @@ class RuleSelection:
     """Rules to ignore, by a pattern for the path below the project's root."""
 
 
+def vendor_namespace(vendor: str) -> str:
+    return re.sub(r"\W|^(?=\d)", "_", vendor)
+
+
+class OutputRule(NamedTuple):
+    """An expression for the shape or the dtype of an output."""
+
+    text: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class TorchSettings:
+    """How one operator appears in PyTorch."""
+
+    namespace: str = DEFAULT_VENDOR
+    name: str = ""
+    shapes: Mapping[str, OutputRule] = field(default_factory=dict)
+    dtypes: Mapping[str, OutputRule] = field(default_factory=dict)
+
+    def only_for(self, outputs: Iterable[Port]) -> TorchSettings:
+        names = [port.name for port in outputs]
+        shapes, dtypes = (
+            {name: rules[name] for name in names if name in rules} for rules in (self.shapes, self.dtypes)
+        )
+        return replace(self, shapes=shapes, dtypes=dtypes)
+
+
 @dataclass(frozen=True)
 class Config:
     vendor: str = DEFAULT_VENDOR
@@ -65,6 +95,7 @@ class Config:
     """By the file name that descriptions give as `kernelSo`."""
     operators: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By operator name, options that win over what the operator's CMake files declare."""
+    torch_namespace: str = ""
     rules: RuleSelection = field(default_factory=RuleSelection)
     locate: Callable[..., Location] = field(default=lambda *keys: Location(Path(CONFIG_NAME)), compare=False)
     """The place in the file of the value that some keys lead to."""
@@ -75,3 +106,19 @@ class Config:
 
     def allowed_rules(self, operator: str) -> tuple[str, ...]:
         return tuple(self.operators.get(operator, {}).get("allow", ()))
+
+    def torch_settings(self, operator: str) -> TorchSettings:
+        own = self.operators.get(operator, {}).get("torch", {})
+
+        def rules(kind: str) -> dict[str, OutputRule]:
+            # YAML reads a rule such as [n, 3] as a list.
+            return {
+                output: OutputRule(
+                    text if isinstance(text, str) else f"[{', '.join(map(str, text))}]",
+                    self.locate("operators", operator, "torch", kind, output),
+                )
+                for output, text in own.get(kind, {}).items()
+            }
+
+        namespace = self.torch_namespace or vendor_namespace(self.vendor)
+        return TorchSettings(namespace, own.get("name", ""), rules("shapes"), rules("dtypes"))

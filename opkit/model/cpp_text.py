@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 LITERAL = (
@@ -19,3 +20,8 @@ NOT_CODE = re.compile(b"|".join((COMMENT, SPLICE, LITERAL)))
 def code_of(content: bytes, keep: bytes = b"") -> bytes:
     """With as many blanks in place of comments, line splices, and all literals but `keep`."""
     return NOT_CODE.sub(lambda found: found[0] if found[0] == keep else b" " * len(found[0]), content)
+
+
+def c_string(text: str) -> str:
+    escaped = re.sub(rb"[^\w ./+,:()\[\]=>!*@-]", lambda found: b"\\%03o" % found[0][0], os.fsencode(text))
+    return f'"{escaped.decode()}"'

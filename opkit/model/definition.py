@@ -10,8 +10,6 @@ from opkit.model.diagnostics import NOWHERE, Location
 from opkit.model.names import snake_case
 from opkit.model.operator_kinds import OperatorKind
 
-"""The location of a record that did not come from a file, such as one in a package's plan."""
-
 
 @dataclass(frozen=True)
 class Port:
@@ -36,8 +34,13 @@ class Port:
     """The input whose shape this output takes through `Follow`."""
     version: int = 0
     location: Location = field(default=NOWHERE, compare=False)
-    has_both_contiguous_flags: bool = field(default=False, compare=False)
-    """`AutoContiguous` and `IgnoreContiguous`, of which nothing else is recorded."""
+    auto_contiguous: bool = field(default=False, compare=False)
+    ignore_contiguous: bool = field(default=False, compare=False)
+
+    @property
+    def is_on_host(self) -> bool:
+        """Whether a caller gives numbers for it, and no tensor."""
+        return bool(self.value_depend or self.scalar)
 
 
 @dataclass(frozen=True)

@@ -49,3 +49,5 @@ MAX_SHAPE_ELEMENTS = 2**56
 """Of a call for which only host code runs."""
 MAX_TENSOR_BYTES = 8 * 1024**3
 """An output or a workspace of a CPU run, and a random input as float64."""
+MAX_SIZE_STEPS = 10_000
+"""Sums and comparisons of symbolic sizes in one run of an InferShape."""

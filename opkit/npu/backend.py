@@ -15,6 +15,7 @@ from opkit.call.findings import CallError
 from opkit.call.settings import Settings
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.host import HostRun, Shapes
+from opkit.cpu.run.output_rules import ruled_outputs
 from opkit.cpu.run.programs import Program, SourceProgram
 from opkit.model.definition import Signature
 from opkit.model.diagnostics import Diagnostic
@@ -143,6 +144,7 @@ class SourceFolder:
         host = HostRun(
             self.program.host(), UNITS[self.program.operator.unit], call, arena, numbers, self.settings
         )
+        host.ruled = ruled_outputs(self.program, call, self.settings)
         row = host.choose_row()
         return row, host.infer_shapes(row), host.findings
 

@@ -104,6 +104,7 @@ def _operator(
         kernel_include_folders=kernel_folders,
         fingerprint=needs.fingerprint,
         allowed_rules=config.allowed_rules(operator.name),
+        torch=config.torch_settings(operator.name),
     )
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from opkit.model.aclnn import GENERATED_PREFIXES
-from opkit.model.config import AicpuOptions, HostOptions
+from opkit.model.config import AicpuOptions, HostOptions, TorchSettings
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import FindingsError, OpkitError
@@ -74,6 +74,7 @@ class PlannedOperator:
     """Of the project's files and settings that it is built from. Empty in a plan for the CPU."""
     allowed_rules: tuple[str, ...] = ()
     """Those of the CPU runtime whose warnings are notes for it."""
+    torch: TorchSettings = field(default_factory=TorchSettings, compare=False)
 
     @property
     def op_type(self) -> str:

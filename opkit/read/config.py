@@ -50,6 +50,7 @@ def read_config(path: Path, defaults: Config = _DEFAULTS) -> Config:
             for name, options in data.get("aicpu_libraries", {}).items()
         },
         operators=data.get("operators", {}),
+        torch_namespace=data.get("torch", {}).get("namespace", ""),
         rules=RuleSelection(
             select=tuple(rules.get("select", ())),
             ignore=tuple(rules.get("ignore", ())),

@@ -147,7 +147,8 @@ def _port(port: PortBuilder, location: Location, dtypes: Column, formats: Column
         shape_follows=port.follows if port.follow_kind in ("all", "shape") else "",
         version=port.version,
         location=location,
-        has_both_contiguous_flags=port.auto_contiguous and port.ignore_contiguous,
+        auto_contiguous=port.auto_contiguous,
+        ignore_contiguous=port.ignore_contiguous,
     )
 
 

@@ -14,8 +14,9 @@ def to_float32(value: float) -> float:
     return float(struct.unpack("f", struct.pack("f", value))[0])
 
 
-def _shortest(exact: float) -> float:
+def shortest_float32(value: float) -> float:
     """The fewest digits that give the same float32. Rounding up could carry the largest ones out of range."""
+    exact = to_float32(value)
     candidates = (float(f"{exact:.{digits}g}") for digits in range(1, 10))
     return next((near for near in candidates if abs(near) < 3.4e38 and to_float32(near) == exact), exact)
 
@@ -24,7 +25,7 @@ def cpp_literal(value: Any) -> str:
     if isinstance(value, tuple):
         return "{" + ", ".join(map(cpp_literal, value)) + "}"
     if isinstance(value, float):
-        return f"{_shortest(to_float32(value))!r}f"
+        return f"{shortest_float32(value)!r}f"
     return json.dumps(value, ensure_ascii=False)
 
 

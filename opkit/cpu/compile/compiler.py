@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -18,6 +19,7 @@ from opkit.cpu.compile.native import (
     ENGINE,
     FAMILIES,
     HOST_HEADERS,
+    INFERENCE_SOURCES,
     KERNEL_HEADERS,
     RUNTIME_ROOT,
     runtime_files,
@@ -27,6 +29,7 @@ from opkit.model.errors import UsageError
 
 STAND_INS = "opkit-cann"
 HOST_PRELUDE, KERNEL_PRELUDE = "opkit/host/prelude.h", "opkit/language/prelude.h"
+INFERENCE_PRELUDE = "opkit/inference/prelude.h"
 LENIENT_CLANG = ("-Wno-c++11-narrowing", "-Wno-register")
 
 COMMON_FLAGS = (
@@ -48,6 +51,7 @@ _WORKER_SOURCES = {
     "aicpu": ("aicpu/*.cpp",),
     "launcher": ("direct/launcher_worker.cpp",),
     "kernel": ("worker/kernel_worker.cpp",),
+    "inference": ("worker/inference_worker.cpp", "inference/runtime.cpp"),
 }
 
 
@@ -97,10 +101,22 @@ class Compiler:
             prefix + name + version, prefix + name, name, hint="It comes with GCC or binutils."
         )
 
+    def tool(self, name: str, *arguments: str) -> str:
+        """What a companion prints."""
+        command = [self.companion(name), *arguments]
+        return os.fsdecode(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout)
+
     @cached_property
     def host(self) -> Dialect:
         headers = runtime_headers(*HOST_HEADERS)
         return self._dialect("host", HOST_PRELUDE, [_ARITHMETIC], headers)
+
+    @cached_property
+    def inference(self) -> Dialect:
+        """For code that has been retyped for symbolic sizes."""
+        return self._dialect(
+            "inference", INFERENCE_PRELUDE, [], runtime_headers(*HOST_HEADERS, "inference/*.h")
+        )
 
     @cached_property
     def kernel(self) -> Callable[[int], Dialect]:
@@ -125,7 +141,8 @@ class Compiler:
     def runtime_object(self, name: str) -> Action:
         """One source that is not of the engine. Little time is spent in those."""
         path = name.removeprefix(f"{RUNTIME_ROOT}/opkit/")
-        return self._runtime_part(path, runtime_files(path), ("-O0",))
+        included = runtime_files(*INFERENCE_SOURCES) if path == "inference/runtime.cpp" else {}
+        return self._runtime_part(path, runtime_files(path), ("-O0",), included)
 
     def _kernel_dialect(self, arch: int) -> Dialect:
         lenient = LENIENT_CLANG if self.is_clang else ["-fpermissive"]
@@ -215,13 +232,19 @@ class Compiler:
             inputs = {**inputs, "prelude.h.gch": header.output()}
         return Dialect([*flags, "-include", "prelude.h"], inputs)
 
-    def _runtime_part(self, name: str, sources: Mapping[str, Path], speed: Sequence[str]) -> Action:
+    def _runtime_part(
+        self,
+        name: str,
+        sources: Mapping[str, Path],
+        speed: Sequence[str],
+        included: Mapping[str, Path] | None = None,
+    ) -> Action:
         if name not in self._parts:
             together = "".join(f'#include "{source}"\n' for source in sources).encode()
             self._parts[name] = Action(
                 f"compile the runtime's {name}",
                 [self.path, *COMMON_FLAGS, *speed, "-c", "part.cpp", "-o", "object.o"],
-                {**runtime_headers("*/*.h"), **sources, "part.cpp": together},
+                {**runtime_headers("*/*.h"), **sources, **(included or {}), "part.cpp": together},
                 ["object.o"],
                 self.tools,
                 cost=2,

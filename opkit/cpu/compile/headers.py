@@ -19,7 +19,7 @@ def _opbase(*names: str) -> str:
 HOST = {
     "opkit/host/template_argument.h": "*tiling/template_argument.h",
     "opkit/host/log.h": "log/log.h op_common/log/log.h log/error_code.h err_msg.h base/err_msg.h *slog.h"
-    " *[ad]log_pub.h *log_types.h",
+    " *[ad]log_pub.h *log_types.h error_manager/error_manager.h",
     "opkit/host/acl_log.h": "acl/acl.h acl/acl_base.h",
     "opkit/host/math_util.h": _opbase("util/math_util.h"),
     "opkit/host/const_util.h": _opbase("util/const_util.h"),

@@ -16,6 +16,14 @@ RUNTIME_ROOT = "opkit-runtime"
 
 KERNEL_HEADERS = ("language/*.h", "machine/*.h", "vector/*.h", "library/*.h", "glue/*.h")
 HOST_HEADERS = ("host/*.h", "glue/[!k]*.h")
+INFERENCE_SOURCES = (
+    "inference/*.cpp",
+    "host/context.cpp",
+    "host/log.cpp",
+    "host/shape_util.cpp",
+    "host/types.cpp",
+)
+"""`inference/runtime.cpp`, and those that it includes."""
 
 ENGINE = {
     "machine": ("machine/*.cpp",),

@@ -15,6 +15,7 @@ from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.attributes import attribute_fields
 from opkit.cpu.run.host import HostRun
+from opkit.cpu.run.output_rules import ruled_outputs
 from opkit.cpu.run.programs import SourceProgram
 from opkit.cpu.run.worker import Reply, run_worker
 from opkit.model.aicpu import FRAMEWORK_ENTRY
@@ -57,6 +58,7 @@ class AicpuBackend:
         signature, arena = call.signature, Arena()
         numbers = [[arena.add(array, read_only=True) for array in arrays] for arrays in call.inputs]
         host = HostRun(self.program.host(), UNITS[DEFAULT_UNIT], call, arena, numbers, self.settings)
+        host.ruled = ruled_outputs(self.program, call, self.settings)
         row = host.choose_row()
         inputs = [
             _Tensor(port, array.shape, number)

@@ -18,6 +18,7 @@ from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.call_memory import CallMemory
 from opkit.cpu.run.host import HostRun, Shapes, Tiling
 from opkit.cpu.run.launch import Mode, Ordering, Region, Role
+from opkit.cpu.run.output_rules import ruled_outputs
 from opkit.cpu.run.programs import Program
 from opkit.cpu.run.worker import FAULTS, Reply
 from opkit.model.definition import Signature
@@ -73,6 +74,7 @@ class CpuBackend:
         host = HostRun(
             self.program.host(), unit, call, arena, numbers, self.settings, operator.has_generated_api
         )
+        host.ruled = ruled_outputs(self.program, call, self.settings)
         row = host.choose_row()
         shapes = host.infer_shapes(row)
         variant = self._variant(call, row, shapes)

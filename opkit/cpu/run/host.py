@@ -16,6 +16,7 @@ from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena, is_phantom
 from opkit.cpu.run.attributes import attribute_fields
 from opkit.cpu.run.library import Library
+from opkit.cpu.run.output_rules import RuledOutputs
 from opkit.cpu.run.worker import Reply, run_worker
 from opkit.model.definition import Port
 from opkit.model.diagnostics import Diagnostic, Location, Severity, unplaced
@@ -62,6 +63,7 @@ class HostRun:
     settings: Settings
     has_generated_api: bool = True
     findings: list[Diagnostic] = field(default_factory=list)
+    ruled: RuledOutputs = field(default_factory=RuledOutputs)
 
     def choose_row(self) -> int:
         """The row whose outputs are those of `InferDataType`. aclnn never calls that, so it only warns."""
@@ -73,6 +75,13 @@ class HostRun:
             for port in self._placeholders()
         ]
         pairs = [(port, dtype) for port, dtypes in zip(outputs, inferred, strict=True) for dtype in dtypes]
+        for port, dtype in pairs:
+            if port.name in self.ruled.dtypes and (function := reply.first("InferDataType")):
+                self.findings += self.ruled.disagreement(
+                    "dtypes", port.name, dtype, self.library.locate(function)
+                )
+        if not call.is_for_its_row:
+            pairs = [(port, self.ruled.dtypes.get(port.name, dtype)) for port, dtype in pairs]
         for row in call.rows:
             if all(port.dtypes[row] == dtype for port, dtype in pairs):
                 return row
@@ -131,6 +140,11 @@ class HostRun:
     def _shapes_of(self, port: Port, inferred: Sequence[protocol.Record], reply: Reply) -> tuple[Shape, ...]:
         shapes = tuple(tuple(record["dims"]) for record in inferred)
         is_set = reply.first("InferShape") and not any(record["unset"] for record in inferred)
+        if port.name in self.ruled.shapes:
+            if is_set and all(size >= 0 for shape in shapes for size in shape):
+                function = self.library.locate(reply.all("InferShape")[0])
+                self.findings += self.ruled.disagreement("shapes", port.name, shapes, function)
+            return self.ruled.shapes[port.name]
         if is_set and not port.shape_depends_on_compute and (axis := _first_unset_axis(inferred)) is not None:
             message = (
                 f"InferShape gives {port.name} {len(shapes[0])} dimensions, and leaves dimension {axis} unset"
@@ -251,6 +265,6 @@ def _ports(
     yield len(ports)
     for port, own in zip(ports, tensors, strict=True):
         count = -1 if keeps_slots and not own and port.param_type == "optional" else len(own)
-        yield from (port.name, bool(port.value_depend or port.scalar), count)
+        yield from (port.name, port.is_on_host, count)
         for shape, number in own:
             yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, number)

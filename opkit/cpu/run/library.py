@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import posixpath
 import re
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,13 +45,11 @@ class Library:
         options = ["--inlines", "--functions", "--demangle", "--exe", str(self.path)]
         return [
             Frame(_bare_name(function), self.locate({"file": file, "line": int(line)}))
-            for function, file, line in _FRAME.findall(self.tool("addr2line", *options, *map(hex, addresses)))
+            for function, file, line in _FRAME.findall(
+                self.compiler.tool("addr2line", *options, *map(hex, addresses))
+            )
             if not posixpath.normpath(file).startswith((RUNTIME_ROOT, "entry.cpp"))
         ]
-
-    def tool(self, name: str, *arguments: str) -> str:
-        command = [self.compiler.companion(name), *arguments]
-        return os.fsdecode(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout)
 
 
 def _bare_name(function: str) -> str:

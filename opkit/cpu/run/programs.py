@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from opkit.actions.graph import Action
 from opkit.actions.reads import Reads
@@ -29,6 +29,10 @@ from opkit.model.picking import only_one, with_name
 from opkit.model.units import AICPU_UNIT
 from opkit.plan.records import Plan, PlannedOperator
 from opkit.plan.single import Origin, plan_folder
+
+if TYPE_CHECKING:
+    from opkit.cpu.inference.building import Derived
+    from opkit.cpu.inference.subject import Subject
 
 
 class Program(Protocol):
@@ -65,6 +69,7 @@ class SourceProgram:
         self._host: tuple[HostBuild, Library] | None = None
         self._scans: dict[tuple[str, bool], ScannedVariant] = {}
         self._kernels: dict[object, Library] = {}
+        self._inferences: dict[str, Derived] = {}
         self._failures: dict[object, OpkitError] = {}
 
     def refreshed(self) -> SourceProgram:
@@ -108,6 +113,24 @@ class SourceProgram:
             self._kernels[AICPU_UNIT, 0] = self._run(AICPU_UNIT, self._library(library, AICPU_UNIT, []))
         return self._kernels[AICPU_UNIT, 0]
 
+    def inference(self, subject: Subject) -> Derived:
+        """The operator's shapes and dtypes, for symbolic sizes."""
+        from opkit.cpu.inference.building import derive
+
+        part = repr((subject.settings, subject.takes_other_dtypes))
+        if part not in self._inferences:
+            plain = (
+                Compiler(self.compiler.path)
+                if self.compiler.sanitize or self.compiler.coverage
+                else self.compiler
+            )
+            derived = self._inferences[part] = self._run(
+                part, derive(plain, self.plan, self.operator, subject)
+            )
+            with self.reads.recording():
+                _note_files(derived.library)
+        return self._inferences[part]
+
     def _scan(self, variant: Kernel, deterministic: bool = False) -> ScannedVariant:
         part = (variant.name, deterministic)
         if part not in self._scans:
@@ -143,9 +166,7 @@ class SourceProgram:
             for compiled in (*library.needs, *others):
                 keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.paths)
         built = Library(results[library].path(), worker, self.compiler, self.plan.paths)
-        # The cache may be pruned.
-        for path in (built.path, built.worker):
-            fs.note(fs.Question.KIND, path)
+        _note_files(built)
         return built
 
 
@@ -220,6 +241,12 @@ class PackageProgram:
         if path not in self._workers or not self._workers[path].exists():
             self._workers[path] = run_steps(_worker_for(self.compiler, kind, path))
         return Library(path, self._workers[path], self.compiler, {})
+
+
+def _note_files(library: Library) -> None:
+    """The cache may be pruned."""
+    for path in (library.path, library.worker):
+        fs.note(fs.Question.KIND, path)
 
 
 def _worker_for(compiler: Compiler, kind: str, library: Path) -> Steps[Path]:

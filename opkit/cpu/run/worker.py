@@ -13,12 +13,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, Protocol
 
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.compile.compiler import emulator
-from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.debugger import under_gdb
 from opkit.cpu.run.library import Library
 from opkit.model.diagnostics import NOWHERE, Diagnostic, Related, Severity
@@ -30,6 +29,16 @@ _BASE_SECONDS = 10
 _MOST_SECONDS = 1e7
 _SECONDS_PER_BYTE = 0.5e-6
 _PRINTED_BYTES = 1024 * 1024
+
+
+class Server(Protocol):
+    """What answers a worker through its socket."""
+
+    @property
+    def size(self) -> int:
+        """The bytes of the tensors, for which the worker gets more time."""
+
+    def serve(self, worker: socket.socket) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -47,11 +56,11 @@ class Reply:
 
 
 def run_worker(
-    library: Library, request: Iterable[protocol.Field], arena: Arena, settings: Settings
+    library: Library, request: Iterable[protocol.Field], server: Server, settings: Settings
 ) -> Reply:
     slowdown = 5 if library.compiler.sanitize or emulator() else 1
     seconds = min(
-        settings.timeout or slowdown * (_BASE_SECONDS + arena.size * _SECONDS_PER_BYTE), _MOST_SECONDS
+        settings.timeout or slowdown * (_BASE_SECONDS + server.size * _SECONDS_PER_BYTE), _MOST_SECONDS
     )
     with ExitStack() as stack:
         request_file, reply, out, err = (stack.enter_context(TemporaryFile(buffering=0)) for _ in range(4))
@@ -70,7 +79,7 @@ def run_worker(
             command, streams = stack.enter_context(under_gdb(command, library, settings)), {}
         process = subprocess.Popen(command, **streams, pass_fds=shared, env=_environment(settings))
         theirs.close()
-        status = _attend(process, ours, arena, None if settings.gdb else seconds)
+        status = _attend(process, ours, server, None if settings.gdb else seconds)
         records = protocol.decode(reply.readall())
         printed, complaints = (
             os.pread(file.fileno(), _PRINTED_BYTES, 0).decode(errors="replace") for file in (out, err)
@@ -90,13 +99,13 @@ def run_worker(
 
 
 def _attend(
-    process: subprocess.Popen[bytes], channel: socket.socket, arena: Arena, seconds: float | None
+    process: subprocess.Popen[bytes], channel: socket.socket, server: Server, seconds: float | None
 ) -> int:
     # The worker limits its own CPU time. This limit is for one that sleeps.
     channel.settimeout(seconds and 10 * seconds)
     try:
         with suppress(ConnectionError):
-            arena.serve(channel)
+            server.serve(channel)
         channel.close()
         return process.wait()
     except TimeoutError:
@@ -151,7 +160,7 @@ def _death(reply: Reply, status: int, seconds: float, complaints: str) -> Diagno
     failure = reply.first("failure")
     said = failure["message"] if failure else complaints.strip()
     if missing := re.search(r"undefined symbol: (\w+)", said):
-        name = reply.library.tool("c++filt", missing[1]).strip()
+        name = reply.library.compiler.tool("c++filt", missing[1]).strip()
         rule, message = (
             "undefined-symbol",
             f"neither the operator's sources nor the CPU runtime define {name}",

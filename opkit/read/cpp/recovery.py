@@ -7,26 +7,18 @@ the classes that follow, so the text is cut up by its brackets and the bad parts
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from opkit.model.cpp_text import LITERAL
 from opkit.model.errors import ReadError
 from opkit.model.limits import MAX_CODE_BYTES, MAX_PARSE_STEPS
+from opkit.read.cpp.extents import extents
 from opkit.read.cpp.source import Source, first_error, parse, parse_steps
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _ALWAYS_QUICK_BYTES = 6000
-_PUNCTUATION = re.compile(LITERAL + rb"|[(){};]")
 _BRACED_DEFAULT = re.compile(rb"(?<![=!<>])=\s{0,99}(\{[^{};=]*(?:\{[^{};=]*\}[^{};=]*)*\})(?=\s{0,99}[,)])")
-_SPACE = re.compile(rb"\s*")
-_NAMESPACE = re.compile(rb'(?:(?:inline\s+)?namespace\b[\w\s:]*|extern\s*"C(?:\+\+)?"\s*)\{')
-_MACRO_CALL = re.compile(rb"[A-Z][A-Z0-9_]*\s*\(")
-_NEXT_DECLARATION = re.compile(rb"\s*(?!const\b\s*\{)[A-Za-z_]")
-_BEFORE_BODY = re.compile(rb"\)\s*(?:(?:const|noexcept|override|final)\s*)*(?:->[\w\s:<>,&*]+)?\Z")
-_CONTINUES = re.compile(rb"\s*[,;({)]")
 _CLASS_NAME = re.compile(rb"(?:template\s*<[^{;]{0,500}>\s*)?(?:class|struct|enum(?:\s+class)?)\s+(\w+)")
 _DECLARED_NAME = re.compile(rb"\b([A-Za-z_]\w*)\s*[(={\[;]")
 
@@ -60,7 +52,7 @@ class Reader:
             return default[0][: -len(default[1])] + b"0".ljust(len(default[1]))
 
         repaired = bytearray(_BRACED_DEFAULT.sub(hide, text))
-        for start, end, bodies in _declarations(source):
+        for start, end, bodies, _ in extents(source.text, source.locate):
             if self._parse(source, repaired[start:end]).has_error:
                 self._repair(source, repaired, start, end, bodies)
         root = self._parse(source, repaired)
@@ -102,56 +94,3 @@ class Reader:
             if len(stand_in) > end - start or parse(stand_in).has_error:
                 stand_in = b""
             text[start:end] = stand_in.ljust(end - start)
-
-
-def _declarations(source: Source) -> Iterator[tuple[int, int, list[tuple[int, int]]]]:
-    """The extent of each declaration in the file's namespaces, with the function bodies inside it."""
-    text, position = source.text, 0
-    namespaces: list[int] = []
-    while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-        if opening := _NAMESPACE.match(text, position):
-            position = opening.end()
-            namespaces.append(position - 1)
-        elif text[position] == ord("}"):
-            if not namespaces:
-                raise ReadError(source.locate(position), "this brace closes nothing")
-            namespaces.pop()
-            position += 1
-        else:
-            end, bodies = _declaration_end(source, position)
-            yield position, end, bodies
-            position = end
-    if namespaces:
-        raise ReadError(source.locate(namespaces[-1]), "this brace is never closed")
-
-
-def _declaration_end(source: Source, start: int) -> tuple[int, list[tuple[int, int]]]:
-    text = source.text
-    is_macro = _MACRO_CALL.match(text, start)
-    braces: list[int] = []
-    bodies: list[tuple[int, int]] = []
-    parentheses = body_depth = 0
-    for match in _PUNCTUATION.finditer(text, start):
-        token, end = match[0], match.end()
-        if token == b"{":
-            braces.append(match.start())
-            if not body_depth and _BEFORE_BODY.search(text, max(start, end - 200), end - 1):
-                body_depth = len(braces)
-        elif token == b"}":
-            if not braces:
-                return match.start(), bodies
-            is_body = body_depth == len(braces)
-            opening = braces.pop()
-            if is_body:
-                bodies.append((opening, end))
-                body_depth = 0
-                if not braces and not parentheses and not _CONTINUES.match(text, end):
-                    return end, bodies
-        elif not braces:
-            parentheses += (token == b"(") - (token == b")")
-            ends_macro = token == b")" and is_macro and not parentheses and _NEXT_DECLARATION.match(text, end)
-            if token == b";" or ends_macro:
-                return end, bodies
-    if braces:
-        raise ReadError(source.locate(braces[-1]), "this brace is never closed")
-    return len(text), bodies

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "opkit/host/log.h"
-#include "opkit/host/registry.h"
 #include "opkit/host/shape_util.h"
 
 namespace Ops::Base {

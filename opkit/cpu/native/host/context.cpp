@@ -1,17 +1,11 @@
-// Shapes, contexts and the registry of functions.
-#include <algorithm>
-#include <cstring>
-#include <utility>
+// Shapes, attributes and the contexts of inference.
+#include "opkit/host/context.h"
 
-#include "opkit/host/runtime.h"
-#include "opkit/worker/worker.h"
+#include <algorithm>
+
+#include "opkit/host/environment.h"
 
 namespace opkit::host {
-
-Implementation& implementation_of(const std::string& op_type) {
-    static std::map<std::string, Implementation> implementations;
-    return implementations[op_type];
-}
 
 template <typename List> static auto item_or_null(List& list, size_t index) {
     return index < list.size() ? &list[index] : nullptr;
@@ -23,8 +17,8 @@ namespace gert {
 
 using opkit::host::item_or_null;
 
-Shape::Shape(const std::initializer_list<int64_t>& dims) {
-    for (int64_t dim : dims) {
+Shape::Shape(const std::initializer_list<Dim>& dims) {
+    for (Dim dim : dims) {
         AppendDim(dim);
     }
 }
@@ -33,16 +27,14 @@ bool Shape::operator==(const Shape& other) const {
     return std::equal(dims_, dims_ + rank_, other.dims_, other.dims_ + other.rank_);
 }
 
-int64_t Shape::GetShapeSize(const char* file, int line) const {
-    int64_t size = 1;
+Shape::Dim Shape::GetShapeSize(const char* file, int line) const {
+    Dim size = 1;
     for (size_t index = 0; index < rank_; ++index) {
-        if (__builtin_mul_overflow(size, dims_[index], &size)) {
+        if (opkit::host::multiply_overflows(size, dims_[index], &size)) {
             return kInvalidDimValue;
         }
     }
-    static bool is_sent = false;
-    if (size > INT32_MAX && !std::exchange(is_sent, true))
-        opkit::worker::Record("huge size").add_text("file", file).add_int("line", line);
+    opkit::host::record_size(size, {file, line});
     return size;
 }
 
@@ -51,31 +43,19 @@ void Shape::SetDimNum(size_t rank) {
     unset_ = false;
 }
 
-void Shape::SetDim(size_t index, int64_t value) {
+void Shape::SetDim(size_t index, Dim value) {
     if (index < kMaxDimNum) {
         (*this)[index] = value;
         SetDimNum(std::max(rank_, index));  // As in CANN, this does not take in the dimension itself.
     }
 }
 
-Shape& Shape::AppendDim(int64_t value) {
+Shape& Shape::AppendDim(Dim value) {
     if (rank_ < kMaxDimNum) {
         (*this)[rank_] = value;
         SetDimNum(rank_ + 1);
     }
     return *this;
-}
-
-const void* Tensor::GetAddr(const char* file, int line) const {
-    if (!on_host_) {
-        opkit::worker::report_finding("device-data-on-host", "warning", {file, line, -1},
-                                      std::string("host code reads the values of ") + name_ +
-                                          ", which stay on the device unless the input has ValueDepend");
-    }
-    if (data_ == nullptr) {
-        data_ = opkit::worker::map_tensor(number_, GetSize());
-    }
-    return data_;
 }
 
 const void* RuntimeAttrs::item_at(size_t index, Kind wanted, const char* file, int line) const {
@@ -85,8 +65,8 @@ const void* RuntimeAttrs::item_at(size_t index, Kind wanted, const char* file, i
     if (wanted != Kind::Any && wanted != value.kind && !(wanted == Kind::List && value.kind > Kind::List)) {
         const char* const kinds[] = {"",       "an int or a bool", "a float",         "a string",
                                      "a list", "a list of ints",   "a list of floats"};
-        opkit::worker::report_finding(
-            "attribute-type", "warning", {file, line, -1},
+        opkit::host::record_warning(
+            "attribute-type", {file, line},
             "attribute " + std::to_string(index) + " is " + value.name + ", " + kinds[static_cast<int>(value.kind)] +
                 ", and is read as " + kinds[static_cast<int>(wanted)] + "; indexes follow the order of the definition");
     }
@@ -123,7 +103,6 @@ const Tensor* ExtendedKernelContext::GetDynamicInputTensor(size_t port, size_t p
 }
 
 static const Shape* origin_of(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetOriginShape(); }
-static const StorageShape* shape_of(const Tensor* tensor) { return tensor == nullptr ? nullptr : &tensor->GetShape(); }
 static ge::DataType type_of(const Tensor* tensor) {
     return tensor == nullptr ? ge::DT_UNDEFINED : tensor->GetDataType();
 }
@@ -140,91 +119,17 @@ ge::DataType InferDataTypeContext::GetDynamicInputDataType(size_t port, size_t p
     return type_of(GetDynamicInputTensor(port, position));
 }
 
+ge::graphStatus InferDataTypeContext::opkit_like_first_input() {
+    for (size_t index = 0; index < GetComputeNodeOutputNum(); ++index) SetOutputDataType(index, GetInputDataType(0));
+    return ge::GRAPH_SUCCESS;
+}
+
 ge::graphStatus InferDataTypeContext::SetOutputDataType(size_t index, ge::DataType dtype) {
     if (Output(index) == nullptr) {
         return ge::GRAPH_PARAM_INVALID;
     }
     Output(index)->dtype_ = dtype;
     return ge::GRAPH_SUCCESS;
-}
-
-fe::PlatFormInfos* TilingParseContext::GetPlatformInfo() const { return &opkit::host::platform; }
-fe::PlatFormInfos* TilingContext::GetPlatformInfo() const { return &opkit::host::platform; }
-const void* TilingContext::GetCompileInfo(const char* file, int line) const {
-    if (info_ == nullptr && is_parse_skipped_) {
-        opkit::worker::report_finding(
-            "compile-info", "note", {file, line, -1},
-            "the compile info is null, as a generated aclnn API never runs TilingParse; ask GetPlatformInfo");
-    }
-    return info_;
-}
-
-int32_t TilingContext::GetDeterministic() const {
-    opkit::worker::Record("mode read");
-    return is_deterministic_;
-}
-
-const StorageShape* TilingContext::GetInputShape(size_t index) const { return shape_of(GetInputTensor(index)); }
-const StorageShape* TilingContext::GetOutputShape(size_t index) const { return shape_of(Output(index)); }
-const StorageShape* TilingContext::GetDynamicInputShape(size_t port, size_t position) const {
-    return shape_of(GetDynamicInputTensor(port, position));
-}
-
-size_t* TilingContext::GetWorkspaceSizes(size_t count) {
-    if (count > max_workspaces) {
-        return nullptr;
-    }
-    workspace_count_ = count;
-    return workspaces_;
-}
-
-void* TilingData::expand(size_t bytes) {
-    if (size_ > most_bytes || bytes > most_bytes - size_) {
-        return nullptr;
-    }
-    size_ += bytes;
-    return data_ + size_ - bytes;
-}
-
-ge::graphStatus TilingData::append_bytes(const void* data, size_t bytes) {
-    void* place = expand(bytes);
-    if (place == nullptr) {
-        return ge::GRAPH_FAILED;
-    }
-    memcpy(place, data, bytes);
-    return ge::GRAPH_SUCCESS;
-}
-
-OpImplRegisterV2::OpImplRegisterV2(const char* op_type) : target_(&opkit::host::implementation_of(op_type)) {}
-
-OpImplRegisterV2& OpImplRegisterV2::InferShape(InferShapeKernelFunc function, const char* file, int line) {
-    target_->infer_shape = {function, file, line};
-    return *this;
-}
-
-OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc function, const char* file, int line) {
-    target_->infer_data_type = {function, file, line};
-    return *this;
-}
-
-OpImplRegisterV2& OpImplRegisterV2::InferOutDataTypeSameWithFirstInput(const char* file, int line) {
-    const auto like_first_input = [](InferDataTypeContext* context) {
-        for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
-            context->SetOutputDataType(index, context->GetInputDataType(0));
-        }
-        return ge::GRAPH_SUCCESS;
-    };
-    return InferDataType(like_first_input, file, line);
-}
-
-OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t, const char* file, int line) {
-    target_->tiling = {function, file, line};
-    return *this;
-}
-
-OpImplRegisterV2& OpImplRegisterV2::InputsDataDependency(Indexes inputs) {
-    target_->host_inputs.insert(target_->host_inputs.end(), inputs);
-    return *this;
 }
 
 }  // namespace gert

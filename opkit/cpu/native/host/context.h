@@ -102,6 +102,7 @@ public:
     ge::DataType GetRequiredInputDataType(size_t port) const { return GetDynamicInputDataType(port, 0); }
     ge::DataType GetOutputDataType(size_t index) const;
     ge::graphStatus SetOutputDataType(size_t index, ge::DataType dtype);
+    ge::graphStatus opkit_like_first_input();
 };
 
 // Every shape of a CPU run is known, so range inference compiles and is never called.

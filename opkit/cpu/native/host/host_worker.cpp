@@ -3,7 +3,9 @@
 #include <exception>
 #include <memory>
 #include <set>
+#include <utility>
 
+#include "opkit/host/environment.h"
 #include "opkit/host/runtime.h"
 #include "opkit/worker/worker.h"
 
@@ -14,6 +16,22 @@ using worker::read_int;
 using worker::Record;
 
 static worker::Position running = {"", 0, -1};
+
+Place registration_place() { return {running.file, static_cast<int>(running.line)}; }
+
+void record_error(const Place& place, const char* message) {
+    Record("log").add_text("file", place.file).add_int("line", place.line).add_text("message", message);
+}
+
+void record_warning(const char* rule, const Place& place, const std::string& message) {
+    worker::report_finding(rule, "warning", {place.file, place.line, -1}, message);
+}
+
+void record_size(const Dim& size, const Place& place) {
+    static bool is_sent = false;
+    if (size > INT32_MAX && !std::exchange(is_sent, true))
+        Record("huge size").add_text("file", place.file).add_int("line", place.line);
+}
 
 // A call lasts as long as its process, so nothing that it points to is freed.
 struct Call {
@@ -98,10 +116,7 @@ struct Call {
         try {
             status = callback.function(&context);
         } catch (const std::exception& error) {
-            Record("log")
-                .add_text("file", callback.file)
-                .add_int("line", callback.line)
-                .add_text("message", error.what());
+            record_error(registration_place(), error.what());
         }
         Record(step).add_int("status", status).add_text("file", callback.file).add_int("line", callback.line);
         return status == ge::GRAPH_SUCCESS;
@@ -195,6 +210,18 @@ static void describe(const std::string& op_type) {
 }
 
 }  // namespace opkit::host
+
+const void* gert::Tensor::GetAddr(const char* file, int line) const {
+    if (!on_host_) {
+        opkit::worker::report_finding("device-data-on-host", "warning", {file, line, -1},
+                                      std::string("host code reads the values of ") + name_ +
+                                          ", which stay on the device unless the input has ValueDepend");
+    }
+    if (data_ == nullptr) {
+        data_ = opkit::worker::map_tensor(number_, GetSize());
+    }
+    return data_;
+}
 
 opkit::worker::Position opkit::worker::current_position() { return host::running; }
 

@@ -44,6 +44,9 @@ struct LogText {
     LogText(const std::string& value) : text(value) {}
     template <typename Number, typename = std::enable_if_t<std::is_arithmetic_v<Number>>>
     LogText(Number value) : text(std::to_string(value)) {}
+#ifdef OPKIT_SYMBOLIC_SIZES
+    template <typename T> LogText(const Size<T>& size) : text(sized::to_string(size)) {}
+#endif
     std::string text;
 };
 // Puts each text in place of the next {} of the pattern.

@@ -10,8 +10,24 @@
 // The place of a call, which a finding then names.
 #define OPKIT_CALLER const char *file = __builtin_FILE(), int line = __builtin_LINE()
 
+#ifdef OPKIT_SYMBOLIC_SIZES
+#include "opkit/inference/size.h"
+#endif
+
 namespace opkit::host {
 struct Call;
+
+#ifdef OPKIT_SYMBOLIC_SIZES
+using Dim = Size<int64_t>;
+// Attributes and tensors hold plain numbers, whatever type a template was given.
+template <typename T> constexpr bool is_stored = !sizes::is_size<std::remove_cv_t<T>>;
+#else
+using Dim = int64_t;
+template <typename T> constexpr bool is_stored = true;
+inline bool multiply_overflows(Dim left, Dim right, Dim* product) {
+    return __builtin_mul_overflow(left, right, product);
+}
+#endif
 
 // What an attribute holds, as far as reading it as another kind gives nonsense.
 enum class Kind : uint8_t { Any, Integer, Real, Text, List, IntegerList, RealList };
@@ -20,38 +36,40 @@ enum class Kind : uint8_t { Any, Integer, Real, Text, List, IntegerList, RealLis
 namespace gert {
 
 struct Shape {
+    using Dim = opkit::host::Dim;
     static constexpr size_t kMaxDimNum = 25;
     static constexpr int64_t kInvalidDimValue = std::numeric_limits<int64_t>::min();
 
     Shape() = default;
-    Shape(const std::initializer_list<int64_t>& dims);
+    Shape(const std::initializer_list<Dim>& dims);
     bool operator==(const Shape& other) const;
     bool operator!=(const Shape& other) const { return !(*this == other); }
-    const int64_t& operator[](size_t index) const { return dims_[index]; }
-    int64_t& operator[](size_t index) {
+    const Dim& operator[](size_t index) const { return dims_[index]; }
+    Dim& operator[](size_t index) {
         given_ |= 1u << index % 32;
         return dims_[index];
     }
-    int64_t GetShapeSize(OPKIT_CALLER) const;
+    Dim GetShapeSize(OPKIT_CALLER) const;
     size_t GetDimNum() const { return rank_; }
     bool IsScalar() const { return rank_ == 0; }
-    int64_t GetDim(size_t index) const { return index < kMaxDimNum ? dims_[index] : kInvalidDimValue; }
+    Dim GetDim(size_t index) const { return index < kMaxDimNum ? dims_[index] : Dim(kInvalidDimValue); }
     void SetScalar() { SetDimNum(0); }
     void SetDimNum(size_t rank);
-    void SetDim(size_t index, int64_t value);
-    Shape& AppendDim(int64_t value);
+    void SetDim(size_t index, Dim value);
+    Shape& AppendDim(Dim value);
 
 private:
     friend struct opkit::host::Call;
     size_t rank_ = 0;
-    int64_t dims_[kMaxDimNum] = {};
+    Dim dims_[kMaxDimNum] = {};
     uint32_t given_ = 0;  // a bit for each dimension that has been set
     bool unset_ = false;  // Tells an output that inference forgot from a scalar.
 };
 
 struct StorageShape {
     StorageShape() = default;
-    StorageShape(const std::initializer_list<int64_t>& origin, const std::initializer_list<int64_t>& storage)
+    StorageShape(const std::initializer_list<opkit::host::Dim>& origin,
+                 const std::initializer_list<opkit::host::Dim>& storage)
         : origin_(origin), storage_(storage) {}
     const Shape& GetShape() const { return origin_; }
     const Shape& GetOriginShape() const { return origin_; }
@@ -105,11 +123,14 @@ public:
     StorageShape& GetShape() { return shape_; }
     const Shape& GetOriginShape() const { return shape_.GetOriginShape(); }
     const Shape& GetStorageShape() const { return shape_.GetStorageShape(); }
-    int64_t GetShapeSize(OPKIT_CALLER) const { return GetStorageShape().GetShapeSize(file, line); }
+    opkit::host::Dim GetShapeSize(OPKIT_CALLER) const { return GetStorageShape().GetShapeSize(file, line); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), GetDataType()); }
     TensorPlacement GetPlacement() const { return on_host_ ? kOnHost : kOnDeviceHbm; }
     const void* GetAddr(OPKIT_CALLER) const;
-    template <typename T> const T* GetData(OPKIT_CALLER) const { return static_cast<const T*>(GetAddr(file, line)); }
+    template <typename T> const T* GetData(OPKIT_CALLER) const {
+        static_assert(opkit::host::is_stored<T>);
+        return static_cast<const T*>(GetAddr(file, line));
+    }
 
 private:
     friend struct opkit::host::Call;
@@ -149,6 +170,8 @@ private:
 };
 
 template <typename T> class TypedContinuousVector : public ContinuousVector {
+    static_assert(opkit::host::is_stored<T>);
+
 public:
     const T* GetData() const { return static_cast<const T*>(ContinuousVector::GetData()); }
 };
@@ -176,6 +199,7 @@ class RuntimeAttrs {
 public:
     size_t GetAttrNum() const { return values_.size(); }
     template <typename T> const T* GetAttrPointer(size_t index, OPKIT_CALLER) const {
+        static_assert(opkit::host::is_stored<T>);
         return static_cast<const T*>(item_at(index, kind_of<std::remove_cv_t<T>>(), file, line));
     }
 #define OPKIT_GETTER(name, T) \

@@ -27,6 +27,7 @@ char library_path[4096];
 
 [[noreturn]] void fail(const char* message) {
     Record("failure").add_text("message", message);
+    fputs(message, stderr);
     _exit(1);
 }
 
@@ -154,9 +155,9 @@ Attribute read_attribute() {
     return attribute;
 }
 
-void* load_library() {
+void* load_library(int binding) {
     read_bytes().copy(library_path, sizeof library_path - 1);
-    void* library = dlopen(library_path, RTLD_LAZY);
+    void* library = dlopen(library_path, binding);
     if (library == nullptr) {
         fail(dlerror());
     }
@@ -175,6 +176,11 @@ uint8_t* map_tensor(int64_t number, uint64_t bytes) {
         fetch({number, data, bytes});
     }
     return data;
+}
+
+void exchange(const void* question, size_t question_bytes, void* answer, size_t answer_bytes) {
+    transfer(write, const_cast<void*>(question), question_bytes);
+    transfer(read, answer, answer_bytes);
 }
 
 Record::Record(const char* kind) { put("{\"kind\":\"%s\"", kind); }

@@ -4,6 +4,8 @@
 // one JSON object per line, and a socket through which tensors come and go.
 #pragma once
 
+#include <dlfcn.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -33,13 +35,16 @@ struct Attribute {
 };
 Attribute read_attribute();
 
-// Reads a path and loads that library. Functions are bound when they are first called.
-void* load_library();
+// Reads a path and loads that library. By default, functions are bound when they are first called.
+void* load_library(int binding = RTLD_LAZY);
 
 // A copy of the arena's tensor of this number, or zeros for -1. It has slack_bytes spare bytes or more
 // after it, and lies far from any other. It goes back to the arena when serve returns.
 constexpr uint64_t slack_bytes = 1024;
 uint8_t* map_tensor(int64_t number, uint64_t bytes);
+
+// Asks the caller something through the socket, and waits for the answer.
+void exchange(const void* question, size_t question_bytes, void* answer, size_t answer_bytes);
 
 // One line of the reply, sent when it goes out of scope. It allocates nothing.
 class Record {

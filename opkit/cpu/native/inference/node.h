@@ -1,0 +1,35 @@
+// A call as InferShape and InferDataType see it.
+#pragma once
+
+#include <deque>
+
+#include "opkit/host/context.h"
+#include "opkit/inference/infer.h"
+
+namespace opkit::host {
+
+// One serves call after call, and so keeps its memory.
+struct Call {
+    gert::ComputeNodeInfo node;
+
+    void set(const inference::Definition& definition, const inference::Arguments& arguments, size_t row);
+    void forget_output_shapes();
+    // The tensors of the outputs, one port after the other.
+    const gert::Tensor& output(size_t index) const { return node.outputs_[index]; }
+    static bool is_set(const gert::Shape& shape) { return !shape.unset_; }
+    static bool is_set(const gert::Shape& shape, size_t axis) {
+        return (shape.given_ >> axis & 1) != 0 || shape[axis].is_symbol() || shape[axis] != 0;
+    }
+
+private:
+    void add(std::vector<gert::AnchorInstanceInfo>& ports, std::vector<gert::Tensor>& tensors,
+             const inference::Port& port, const inference::Argument& argument, size_t row);
+    void add(const inference::Attribute& attribute, const inference::Argument& argument);
+    const void* keep(std::string bytes);
+    gert::ContinuousVector* list_of(const void* items, size_t count);
+
+    std::deque<std::string> bytes_;
+    std::deque<std::vector<gert::ContinuousVector>> lists_;
+};
+
+}  // namespace opkit::host
