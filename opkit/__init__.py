@@ -4,6 +4,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from opkit import torch as torch
     from opkit.api.jit import jit as jit
     from opkit.api.loading import load as load
     from opkit.api.packaging import package as package
@@ -13,6 +14,8 @@ _EXPORTS = {"jit": "opkit.api.jit", "load": "opkit.api.loading", "package": "opk
 
 
 def __getattr__(name: str) -> object:
+    if name == "torch":
+        return import_module("opkit.torch")
     if name not in _EXPORTS:
         raise AttributeError(f"module 'opkit' has no attribute {name!r}")
     return getattr(import_module(_EXPORTS[name]), name)

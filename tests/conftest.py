@@ -26,6 +26,7 @@ def pytest_addoption(parser):
         "--shared-data", type=Path, help="folder of reference data: ops-info/, real-package/, ..."
     )
     parser.addoption("--histories", type=Path, help="folder of the upstream git repositories")
+    parser.addoption("--torch-npu", type=Path, help="the folder torch_npu/ of its unpacked wheel")
     parser.addoption("--scratch-peer", type=Path, help="cpu/native/scratch_points.cpp, built against CANN")
 
 
@@ -40,6 +41,7 @@ def _folder_option(name):
 upstream = _folder_option("--upstream")
 shared_data = _folder_option("--shared-data")
 histories = _folder_option("--histories")
+real_torch_npu = _folder_option("--torch-npu")
 scratch_peer = _folder_option("--scratch-peer")
 
 

@@ -11,7 +11,7 @@ from tests.trees import REPOSITORY
 
 LAYERS = [
     *("model", "edits", "read", "checks", "scaffold", "plan", "actions", "packaging", "cann"),
-    *("call", "cpu", "npu", "direct", "api", "testing", "cli"),
+    *("call", "cpu", "npu", "direct", "extension", "api", "testing", "torch", "cli"),
 ]
 MODULES = sorted(path for layer in LAYERS for path in (REPOSITORY / "opkit" / layer).rglob("*.py"))
 

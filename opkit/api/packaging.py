@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from opkit.actions.graph import Action, in_order
 from opkit.actions.results import Result
@@ -31,6 +31,9 @@ from opkit.plan.planner import make_plans
 from opkit.plan.records import Plan, SkippedOperator
 from opkit.plan.selection import Selection
 from opkit.read.project import open_project
+
+if TYPE_CHECKING:
+    from opkit.api.torch_wheel import TorchWheel
 
 FILE_FORMATS = ("run", "wheel")
 HOSTS = ("x86_64", "aarch64")
@@ -59,6 +62,8 @@ class PackageRequest:
     output: PathLike | None = None
     formats: Names = ()
     wheel_version: str = "0.1.0"
+    torch: bool = False
+    kernels: Sequence[PathLike] = ()
     debug: bool = False
     sanitize: bool = False
     binary_only: bool = False
@@ -112,6 +117,13 @@ class PackageJob:
             _require_choice("format", name, FILE_FORMATS)
         if "wheel" in self._formats and not toolchain.kind.is_compiled:
             raise UsageError("a wheel cannot hold a source package", "Build it where CANN is installed.")
+        self._torch: TorchWheel | None = None
+        if request.torch and not ("wheel" in self._formats and toolchain.kind.is_for_npu):
+            raise UsageError(
+                "--torch builds an extension into a wheel for the NPU", "Add --format wheel --toolchain cann."
+            )
+        if request.kernels and not request.torch:
+            raise UsageError("--kernel is for the PyTorch extension", "Add --torch.")
 
         if request.project is not None and not os.path.isdir(request.project):
             raise UsageError(f"there is no folder {request.project}")
@@ -133,6 +145,13 @@ class PackageJob:
         sources = (path for plan in plans for path in plan.paths.values())
         self._options = replace(options, source_commit=source_commit(project.root, sources))
         self.toolchains = [toolchain(plan, self._options) for plan in plans]
+        if request.torch:
+            from opkit.api.torch_wheel import TorchWheel
+
+            self._torch = TorchWheel(
+                plans, [Path(path) for path in request.kernels], project.config.torch_namespace, self._options
+            )
+            self.warnings = [*self.warnings, *self._torch.warnings]
 
     @property
     def plans(self) -> list[Plan]:
@@ -140,7 +159,8 @@ class PackageJob:
 
     def first_actions(self) -> list[Action]:
         """Those that are known before any has run."""
-        return list(in_order(action for toolchain in self.toolchains for action in toolchain.targets()))
+        targets = [action for toolchain in self.toolchains for action in toolchain.targets()]
+        return in_order([*targets, *(self._torch.targets if self._torch else ())])
 
     def run(
         self,
@@ -152,13 +172,14 @@ class PackageJob:
         request = self._request
         folder = Path(request.output or self.root / "dist").absolute()
         settings = (self._options, self._formats, request.wheel_version)
-        earlier = FinishedPackages(self.plans, self.toolchains[0].identity, settings)
+        earlier = FinishedPackages(self.plans, "" if self._torch else self.toolchains[0].identity, settings)
         if not needs_results and (finished := earlier.recall(folder)):
             return [self._record(plan, item, []) for plan, item in zip(self.plans, finished, strict=True)]
         with ExitStack() as stack:
             built = self._build(stack, progress, warn)
             finished = [
-                Finished(item.manifest, self._write(item, folder), len(found)) for item, found in built
+                Finished(item.manifest, self._write(place, item, folder), len(found))
+                for place, (item, found) in enumerate(built)
             ]
             earlier.remember(finished, [item.results for item in built])
         return [
@@ -178,14 +199,17 @@ class PackageJob:
         )
         with progress() as on_progress:
             builder.on_progress = on_progress or builder.on_progress
+            if self._torch:
+                self._torch.build(builder)
             return build_packages(self.toolchains, builder)
 
-    def _write(self, built: Package, folder: Path) -> list[Path]:
+    def _write(self, place: int, built: Package, folder: Path) -> list[Path]:
         paths = []
         if "wheel" in self._formats:
             from opkit.packaging.format.wheel import write_wheel
 
-            paths.append(write_wheel(built, folder, self._request.wheel_version))
+            addition = self._torch.addition(place, built) if self._torch else None
+            paths.append(write_wheel(built, folder, self._request.wheel_version, addition))
         if "run" in self._formats:
             paths.append(write_run(built, folder, entry=self.toolchains[0].installer))
         return paths

@@ -22,6 +22,7 @@ COMMANDS = {
     "clangd": "clangd:clangd",
     "list": "listing:list_operators",
     "package": "package:package",
+    "bind": "bind:bind",
     "compile": "compile:compile_kernel",
     "cache": "cache:cache",
     "inspect": "inspect:inspect",

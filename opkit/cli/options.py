@@ -68,6 +68,12 @@ ExtensionsOption = Annotated[
         help="Add DIR/<category>/<op>/op_host/<op>*_def*.cpp to each operator's definition.",
     ),
 ]
+KernelsOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--kernel", metavar="LIBRARY", help="Also bind the launchers that `opkit compile` built into this."
+    ),
+]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and do nothing.")]
 
 

@@ -10,8 +10,9 @@ import shutil
 import stat
 import time
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from opkit.model.errors import UsageError
 from opkit.model.resources import PACKAGE
@@ -36,6 +37,17 @@ activate(VENDOR_PATH)
 """
 
 
+class WheelAddition(NamedTuple):
+    """More for the wheel's module."""
+
+    files: Tree
+    code: str = ""
+    """It runs when the module is imported, once the vendor is on the search path."""
+    requirements: Sequence[str] = ()
+    label: str = ""
+    """For the wheel's version."""
+
+
 def module_name(vendor: str) -> str:
     """What users install and import."""
     name = re.sub(r"[^a-z0-9]+", "_", f"{vendor.lower()}_ops").lstrip("_")
@@ -47,24 +59,30 @@ def check_wheel_version(version: str) -> None:
         raise UsageError(f"{version!r} is not a wheel's version", "Write it like 1.2.0 or 1.2.0rc1.")
 
 
-def write_wheel(package: Package, folder: Path, version: str = "0.1.0") -> Path:
+def write_wheel(
+    package: Package, folder: Path, version: str = "0.1.0", addition: WheelAddition | None = None
+) -> Path:
+    addition = addition or WheelAddition({})
     manifest = package.manifest
     if not manifest.kind.is_compiled:
         raise UsageError("a wheel cannot finish a build", "Use --toolchain cann, or write a .run.")
     check_wheel_version(version)
     module = module_name(manifest.vendor)
     # Wheel tags cannot name a chip, so the local part of the version does.
-    version += "+" + ".".join([manifest.kind.value, *manifest.units]).replace("_", ".")
+    version += "+" + ".".join(filter(None, [manifest.kind.value, *manifest.units, addition.label])).replace(
+        "_", "."
+    )
     tag = f"py3-none-linux_{manifest.architecture}"
     info = f"{module}-{version}.dist-info"
 
     files: dict[str, Content] = {
         f"{module}/vendors/{manifest.vendor}/{name}": package.files[name] for name in sorted(package.files)
     }
-    files |= {f"{module}/{name}": content for name, content in _python_files(manifest).items()}
+    files |= {f"{module}/{name}": content for name, content in _python_files(manifest, addition).items()}
     files[f"{info}/METADATA"] = (
         f"Metadata-Version: 2.1\nName: {module}\nVersion: {version}\n"
         f"Summary: Custom operators for Ascend NPUs: {manifest.label}\nRequires-Python: >=3.8\n"
+        + "".join(f"Requires-Dist: {requirement}\n" for requirement in addition.requirements)
     ).encode()
     files[f"{info}/WHEEL"] = (
         f"Wheel-Version: 1.0\nGenerator: opkit {VERSION}\nRoot-Is-Purelib: false\nTag: {tag}\n"
@@ -93,13 +111,14 @@ def record_hash(content: Content, algorithm: str = "sha256") -> str:
     return f"{algorithm}={digest.decode().rstrip('=')}"
 
 
-def _python_files(manifest: Manifest) -> Tree:
+def _python_files(manifest: Manifest, addition: WheelAddition) -> Tree:
     module = _MODULE.format(label=manifest.label, vendor=manifest.vendor, units=manifest.units)
     if not manifest.kind.is_for_npu:
         return {"__init__.py": module.encode()}
     return {
-        "__init__.py": (module + _ACTIVATION).encode(),
+        "__init__.py": (module + _ACTIVATION + addition.code).encode(),
         "_loader.py": PACKAGE / "packaging/format/loader.py",
+        **addition.files,
     }
 
 

@@ -14,6 +14,8 @@ struct aclTensor {
     int dtype, format;
     void* data;
     int64_t count;
+    std::vector<int64_t> strides, storage;
+    bool isDense;
 };
 struct aclScalar { int dtype; alignas(8) char bytes[16]; };
 struct aclTensorList { std::vector<aclTensor*> items; };

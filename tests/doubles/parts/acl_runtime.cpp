@@ -1,5 +1,7 @@
 // A runtime that ends the process with status 70 at the first call that breaks CANN's rules, and at a leak.
-// Work is queued and runs only when its stream is waited for. With -DNNOPBASE this is libnnopbase.so.
+// Work is queued and runs only when its stream is waited for. Under the stand-in for torch_npu, which has a queue
+// of its own and keeps the runtime open, it runs at once, and tensors may be views. With -DNNOPBASE this is libnnopbase.so.
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -21,6 +23,8 @@ struct aclOpExecutor { Work work; };
 constexpr int kInjected = 507899;
 constexpr uint64_t kWorkspaceBytes = 96;
 
+static bool IsUnderTorch() { return dlsym(RTLD_DEFAULT, "TestQueuedTasks") != nullptr; }
+
 extern "C" {
 bool TestFails(const char* call);
 void* TestKeep(void* handle, const char* kind);
@@ -37,9 +41,10 @@ static std::map<const char*, size_t> memory;
 static std::map<void*, std::vector<Work>> queues;
 static std::string calls, message;
 static int callsUntilFailure;
+static void* lastStream;
 
 static struct AtExit {
-    ~AtExit() { TestRequire(!initialised, "the process ends without aclFinalize"); }
+    ~AtExit() { TestRequire(!initialised || IsUnderTorch(), "the process ends without aclFinalize"); }
 } atExit;
 
 void TestRequire(bool condition, const char* what)
@@ -52,6 +57,14 @@ void TestRequire(bool condition, const char* what)
 
 void TestFailAt(int call) { callsUntilFailure = call; }
 int TestLiveCount() { return live.size(); }
+void* TestLastStream() { return lastStream; }
+
+int TestLiveDescriptors()
+{
+    int count = 0;
+    for (const auto& item : live) count += item.second != "memory" && item.second != "stream";
+    return count;
+}
 
 const char* TestTakeCalls()
 {
@@ -224,6 +237,8 @@ aclError aclrtLaunchKernel(void* function, uint32_t blocks, const void* argument
     if (stream != nullptr) TestRequireKind(stream, "stream");
     if (TestFails("aclrtLaunchKernel")) return kInjected;
     queues[stream].push_back({reinterpret_cast<void (*)(void*)>(function), const_cast<void*>(arguments)});
+    lastStream = stream;
+    if (IsUnderTorch()) Drain(queues[stream]);
     return 0;
 }
 #else
@@ -237,14 +252,18 @@ static size_t BytesOf(int dtype)
 void* aclCreateTensor(const int64_t* dims, uint64_t rank, int dtype, const int64_t* strides, int64_t offset, int format,
                       const int64_t* storage, uint64_t storageRank, void* data)
 {
-    int64_t count = 1;
-    TestRequire(offset == 0 && storageRank == rank, "the storage differs from the view");
+    int64_t count = 1, last = offset;
+    bool isDense = true;
     for (size_t axis = rank; axis-- > 0; count *= dims[axis]) {
-        TestRequire(strides[axis] == count && storage[axis] == dims[axis], "the tensor is not contiguous");
+        isDense = isDense && (strides[axis] == count || (dims[axis] == 1 && IsUnderTorch()));
+        last += (dims[axis] - 1) * strides[axis];
     }
-    if (count > 0) TestRequireOnDevice(data, count * BytesOf(dtype));
+    const std::vector<int64_t> shape(dims, dims + rank), whole(storage, storage + storageRank);
+    TestRequire(IsUnderTorch() || (isDense && offset == 0 && whole == shape), "the tensor is a view");
+    if (count > 0) TestRequireOnDevice(data, (last + 1) * BytesOf(dtype));
     if (TestFails("aclCreateTensor")) return nullptr;
-    return TestKeep(new aclTensor{{dims, dims + rank}, dtype, format, data, count}, "aclTensor");
+    void* first = static_cast<char*>(data) + offset * BytesOf(dtype);
+    return TestKeep(new aclTensor{shape, dtype, format, first, count, {strides, strides + rank}, whole, isDense}, "aclTensor");
 }
 
 void* aclCreateScalar(void* value, int dtype)
