@@ -6,9 +6,10 @@ import argparse
 import os
 import platform
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks import small, upstream
+from benchmarks import pytorch, small, upstream
 from benchmarks.timing import Bench
 
 
@@ -27,6 +28,9 @@ def main() -> None:
     )
     parser.add_argument("--wheel", type=path, help="the mx_driving wheel")
     parser.add_argument("--makeself", type=path, help="the folder of CANN's makeself.sh")
+    parser.add_argument(
+        "--torch-peer", type=path, help="a library with the operators peer::narrow and peer::wide"
+    )
     parser.add_argument("--runs", type=int, default=5)
     given = parser.parse_args()
     if given.upstream:
@@ -44,6 +48,7 @@ def main() -> None:
             "scaling": (given.upstream, lambda: upstream.scaling(bench, given.upstream)),
             "cpu": (True, lambda: small.cpu(bench)),
             "checking": (True, lambda: small.checking(bench)),
+            "torch": (find_spec("torch"), lambda: pytorch.calls(bench, given.torch_peer)),
             "overhead": (True, lambda: small.overhead(bench)),
             "archive": (given.wheel, lambda: upstream.archive(bench, given.wheel, given.makeself)),
             "incremental": (given.cpu_project, lambda: upstream.incremental(bench, given.cpu_project)),

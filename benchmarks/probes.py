@@ -54,6 +54,49 @@ def jit_hit(source: str) -> list[float]:
     return [_median(lambda: opkit.jit(source, defines={"DTYPE": "float"}), 200)]
 
 
+def registered(folder: str) -> list[float]:
+    """A call through torch.ops, the same through `opkit.load`, and one with fake tensors."""
+    import torch
+    from torch._subclasses.fake_tensor import FakeTensorMode
+    from torch.fx.experimental.symbolic_shapes import ShapeEnv
+
+    import opkit
+
+    add, loaded, x = opkit.torch.register(folder, "own"), opkit.load(folder), torch.ones(8, 125)
+    times = [_median(lambda: add(x, x), 31), _median(lambda: loaded(x, x), 31)]
+    mode = FakeTensorMode(shape_env=ShapeEnv())
+    fake = mode.from_tensor(x, static_shapes=False)
+    with mode:
+        return [*times, _median(lambda: add(fake, fake), 31)]
+
+
+def extension(site: str, name: str, mode: str, shapes: str, *libraries: str) -> list[float]:
+    """For `own` and then `peer`, the time of a call from Python and of its task in the queue."""
+    sys.path.insert(0, site)
+    import torch
+    import torch_npu
+
+    torch_npu.native.TestPoison(False)
+    for library in libraries:
+        torch.ops.load_library(library)
+    tensors = [torch.ones(8 + index % int(shapes), 64).to("npu") for index in range(500)]
+    calls = [(x, x) if name == "narrow" else (*[x] * 8, 0.5, 3, False, [0, 1]) for x in tensors]
+    operators = [
+        getattr(namespace, name).default for namespace in (torch.ops.own, torch.ops.peer)[: len(libraries)]
+    ]
+
+    def seconds(operator: Callable[..., object]) -> float:
+        start = timeit.default_timer()
+        for arguments in calls:
+            operator(*arguments)
+        torch.npu.synchronize()
+        return (timeit.default_timer() - start) / len(calls)
+
+    with getattr(torch, mode)():
+        rounds = [[seconds(operator) for operator in operators] for _ in range(201)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def actions(count: str) -> list[float]:
     """Seconds for actions that only copy a file: when they run, and when they are cached."""
     from opkit.actions.graph import Action

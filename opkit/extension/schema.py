@@ -111,8 +111,9 @@ def _port(port: Port, is_written: bool) -> SchemaArgument:
         )
     else:
         kind = "Tensor[]" if port.param_type == "dynamic" else "Tensor"
-    is_optional = port.param_type == "optional"
-    return SchemaArgument(port.name, kind + "?" * is_optional, "None" if is_optional else "", is_written)
+    if port.param_type == "optional":
+        return SchemaArgument(port.name, f"{kind}?", "None", is_written)
+    return SchemaArgument(port.name, kind, is_written=is_written)
 
 
 def _attribute(attribute: Attribute) -> SchemaArgument:

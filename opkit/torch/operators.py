@@ -36,6 +36,14 @@ class OperatorKernels:
     def real(self, *values: Any) -> Any:
         subject, given = self._current(values)
         signature = subject.signature
+        for port in signature.inputs:
+            is_dense = all(item.is_contiguous() for item in tensors_in([given[port.name]]))
+            if port.ignore_contiguous and not is_dense:
+                raise CallError(
+                    f"{port.name} must be contiguous here",
+                    "With IgnoreContiguous the NPU gets the view itself, but the simulator has only dense "
+                    "tensors. Pass it with .contiguous().",
+                )
         inputs = [as_arrays(given[port.name]) for port in signature.inputs]
         attributes = {
             item.name: given[item.name] for item in signature.attributes if given[item.name] is not None

@@ -8,6 +8,7 @@ import pytest
 import torch
 import torch_npu
 from torch._dynamo.testing import CompileCounterWithBackend
+from torch.autograd import forward_ad
 
 # Operators that are written by hand may share the namespace.
 own = torch.library.Library("acme", "DEF")
@@ -46,6 +47,13 @@ def check_views_are_made_dense_unless_the_operator_takes_them():
     assert ops.layout(x[1:, 2::2]).tolist() == [3, 2, 6, 2, 2, 1, 24, 8]
 
 
+def check_shapes_are_right_however_they_recur():
+    for rows in (*range(1, 40), *range(40, 0, -1), *[3, 4] * 3):
+        for dtype in (torch.float32, torch.float16):
+            y = ops.halve_rows(torch.empty(rows, 6, dtype=dtype, device="npu"))
+            assert (y.shape, y.dtype) == (((rows + 1) // 2, 6), dtype)
+
+
 def check_nz_tensors():
     x = torch.ops.test_npu.mark_as_nz(npu(torch.ones(16, 32)))
     assert ops.layout(x).tolist() == [16, 32, 32, 1, 29, 4, 2, 1]
@@ -54,7 +62,9 @@ def check_nz_tensors():
 
 def check_every_kind_of_argument():
     x, whole = npu(X), npu(torch.ones(4, 12))
+    version = whole._version
     echo, copies, extra = ops.everything([x, x], whole[:, ::2], [7], 0.5)
+    assert whole._version > version
     assert (echo.tolist(), extra) == ([math.inf, ord("a"), 1, -1, 0.5, 1, 7, -1, 0], None)
     assert all(torch.equal(copy.cpu(), X) for copy in copies)
     assert torch.equal(whole.cpu()[:, ::2], 1 + X) and whole.cpu()[:, 1::2].eq(1).all()
@@ -143,6 +153,12 @@ def check_gradients_are_refused_until_a_backward_is_attached():
         with pytest.raises(RuntimeError, match="not implemented"):
             torch.autograd.grad(ops.twice(x), x, ones)
         assert torch.autograd.grad(Twice.apply(x), x, ones)[0].cpu().eq(2).all()
+        torch.library.register_autograd("acme::twice", Twice.backward)
+        assert torch.autograd.grad(ops.twice(x), x, ones)[0].cpu().eq(2).all()
+    with torch.no_grad():
+        assert not ops.halve_rows(x).requires_grad
+        with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward AD"):
+            ops.halve_rows(forward_ad.make_dual(npu(X), ones))
 
 
 for name, check in list(globals().items()):

@@ -98,6 +98,16 @@ def test_strides_parameters_and_bfloat16():
         op(x.detach().int())
 
 
+def test_a_view_is_refused_where_the_npu_would_get_it_as_it_is(scaffolds, tmp_path):
+    folder = shutil.copytree(scaffolds / "my_reduce", tmp_path / "custom/my_reduce")
+    definition = folder / "op_host/my_reduce_def.cpp"
+    definition.write_text(definition.read_text().replace('Input("x")', 'Input("x").IgnoreContiguous()'))
+    op = opkit.torch.register(folder, "acme", name="takes_views")
+    assert op(torch.ones(2, 3)).tolist() == [3, 3]
+    with pytest.raises(CallError, match="x must be contiguous"):
+        op(torch.ones(2, 3).t())
+
+
 def test_a_backward_operator_can_be_attached(scaffolds):
     add = opkit.torch.register(scaffolds / "my_elementwise", "acme", name="with_backward")
     x = torch.randn(5, requires_grad=True)

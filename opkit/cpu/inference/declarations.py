@@ -39,6 +39,7 @@ class Declaration:
     """From the outermost. An unnamed one is empty, and an inline one starts with `inline `."""
     outline: Node
     """Its syntax tree, with empty function bodies."""
+    is_in_c_block: bool = False
 
     @cached_property
     def words(self) -> frozenset[bytes]:
@@ -125,7 +126,8 @@ class HostText:
             for part in found[1].decode().split("::")
         )
         file = self._place(extent.start)[0]
-        return Declaration(text, file, self._locate(extent.start), namespaces, parse(bytes(outline)))
+        is_c = any(b'"C"' in opening for opening in extent.namespaces)
+        return Declaration(text, file, self._locate(extent.start), namespaces, parse(bytes(outline)), is_c)
 
 
 def _as_bytes(literal: bytes) -> str:

@@ -51,6 +51,8 @@ def extract(
     parts = {name: part.declarations for name, part in reader.slices.items()}
     for step, (part, registration) in found.items():
         parts[part.source.name].append(_export(symbols[step], registration))
+    for items in parts.values():
+        items[:] = (_with_linkage(item, reader.slices.values()) for item in items)
     parts = {name: items for name, items in parts.items() if any(item.names for item in items)}
     texts = iter(retyped([item for items in parts.values() for item in items]))
     sources = {
@@ -149,6 +151,15 @@ class _Reader:
             cost=0.1,
             trace=Trace.HEADERS,
         )
+
+
+def _with_linkage(declaration: Declaration, slices: Iterable[Slice]) -> Declaration:
+    """The runtime's C functions stay so. The operator's become C++, so that each copy has its own name."""
+    if not declaration.is_in_c_block or any(
+        part.defines(name) for part in slices for name in declaration.names
+    ):
+        return declaration
+    return replace(declaration, text=b'extern "C" ' + declaration.text.removeprefix(b"extern "))
 
 
 def _export(symbol: str, registration: Registration) -> Declaration:

@@ -2,22 +2,32 @@
 #pragma once
 
 #include <ATen/core/boxing/OperatorKernel.h>
-#include <ATen/ops/empty.h>
 
+#include <bitset>
 #include <mutex>
 
 #include "opkit/extension/descriptors.h"
 #include "opkit/extension/npu.h"
-#include "opkit/extension/outputs.h"
+#include "opkit/extension/recent_calls.h"
 
 namespace opkit::extension {
 
 class AclnnKernel final : public c10::OperatorKernel {
 public:
     AclnnKernel(const Contents& contents, const Binding& binding)
-        : binding_(binding), plain_formats_(contents.plain_formats), dtypes_(contents), name_(binding.function) {}
+        : binding_(binding),
+          dtypes_(contents),
+          outputs_(binding, dtypes_),
+          name_(binding.function),
+          parameter_of_(binding.slots.size(), -1) {
+        for (int format : contents.plain_formats) plain_formats_.set(format);
+        for (size_t parameter = 0; parameter < binding.order.size(); ++parameter)
+            parameter_of_[binding.order[parameter]] = parameter;
+    }
+    ~AclnnKernel() override { delete recent_.load(); }
 
-    void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet, torch::jit::Stack* stack) {
+    // Flattened, since calls between the small steps would take a third of the time that is spent here.
+    [[gnu::flatten]] void operator()(const c10::OperatorHandle& op, c10::DispatchKeySet, torch::jit::Stack* stack) {
         if (!is_found_.load(std::memory_order_acquire)) find();
         const size_t count = op.schema().arguments().size();
         Call call(*this, stack->data() + stack->size() - count);
@@ -38,7 +48,16 @@ private:
         void* workspace = nullptr;
         uint64_t bytes = 0;
         void* stream = nullptr;
+        const AclnnKernel* kernel = nullptr;
 
+        int run() {
+            const int status = kernel->functions_.second(workspace, bytes, std::exchange(executor, nullptr), stream);
+            TORCH_CHECK(status == 0, kernel->name_, " failed with ", status, ". ", Cann::functions().recent_error());
+            return status;
+        }
+
+        // Not the default one, with which all its memory would first be set to zero.
+        Launch() {}
         ~Launch() {
             if (executor != nullptr) Cann::functions().aclDestroyAclOpExecutor(executor);
         }
@@ -48,34 +67,48 @@ private:
     public:
         c10::SmallVector<c10::IValue, 4> results;
 
-        Call(const AclnnKernel& kernel, const c10::IValue* values)
-            : kernel_(kernel), binding_(kernel.binding_), values_(values) {}
-        ~Call() { spare_ = std::move(arguments_); }
+        Call(AclnnKernel& kernel, const c10::IValue* values)
+            : kernel_(kernel), binding_(kernel.binding_), values_(values), recent_(kernel.recent_) {}
 
         void launch() {
-            for (const Slot& slot : binding_.slots) {
-                if (slot.place >= 0 && holds_tensors(slot)) {
-                    each_tensor(values_[slot.place], [&](const at::Tensor& tensor) { device_.add(tensor, slot.name); });
+            const RecentCalls::Entry& inferred = infer();
+            row_ = inferred.row;
+            c10::SmallVector<Value, 32> parameters(binding_.order.size());
+            kernel_.outputs_.refusing([&] {
+                for (size_t index = 0; index < binding_.slots.size(); ++index) {
+                    const int parameter = kernel_.parameter_of_[index];
+                    if (parameter >= 0) parameters[parameter] = describe(index, inferred.arguments[index]);
                 }
-            }
-            const Outputs outputs(binding_, kernel_.dtypes_);
-            Symbols none;
-            row_ = outputs.infer(values_, none, arguments_, [&](const at::Tensor& tensor) {
-                const int format = npu::get_npu_format(tensor);
-                return kernel_.is_plain(format) ? nd : format;
             });
-            c10::SmallVector<Value, 32> described(binding_.slots.size()), parameters;
-            outputs.refusing([&] {
-                for (size_t index = 0; index < described.size(); ++index) described[index] = describe(index);
-            });
-            for (size_t index : binding_.order) parameters.push_back(described[index]);
             submit(parameters.data());
             for (const auto& [tensor, dense] : written_) {
-                tensor->is_same(dense) ? npu::mark_written(*tensor) : void(tensor->copy_(dense));
+                if (!tensor->is_same(dense)) tensor->copy_(dense);
+                npu::mark_written(*tensor);
             }
         }
 
     private:
+        const RecentCalls::Entry& infer() {
+            recent_->start_key();
+            for (const Slot& slot : binding_.slots) {
+                if (slot.place < 0) continue;
+                if (holds_tensors(slot)) {
+                    each_tensor(values_[slot.place], [&](const at::Tensor& tensor) {
+                        device_.add(tensor, slot.name);
+                        recent_->add(tensor, kernel_.format_of(tensor));
+                    });
+                } else {
+                    recent_->add(values_[slot.place]);
+                }
+                recent_->end_argument();
+            }
+            return recent_->find([&](inference::Arguments& arguments) {
+                Symbols none;
+                return kernel_.outputs_.infer(values_, none, arguments,
+                                              [&](auto& tensor) { return kernel_.format_of(tensor); });
+            });
+        }
+
         void submit(const Value* parameters) {
             // After a failure here the executor is set, and destroying it corrupts the loader's cache.
             void* executor = nullptr;
@@ -84,22 +117,13 @@ private:
                         Cann::functions().recent_error());
             launch_->executor = executor;
             // torch_npu's allocator hands freed memory only to later work of the same stream.
-            at::Tensor workspace;
-            if (launch_->bytes != 0) {
-                workspace =
-                    at::empty({static_cast<int64_t>(launch_->bytes)}, at::device(device_.get()).dtype(at::kByte));
-                launch_->workspace = workspace.mutable_data_ptr();
-            }
+            const c10::DataPtr workspace = launch_->bytes == 0 ? c10::DataPtr() : npu::allocate(launch_->bytes);
+            launch_->workspace = workspace.get();
             launch_->stream = npu::stream_of(device_.get());
+            launch_->kernel = &kernel_;
+            // The queue runs a task once. A bare pointer lets it hold the task without allocating.
             npu::enqueue(kernel_.name_,
-                         [launch = std::move(launch_), second = kernel_.functions_.second, name = binding_.function] {
-                             const int status = second(launch->workspace, launch->bytes,
-                                                       std::exchange(launch->executor, nullptr), launch->stream);
-                             const std::string error = status == 0 ? "" : Cann::functions().recent_error();
-                             launch->descriptors.release();
-                             TORCH_CHECK(status == 0, name, " failed with ", status, ". ", error);
-                             return status;
-                         });
+                         [launch = launch_.release()] { return std::unique_ptr<Launch>(launch)->run(); });
         }
 
         const inference::Port* port_of(size_t index) const {
@@ -109,11 +133,9 @@ private:
             return index < definition.inputs.size() ? &definition.inputs[index] : nullptr;
         }
 
-        Value describe(size_t index) {
+        Value describe(size_t index, const inference::Argument& argument) {
             const Slot& slot = binding_.slots[index];
-            const inference::Argument& argument = arguments_[index];
             Value value = {nullptr};
-            if (std::find(binding_.order.begin(), binding_.order.end(), index) == binding_.order.end()) return value;
             switch (slot.form) {
                 case Form::tensor:
                 case Form::tensors: value.pointer = tensors(slot, *port_of(index), argument); break;
@@ -167,8 +189,7 @@ private:
             const at::Tensor& dense =
                 copies_.emplace_back(known == written_.end() ? tensor.contiguous() : known->second);
             if (slot.is_written && known == written_.end()) written_.emplace_back(&tensor, dense);
-            const int format = npu::get_npu_format(dense);
-            return descriptor(dense, port, facts.dtype, kernel_.is_plain(format) ? nd : format);
+            return descriptor(dense, port, facts.dtype, kernel_.format_of(dense));
         }
 
         at::Tensor result(const inference::Port& port, const inference::TensorFacts& facts, const void*& handle) {
@@ -176,7 +197,7 @@ private:
             std::copy_n(facts.dims, facts.rank, sizes);
             const auto options = at::device(device_.get()).dtype(kernel_.dtypes_.type_of(facts.dtype));
             const bool is_plain = kernel_.is_plain(facts.format);
-            at::Tensor tensor = is_plain ? at::empty({sizes, facts.rank}, options)
+            at::Tensor tensor = is_plain ? npu::empty({sizes, facts.rank}, options)
                                          : npu::empty_with_format({sizes, facts.rank}, options, facts.format, true);
             handle = descriptor(tensor, port, facts.dtype, is_plain ? nd : facts.format);
             return tensor;
@@ -185,8 +206,7 @@ private:
         const void* descriptor(const at::Tensor& tensor, const inference::Port& port, int dtype, int format) {
             if (format != nd)
                 return launch_->descriptors.tensor(tensor, dtype, format, npu::get_npu_storage_sizes(tensor));
-            // A generated function wants the format of its definition, and a hand-written one that which torch_npu
-            // gives.
+            // A generated function wants its definition's format. Hand-written ones are used to torch_npu's.
             if (!binding_.is_generated) {
                 format = tensor.dim() == 3 ? ncl : tensor.dim() == 4 ? nchw : tensor.dim() == 5 ? ncdhw : nd;
             } else if (kernel_.is_plain(port.formats[row_])) {
@@ -214,29 +234,31 @@ private:
             const bool is_default = binding_.is_generated && count == 0 && slot.fallback &&
                                     slot.fallback->integers.empty() && slot.fallback->reals.empty();
             if (numbers.number_kind == 0 || is_default) return nullptr;
-            const int dtype = slot.form == Form::integers ? int64 : slot.form == Form::reals ? float32 : boolean;
+            if (slot.form == Form::integers && count > 0)
+                return launch_->descriptors.array(slot.form, numbers.integers.data(), count);
+            const int dtype = slot.form == Form::reals ? float32 : boolean;
             return launch_->descriptors.array(slot.form, inference::bytes_as(dtype, numbers).data(), count);
         }
-
-        // Call after call reuses this memory.
-        static inline thread_local inference::Arguments spare_;
 
         const AclnnKernel& kernel_;
         const Binding& binding_;
         const c10::IValue* values_;
-        inference::Arguments arguments_ = std::move(spare_);
+        const Loan recent_;
         size_t row_ = 0;
         npu::DeviceOfCall device_;
-        std::shared_ptr<Launch> launch_ = std::make_shared<Launch>();
+        std::unique_ptr<Launch> launch_ = std::make_unique<Launch>();
         std::vector<at::Tensor> copies_;
         std::vector<std::pair<const at::Tensor*, at::Tensor>> written_;  // the caller's, and that which CANN gets
     };
 
-    bool is_plain(int format) const {
-        return std::find(plain_formats_.begin(), plain_formats_.end(), format) != plain_formats_.end();
+    bool is_plain(size_t format) const { return format < plain_formats_.size() && plain_formats_[format]; }
+
+    int format_of(const at::Tensor& tensor) const {
+        const int format = npu::get_npu_format(tensor);
+        return is_plain(format) ? nd : format;
     }
 
-    void find() {
+    [[gnu::noinline]] void find() {
         const std::lock_guard<std::mutex> lock(finding_);
         // A vendor's library finds CANN's by name once they are loaded.
         Cann::functions();
@@ -245,9 +267,12 @@ private:
     }
 
     const Binding& binding_;
-    const std::vector<int>& plain_formats_;
     const Dtypes dtypes_;
+    const Outputs outputs_;
     const std::string name_;
+    std::vector<int> parameter_of_;  // by slot; -1 for an output that is passed as its input
+    std::bitset<64> plain_formats_;
+    std::atomic<RecentCalls*> recent_ = nullptr;
     std::mutex finding_;
     std::atomic<bool> is_found_ = false;
     AclnnFunctions functions_ = {};

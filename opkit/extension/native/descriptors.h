@@ -47,11 +47,8 @@ class Descriptors {
 public:
     Descriptors() = default;
     Descriptors(const Descriptors&) = delete;
-    ~Descriptors() { release(); }
-
-    void release() {
+    ~Descriptors() {
         for (const auto& [handle, destroy] : owned_) destroy(handle);
-        owned_.clear();
     }
 
     const void* tensor(const at::Tensor& tensor, int dtype, int format, c10::IntArrayRef storage) {

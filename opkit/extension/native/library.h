@@ -1,6 +1,7 @@
 // Defines the operators of an extension, each with its kernels for the NPU, for fake tensors and for autograd.
 #pragma once
 
+#include <ATen/ops/empty.h>
 #include <torch/csrc/autograd/autograd_not_implemented_fallback.h>
 #include <torch/library.h>
 
@@ -44,6 +45,20 @@ private:
     const Dtypes dtypes_;
 };
 
+// Most calls need no gradient. The others go to the kernel for Autograd, which the user may have replaced.
+inline void skip_autograd_if_unused(const c10::OperatorHandle& op, c10::DispatchKeySet keys, torch::jit::Stack* stack) {
+    const bool records = c10::GradMode::is_enabled();
+    bool is_used = false;
+    for (const c10::IValue& value : torch::jit::last(*stack, op.schema().arguments().size())) {
+        each_tensor(value, [&](const at::Tensor& tensor) {
+            if (tensor.unsafeGetTensorImpl()->autograd_meta() == nullptr) return;
+            is_used = is_used || (records && tensor.requires_grad()) || tensor._fw_grad(0).defined();
+        });
+    }
+    if (is_used) return op.callBoxedForDispatchKey(c10::DispatchKey::AutogradCPU, *stack);
+    op.redispatchBoxed(keys & c10::after_autograd_keyset, stack);
+}
+
 template <typename Kernel>
 void define(torch::Library& library, const char* name, const char* schema, std::unique_ptr<Kernel> on_npu,
             std::unique_ptr<MetaKernel> on_meta)
@@ -54,6 +69,8 @@ void define(torch::Library& library, const char* name, const char* schema, std::
     library.impl(name, torch::dispatch(Key::Meta, torch::CppFunction::makeFromBoxedFunctor(std::move(on_meta))));
     // By default, a backward pass would only warn, and go on without these gradients.
     library.impl(name, torch::dispatch(Key::Autograd, torch::autograd::autogradNotImplementedFallback()));
+    library.impl(name, torch::dispatch(Key::AutogradPrivateUse1,
+                                       torch::CppFunction::makeFromBoxedFunction<skip_autograd_if_unused>()));
 }
 
 inline void define(torch::Library& library, const Contents& contents)

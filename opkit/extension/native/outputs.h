@@ -147,8 +147,11 @@ private:
                                    : !items.empty() && all([](auto& item) { return item.isBool(); }) ? 'b'
                                                                                                      : 'i';
             for (const c10::IValue& item : items) {
-                is_real ? argument.reals.push_back(item.toScalar().toDouble())
-                        : argument.integers.push_back(item.toScalar().toLong());
+                if (is_real) {
+                    argument.reals.push_back(item.isDouble() ? item.toDouble() : item.toScalar().toDouble());
+                } else {
+                    argument.integers.push_back(item.isInt() ? item.toInt() : item.toScalar().toLong());
+                }
             }
         }
     }

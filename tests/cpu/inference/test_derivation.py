@@ -82,6 +82,7 @@ static Sizes SizesOf(const gert::Shape& shape) { Sizes all; for (size_t i = 0; i
 static int64_t Pick(float) { return 1; }
 static int64_t Pick(int64_t n) { return 2 * n; }
 static std::pair<int64_t, int64_t> Swapped(int64_t a, int64_t b) { return std::make_pair(b, a); }
+extern "C" { int32_t CheckLogLevel(int32_t, int32_t); int64_t Own(int64_t n) { return n + 5 * CheckLogLevel(0, 3); } }
 enum Mode { FIRST = 3, SECOND };
 int64_t Elsewhere(int64_t size);
 static void Unused() { gert::TilingContext* tiling = nullptr; AscendC::NoSuchFunction(tiling); }
@@ -100,6 +101,7 @@ CONSTRUCTS = {
     "auto all = SizesOf(x); std::reverse(all.begin(), all.end()); for (auto& n : all) n++; y = {all[0], all.back()};": lambda a, b: [b + 1, a + 1],
     "y = {std::max<int64_t>(x[0], 9), std::min(x[0], x[1]), std::abs(x[0] - x[1])};": lambda a, b: [max(a, 9), min(a, b), abs(a - b)],
     "auto n = 0L; n += x[1]; y = {x[0] > 10 ? x[0] : 1, n};": lambda a, b: [a if a > 10 else 1, b],
+    "y = {Own(x[0])};": lambda a, b: [a + 5],
     "Window window{x[0], 2}; y = {window.length / window.step};": lambda a, b: [a // 2],
     "Counter counter(x[0]); counter.Add(x[1]); y = {counter.Total()};": lambda a, b: [a + b],
     "auto twice = [&](int64_t n) { return n * 2; }; y = {twice(x[1])};": lambda a, b: [2 * b],

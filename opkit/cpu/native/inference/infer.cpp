@@ -124,13 +124,13 @@ private:
                 const int64_t position = &tensor - outputs_[index].tensors.data();
                 tensor.dtype = port.dtype_rule != nullptr ? port.dtype_rule(arguments_, position) : port.dtypes[row];
                 tensor.format = port.formats[row];
+                tensor.rank = 0;
             }
         }
     }
 
     template <typename Context> bool succeeds(const Function<Context>& function, size_t row) {
         run_.call.set(definition_, arguments_, row);
-        run_.call.forget_output_shapes();
         run_.registered = {function.file, function.line};
         run_.soc_family = definition_.soc_family;
         run_.logged.message.clear();

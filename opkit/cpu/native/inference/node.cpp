@@ -53,46 +53,59 @@ using inference::Argument;
 using inference::AttributeType;
 using inference::bytes_as;
 
+template <typename T> static T& next_of(std::deque<T>& items, size_t& used) {
+    return ++used > items.size() ? items.emplace_back() : items[used - 1];
+}
+
 void Call::set(const inference::Definition& definition, const inference::Arguments& arguments, size_t row) {
     node.type_ = definition.op_type;
-    node.input_ports_.clear(), node.inputs_.clear(), node.output_ports_.clear(), node.outputs_.clear();
-    node.attrs_.values_.clear(), bytes_.clear(), lists_.clear();
-    auto argument = arguments.begin();
-    for (const auto& port : definition.inputs) add(node.input_ports_, node.inputs_, port, *argument++, row);
-    for (const auto& attribute : definition.attributes) add(attribute, *argument++);
-    for (const auto& port : definition.outputs) add(node.output_ports_, node.outputs_, port, *argument++, row);
-}
-
-void Call::forget_output_shapes() {
+    node.attrs_.values_.clear();
+    kept_bytes_ = kept_lists_ = 0;
+    const Argument* const attributes = &arguments[definition.inputs.size()];
+    set(node.input_ports_, node.inputs_, definition.inputs, arguments.data(), row);
+    for (size_t index = 0; index < definition.attributes.size(); ++index)
+        add(definition.attributes[index], attributes[index]);
+    set(node.output_ports_, node.outputs_, definition.outputs, attributes + definition.attributes.size(), row);
     for (gert::Tensor& output : node.outputs_) {
-        gert::Shape& shape = output.shape_.MutableOriginShape();
-        if (shape.rank_ > 0) shape = {};
-        shape.unset_ = true;
+        output.shape_.MutableOriginShape() = {};
+        output.shape_.MutableOriginShape().unset_ = true;
     }
 }
 
-void Call::add(std::vector<gert::AnchorInstanceInfo>& ports, std::vector<gert::Tensor>& tensors,
-               const inference::Port& port, const Argument& argument, size_t row) {
-    ports.emplace_back().start_ = tensors.size();
-    const auto next = [&](int dtype, const Dim* dims, size_t rank) -> gert::Tensor& {
-        gert::Tensor& tensor = tensors.emplace_back();
-        tensor.name_ = port.name;
-        tensor.dtype_ = static_cast<ge::DataType>(dtype);
-        tensor.format_.format_ = static_cast<ge::Format>(port.formats[row]);
-        for (size_t axis = 0; axis < rank; ++axis) {
-            tensor.shape_.MutableOriginShape().AppendDim(dims[axis]);
-            tensor.shape_.MutableStorageShape().AppendDim(dims[axis]);
+// Code that reads a dimension past the rank finds zero, as it does in a new shape.
+void Call::set(gert::Shape& shape, const Dim* dims, size_t rank) {
+    for (size_t axis = 0; axis < std::max(rank, shape.rank_); ++axis)
+        shape.dims_[axis] = axis < rank ? dims[axis] : Dim();
+    shape.rank_ = rank;
+    shape.given_ = (1u << rank) - 1;
+}
+
+void Call::set(std::vector<gert::AnchorInstanceInfo>& anchors, std::vector<gert::Tensor>& tensors,
+               const std::vector<inference::Port>& ports, const Argument* argument, size_t row) {
+    anchors.resize(ports.size());
+    size_t count = 0;
+    for (size_t index = 0; index < ports.size(); ++index, ++argument) {
+        const inference::Port& port = ports[index];
+        const auto next = [&](int dtype, const Dim* dims, size_t rank, const void* values) {
+            if (count == tensors.size()) tensors.emplace_back();
+            gert::Tensor& tensor = tensors[count++];
+            tensor.name_ = port.name;
+            tensor.dtype_ = static_cast<ge::DataType>(dtype);
+            tensor.format_.format_ = static_cast<ge::Format>(port.formats[row]);
+            tensor.on_host_ = values != nullptr;
+            tensor.data_ = values;
+            set(tensor.shape_.MutableOriginShape(), dims, rank);
+            set(tensor.shape_.MutableStorageShape(), dims, rank);
+        };
+        anchors[index].start_ = count;
+        for (const auto& facts : argument->tensors) next(facts.dtype, facts.dims, facts.rank, nullptr);
+        if (argument->number_kind != 0) {
+            const Dim length = argument->integers.size() + argument->reals.size();
+            next(port.dtypes[row], &length, 1, keep(bytes_as(port.dtypes[row], *argument)));
         }
-        return tensor;
-    };
-    for (const auto& facts : argument.tensors) next(facts.dtype, facts.dims, facts.rank);
-    if (argument.number_kind != 0) {
-        const Dim count = argument.integers.size() + argument.reals.size();
-        gert::Tensor& tensor = next(port.dtypes[row], &count, 1);
-        tensor.on_host_ = true;
-        tensor.data_ = keep(bytes_as(port.dtypes[row], argument));
+        anchors[index].count_ = count - anchors[index].start_;
     }
-    ports.back().count_ = tensors.size() - ports.back().start_;
+    tensors.resize(count);
 }
 
 void Call::add(const inference::Attribute& attribute, const Argument& argument) {
@@ -116,18 +129,20 @@ void Call::add(const inference::Attribute& attribute, const Argument& argument) 
     std::vector<gert::ContinuousVector> rows;
     const int64_t* items = argument.integers.data();
     for (int64_t length : argument.row_lengths) rows.push_back(*list_of(std::exchange(items, items + length), length));
-    put(list_of(lists_.emplace_back(std::move(rows)).data(), argument.row_lengths.size()), Kind::List);
+    put(list_of((next_of(lists_, kept_lists_) = std::move(rows)).data(), argument.row_lengths.size()), Kind::List);
 }
 
 // Operators read a bool or a float through wider types, and on the device find zeros there. Some also take a
 // list for a shape without a look at its length.
-const void* Call::keep(std::string bytes) {
-    bytes.append(sizeof(int64_t) * inference::most_dimensions, '\0');
-    return bytes_.emplace_back(std::move(bytes)).data();
+const void* Call::keep(const std::string& bytes) {
+    std::string& kept = next_of(bytes_, kept_bytes_);
+    return kept.assign(bytes).append(sizeof(int64_t) * inference::most_dimensions, '\0').data();
 }
 
 gert::ContinuousVector* Call::list_of(const void* items, size_t count) {
-    gert::ContinuousVector& list = lists_.emplace_back(1).front();
+    std::vector<gert::ContinuousVector>& kept = next_of(lists_, kept_lists_);
+    kept.resize(1);
+    gert::ContinuousVector& list = kept.front();
     list.size_ = count;
     list.data_ = items;
     return &list;

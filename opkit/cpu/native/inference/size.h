@@ -67,7 +67,8 @@ public:
     OPKIT_UPDATE(%)
     OPKIT_UPDATE(<<)
     OPKIT_UPDATE(>>)
-    OPKIT_UPDATE(&) OPKIT_UPDATE(|) OPKIT_UPDATE(^)
+    OPKIT_UPDATE(&)
+    OPKIT_UPDATE(|) OPKIT_UPDATE(^)
 #undef OPKIT_UPDATE
         constexpr Size&
         operator++() & {

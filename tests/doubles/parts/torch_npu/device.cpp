@@ -14,6 +14,7 @@
 #include <map>
 #include <thread>
 
+#include "torch_npu/csrc/core/npu/NPUCachingAllocator.h"
 #include "torch_npu/csrc/core/npu/NPUFormat.h"
 #include "torch_npu/csrc/core/npu/NPUStream.h"
 #include "torch_npu/csrc/framework/OpCommand.h"
@@ -219,6 +220,15 @@ TORCH_LIBRARY(test_npu, library)
     // It changes the description alone, and moves no element.
     library.def("mark_as_nz(Tensor(a) x) -> Tensor(a)", to_nz);
     library.def("format_of(Tensor x) -> int", at_npu::native::get_npu_format);
+}
+
+c10::Allocator* c10_npu::NPUCachingAllocator::get()
+{
+    static struct : c10::Allocator {
+        c10::DataPtr allocate(size_t bytes) override { return ::allocate(bytes); }
+        void copy_data(void*, const void*, size_t) const override { require(false, "memory is copied outside the queue"); }
+    } allocator;
+    return &allocator;
 }
 
 int64_t at_npu::native::get_npu_format(const at::Tensor& tensor) { return storage_of(tensor).format; }
