@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def blocks(name):
 
 def run(command, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {**os.environ, "PATH": path}
+    environment = {**os.environ, "PATH": path, "TORCHINDUCTOR_CACHE_DIR": str(folder / ".inductor")}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
 
 
@@ -51,6 +52,10 @@ def test_the_tutorial(tmp_path):
         if language == "sh":
             for line in code.splitlines():
                 run_line(line, tmp_path)
+        elif language == "python" and "import torch" in code:
+            if find_spec("torch"):
+                one_graph = "assert torch._dynamo.utils.counters['stats']['unique_graphs'] == 1"
+                run_python(code + one_graph, tmp_path)
         elif language == "python":
             printed = [float(word) for word in run_python(code, tmp_path).strip("[] \n").split()]
             assert printed == pytest.approx([-0.119203, 0, 0.880797], abs=1e-5)
@@ -72,6 +77,25 @@ def test_the_readme(tmp_path):
         elif language == "python":
             assert run_python(code, tmp_path).strip() == code.rpartition("# ")[2].strip()
     assert list(tmp_path.glob("samples/dist/*.run"))
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
+def test_the_backward_formula_of_the_pytorch_page(tmp_path):
+    shutil.copytree(REPOSITORY / "samples/activation", tmp_path / "samples/activation")
+    slope = "sigmoid(alpha * x) * (1 + alpha * x * (1 - sigmoid(alpha * x)))"
+    run_line(f"opkit new swish_grad --expr 'y = dy * {slope}' --attr alpha:float=1.0", tmp_path)
+    first, backward = (code for language, code in blocks("docs/torch.md") if language == "python")
+    registration = """
+opkit.torch.register("samples/activation/scaled_swish", "acme", name="swish")
+opkit.torch.register("custom/swish_grad", "acme")
+"""
+    check = """
+x = torch.randn(50, requires_grad=True)
+results = torch.ops.acme.swish(x, 2.0), x * (2 * x).sigmoid()
+ours, theirs = (torch.autograd.grad(y.sum(), x) for y in results)
+torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+"""
+    run_python(first + registration + backward + check, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

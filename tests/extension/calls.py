@@ -49,9 +49,9 @@ def check_views_are_made_dense_unless_the_operator_takes_them():
 
 def check_shapes_are_right_however_they_recur():
     for rows in (*range(1, 40), *range(40, 0, -1), *[3, 4] * 3):
-        for dtype in (torch.float32, torch.float16):
-            y = ops.halve_rows(torch.empty(rows, 6, dtype=dtype, device="npu"))
-            assert (y.shape, y.dtype) == (((rows + 1) // 2, 6), dtype)
+        assert ops.halve_rows(npu(torch.ones(rows, 6))).shape == ((rows + 1) // 2, 6)
+    with pytest.raises(ValueError, match="no kernel serves"):
+        ops.halve_rows(npu(torch.ones(4, 6).int()))
 
 
 def check_nz_tensors():

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import distributions
 
 import pytest
 
@@ -26,7 +27,9 @@ def python(code, folder, **environment):
 
 
 def test_pip_installs_it_and_the_name_states_the_units(opkit, tmp_path):
-    pytest.importorskip("pip")
+    # Not imported: that would turn off the distutils of setuptools, which inductor needs.
+    if "pip" not in {item.name for item in distributions()}:
+        pytest.skip("needs pip")
     path = write_wheel(package(units=("ascend910_93",)), tmp_path, "1.2rc1")
     assert path.name == f"acme_ops-1.2rc1+cann.ascend910.93-py3-none-linux_{host_architecture()}.whl"
     pip = ("-m", "pip", "--isolated", "install", "--no-index", "--disable-pip-version-check")

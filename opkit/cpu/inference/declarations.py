@@ -30,7 +30,7 @@ _NAMES = ("identifier", "type_identifier", "field_identifier", "namespace_identi
 
 
 @dataclass(eq=False)
-class Declaration:
+class HostDeclaration:
     text: bytes
     file: str
     """As the plan names it."""
@@ -85,8 +85,9 @@ class HostText:
         file, line, is_own = "", 1, False
         for directive in _DIRECTIVE.finditer(preprocessed + b"\n#\n"):
             if is_own:
-                text += (piece := preprocessed[position : directive.start()]) + b"\n" * (not directive[1])
-                line += piece.count(b"\n") + (not directive[1])
+                piece = preprocessed[position : directive.start()] + (b"" if directive[1] else b"\n")
+                text += piece
+                line += piece.count(b"\n")
                 if directive[4]:
                     self.includes[f"<{directive[4].decode()}>"] = None
             position = directive.end()
@@ -113,7 +114,7 @@ class HostText:
         file, line = self._place(offset)
         return Location(self._paths.get(file, Path(file)), line)
 
-    def _declaration(self, extent: Extent) -> Declaration:
+    def _declaration(self, extent: Extent) -> HostDeclaration:
         text = self._text[extent.start : extent.end]
         outline = bytearray(text)
         for start, end in extent.bodies:
@@ -127,7 +128,9 @@ class HostText:
         )
         file = self._place(extent.start)[0]
         is_c = any(b'"C"' in opening for opening in extent.namespaces)
-        return Declaration(text, file, self._locate(extent.start), namespaces, parse(bytes(outline)), is_c)
+        return HostDeclaration(
+            text, file, self._locate(extent.start), namespaces, parse(bytes(outline)), is_c
+        )
 
 
 def _as_bytes(literal: bytes) -> str:

@@ -12,10 +12,10 @@ from opkit.actions.graph import Action, Trace
 from opkit.cpu.compile.compiler import INFERENCE_PRELUDE, Compiler
 from opkit.cpu.compile.host import host_compilation
 from opkit.cpu.compile.steps import Steps, source_texts
-from opkit.cpu.inference.declarations import Declaration, HostText
+from opkit.cpu.inference.declarations import HostDeclaration, HostText
 from opkit.cpu.inference.refusals import NotDerivedError
 from opkit.cpu.inference.retyping import retyped
-from opkit.cpu.inference.slicing import DTYPE, SHAPE, Registration, Slice, registrations
+from opkit.cpu.inference.slicing import DTYPE, SHAPE, InferenceRegistration, Slice, registrations
 from opkit.cpu.inference.table import FUNCTION_TYPES
 from opkit.model.cpp_text import c_string
 from opkit.plan.records import Plan, PlannedOperator
@@ -27,7 +27,7 @@ _MENTIONS = {SHAPE: r"InferShape\s*\(", DTYPE: r"Infer(?:Out)?DataType\w*\s*\("}
 class Extracted(NamedTuple):
     sources: Mapping[str, bytes]
     """By the name of the source that each comes from."""
-    registrations: Mapping[str, Registration]
+    registrations: Mapping[str, InferenceRegistration]
     """By step."""
     symbols: Mapping[str, str]
     """By step."""
@@ -40,7 +40,7 @@ def extract(
     own, support = operator.sources, operator.support
     names = [*own.inference, *own.definitions, *own.graph, *own.tiling, *support.inference, *support.graph]
     reader = _Reader(compiler, plan, operator, source_texts(plan, [*names, *support.tiling]))
-    found: dict[str, tuple[Slice, Registration]] = {}
+    found: dict[str, tuple[Slice, InferenceRegistration]] = {}
     for step in steps:
         if registered := (yield from reader.registration(step)):
             found[step] = registered
@@ -71,7 +71,7 @@ class _Reader:
         self._compiler, self._plan, self._operator, self._texts = compiler, plan, operator, texts
         self.slices: dict[str, Slice] = {}
 
-    def registration(self, step: str) -> Steps[tuple[Slice, Registration] | None]:
+    def registration(self, step: str) -> Steps[tuple[Slice, InferenceRegistration] | None]:
         op_type = self._operator.op_type
         candidates = [name for name, text in self._texts.items() if re.search(rf"\b{op_type}\b", text)]
         likely = [name for name in candidates if re.search(_MENTIONS[step], self._texts[name])]
@@ -153,7 +153,7 @@ class _Reader:
         )
 
 
-def _with_linkage(declaration: Declaration, slices: Iterable[Slice]) -> Declaration:
+def _with_linkage(declaration: HostDeclaration, slices: Iterable[Slice]) -> HostDeclaration:
     """The runtime's C functions stay so. The operator's become C++, so that each copy has its own name."""
     if not declaration.is_in_c_block or any(
         part.defines(name) for part in slices for name in declaration.names
@@ -162,7 +162,7 @@ def _with_linkage(declaration: Declaration, slices: Iterable[Slice]) -> Declarat
     return replace(declaration, text=b'extern "C" ' + declaration.text.removeprefix(b"extern "))
 
 
-def _export(symbol: str, registration: Registration) -> Declaration:
+def _export(symbol: str, registration: InferenceRegistration) -> HostDeclaration:
     within, line = registration.within, registration.location.line
     members = f"{registration.function}, {c_string(within.file)}, {line}"
     text = f'extern "C" const {FUNCTION_TYPES[registration.step]} {symbol} = {{{members}}};'.encode("latin-1")
@@ -173,7 +173,7 @@ def _export(symbol: str, registration: Registration) -> Declaration:
     )
 
 
-def _source(host: HostText, declarations: Sequence[tuple[Declaration, bytes]], label: str) -> bytes:
+def _source(host: HostText, declarations: Sequence[tuple[HostDeclaration, bytes]], label: str) -> bytes:
     lines = [f"#include {header}".encode() for header in (f'"{INFERENCE_PRELUDE}"', *host.includes)]
     # `using namespace` may name one of which nothing is kept.
     used = {word for item, _ in declarations for word in item.words}
@@ -190,7 +190,7 @@ def _source(host: HostText, declarations: Sequence[tuple[Declaration, bytes]], l
     return b"\n".join(lines) + b"\n"
 
 
-def _namespaces_of(declaration: Declaration, label: str) -> tuple[str, ...]:
+def _namespaces_of(declaration: HostDeclaration, label: str) -> tuple[str, ...]:
     stays = declaration.is_qualified or declaration.text.startswith((b"using namespace", b'extern "C"'))
     return declaration.namespaces if stays else (*declaration.namespaces, f"inline {label}")
 

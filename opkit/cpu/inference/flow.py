@@ -46,7 +46,7 @@ _VERDICTS = ("==", "!=", "<", ">", "<=", ">=", "&&", "||", "and", "or")
 _LISTS = ("initializer_list", "argument_list")
 
 
-class Change(Enum):
+class Rewrite(Enum):
     TYPE = auto()
     LIFT = auto()
     BRANCH = auto()
@@ -55,11 +55,11 @@ class Change(Enum):
     REFUSE = auto()
 
 
-class Site(NamedTuple):
+class RewriteSite(NamedTuple):
     """A change that is due if any of the keys holds a size."""
 
     keys: Keys
-    change: Change
+    change: Rewrite
     tree: int
     node: Node
     text: str = ""
@@ -82,7 +82,7 @@ class Holder:
 
 
 @dataclass
-class Callee:
+class CalledFunction:
     result: Holder
     parameters: list[Holder]
     template_keys: Sequence[Key]
@@ -106,18 +106,18 @@ class Flow:
         self._shared: dict[bytes, Holder] = {}
         self._aliases: dict[bytes, set[bytes]] = {}
         self._fields: dict[bytes, dict[bytes, Holder]] = defaultdict(dict)
-        self._callees: dict[bytes, dict[tuple[int, int], Callee]] = defaultdict(dict)
+        self._callees: dict[bytes, dict[tuple[int, int], CalledFunction]] = defaultdict(dict)
         self._containers: set[Key] = set()
         self._texts: set[Key] = set()
         """The text of a symbol is only its name, so it may go into a message and decide nothing."""
         # The first round learns what is declared.
         for _ in range(2):
             self._edges: dict[Key, set[Key]] = defaultdict(set)
-            self._sites: list[Site] = []
+            self._sites: list[RewriteSite] = []
             for self._tree, root in enumerate(trees):
                 self._visit(root, _Scope())
 
-    def sites(self) -> Iterator[Site]:
+    def sites(self) -> Iterator[RewriteSite]:
         reached, pending = {SIZE}, [SIZE]
         while pending:
             fresh = self._edges[pending.pop()] - reached
@@ -139,9 +139,9 @@ class Flow:
         for source in sources:
             self._edges[source] |= targets
 
-    def _note(self, keys: Keys, change: Change, node: Node, text: str = "") -> None:
+    def _note(self, keys: Keys, change: Rewrite, node: Node, text: str = "") -> None:
         if keys:
-            self._sites.append(Site(keys, change, self._tree, node, text))
+            self._sites.append(RewriteSite(keys, change, self._tree, node, text))
 
     # Declarations
 
@@ -180,7 +180,7 @@ class Flow:
         if named and deduces:
             self._link(holder.keys, named)
         elif kind.type != "placeholder_type_specifier":
-            self._note(holder.keys, Change.TYPE, kind)
+            self._note(holder.keys, Rewrite.TYPE, kind)
         return holder
 
     def _on_declaration(self, node: Node, scope: _Scope) -> None:
@@ -276,7 +276,7 @@ class Flow:
     def _on_lambda_expression(self, node: Node, scope: _Scope) -> Keys:
         return self._lambda(node, b"", scope).result.keys
 
-    def _lambda(self, node: Node, name: bytes, scope: _Scope) -> Callee:
+    def _lambda(self, node: Node, name: bytes, scope: _Scope) -> CalledFunction:
         name = name or b"%d %d" % (self._tree, node.start_byte)
         call = node.child_by_field_name("declarator") or node
         self._visit(node.child_by_field_name("body"), self._function(node, None, call, scope, name))
@@ -300,7 +300,9 @@ class Flow:
             inner.variables.update(dict.fromkeys(name_parts(innermost(own)), parameters[-1]))
         is_variadic = listed is not None and any(item.type == "..." for item in listed.children)
         own_keys = [key for key in scope.template_keys.values() if key[0] == name]
-        self._callees[name][self._tree, call.start_byte] = Callee(result, parameters, own_keys, is_variadic)
+        self._callees[name][self._tree, call.start_byte] = CalledFunction(
+            result, parameters, own_keys, is_variadic
+        )
         return inner
 
     def _on_field_initializer(self, node: Node, scope: _Scope) -> None:
@@ -324,7 +326,7 @@ class Flow:
         elif holder.is_rigid and value.type not in _LISTS:
             self._link(holder.keys, keys)
         elif lifts and holder.key != SIZE and value.type not in (*_LISTS, "parameter_pack_expansion"):
-            self._note(holder.keys, Change.LIFT, value)
+            self._note(holder.keys, Rewrite.LIFT, value)
             if value.type != "subscript_expression":
                 self._link(holder.keys, keys & self._containers)
 
@@ -354,9 +356,9 @@ class Flow:
         keys = self._all(node.named_children, scope)
         trait = _TRAIT.match(node.text or b"")
         if trait and _SIZED_TRAITS.fullmatch(trait[1]):
-            self._note(keys, Change.RENAME, node.children[0], "opkit::sized")
+            self._note(keys, Rewrite.RENAME, node.children[0], "opkit::sized")
         elif trait:
-            self._note(keys, Change.REFUSE, node, f"std::{trait[1].decode()} is asked about a size")
+            self._note(keys, Rewrite.REFUSE, node, f"std::{trait[1].decode()} is asked about a size")
         return NOTHING if trait else keys
 
     def _on_field_expression(self, node: Node, scope: _Scope) -> Keys:
@@ -379,7 +381,7 @@ class Flow:
             self._link(right, left & self._texts)
         if node.children[1].type not in _VERDICTS:
             return left | right
-        self._note((left | right) & self._texts, Change.REFUSE, node, _AS_TEXT)
+        self._note((left | right) & self._texts, Rewrite.REFUSE, node, _AS_TEXT)
         return NOTHING
 
     def _on_unary_expression(self, node: Node, scope: _Scope) -> Keys:
@@ -391,7 +393,7 @@ class Flow:
         self._visit(condition, scope)
         keys = self._all(branches, scope)
         for branch in branches:
-            self._note(keys, Change.BRANCH, branch)
+            self._note(keys, Rewrite.BRANCH, branch)
         return keys
 
     def _on_assignment_expression(self, node: Node, scope: _Scope) -> Keys:
@@ -403,7 +405,7 @@ class Flow:
         return target
 
     def _on_sizeof_expression(self, node: Node, scope: _Scope) -> None:
-        self._note(self._all(node.named_children, scope), Change.REFUSE, node, "sizeof is applied to a size")
+        self._note(self._all(node.named_children, scope), Rewrite.REFUSE, node, "sizeof is applied to a size")
 
     def _on_cast_expression(self, node: Node, scope: _Scope) -> Keys:
         return self._cast(node.named_children[0], node.named_children[1:], scope)
@@ -420,7 +422,7 @@ class Flow:
             is_shape = self._words(descriptor) & _SHAPE_TYPES
             self._note(
                 NOTHING if is_shape else keys | named,
-                Change.REFUSE,
+                Rewrite.REFUSE,
                 descriptor,
                 "the address of a size is cast",
             )
@@ -449,7 +451,7 @@ class Flow:
         else:
             keys = given = self._library_call(node, name, types, scope)
         if _READS_TEXT.fullmatch(name):
-            self._note(given & self._texts, Change.REFUSE, node, _AS_TEXT)
+            self._note(given & self._texts, Rewrite.REFUSE, node, _AS_TEXT)
         if _GIVES_TEXT.fullmatch(name):
             own = frozenset([(self._tree, node.start_byte, node.end_byte)])
             self._texts |= own
@@ -458,7 +460,7 @@ class Flow:
         return keys
 
     def _call(
-        self, callees: Sequence[Callee], values: Sequence[Node], types: Sequence[Node], scope: _Scope
+        self, callees: Sequence[CalledFunction], values: Sequence[Node], types: Sequence[Node], scope: _Scope
     ) -> Keys:
         given = [self._visit(value, scope) for value in values]
         for callee in callees:
@@ -466,7 +468,7 @@ class Flow:
                 self._give(parameter, value, keys, lifts=True)
             for key, kind in zip(callee.template_keys, types, strict=False):
                 self._link(self._visit(kind, scope), frozenset([key]))
-                self._note(frozenset([key]), Change.TYPE, kind)
+                self._note(frozenset([key]), Rewrite.TYPE, kind)
             if callee.is_variadic:
                 self._show(values[len(callee.parameters) :])
         return NOTHING.union(*(callee.result.keys for callee in callees))
@@ -496,7 +498,7 @@ class Flow:
             own = frozenset([(self._tree, node.start_byte, "made")])
             self._containers |= own if types else NOTHING
             self._link(keys | self._named(name, scope), own)
-            self._note(own, Change.TYPE, function)
+            self._note(own, Rewrite.TYPE, function)
             return own
         if _MOVES_ITEMS.fullmatch(name) or name == b"accumulate":
             self._link(keys, keys if name != b"accumulate" else NOTHING.union(*given[3:]))
@@ -505,13 +507,15 @@ class Flow:
             self._link(keys, given[0] & self._texts if given and name.startswith(b"s") else NOTHING)
             return NOTHING
         if _OF_BYTES.fullmatch(name):
-            self._note(keys, Change.REFUSE, node, f"{name.decode()} is applied to sizes")
+            self._note(keys, Rewrite.REFUSE, node, f"{name.decode()} is applied to sizes")
         elif name == b"__builtin_mul_overflow":
             self._link(keys, given[-1])
-            self._note(keys, Change.RENAME, function, "opkit::host::multiply_overflows")
+            self._note(keys, Rewrite.RENAME, function, "opkit::host::multiply_overflows")
         elif _REPLACED.fullmatch(name) and values and (len(values) < 3 or name == b"accumulate"):
             arguments = f"<{(types[0].text or b'').decode()}>" if types else ""
-            self._note(keys, Change.RENAME, function, f"opkit::sized::{name.decode().lstrip('l')}{arguments}")
+            self._note(
+                keys, Rewrite.RENAME, function, f"opkit::sized::{name.decode().lstrip('l')}{arguments}"
+            )
         else:
             self._visit(function, scope)
         return keys
@@ -520,7 +524,7 @@ class Flow:
         for value in values:
             shown = value.named_children[0] if value.type == "parameter_pack_expansion" else value
             if not shown.type.endswith(("_literal", "_string", "null")):
-                self._note(frozenset([SIZE]), Change.SHOWN, shown)
+                self._note(frozenset([SIZE]), Rewrite.SHOWN, shown)
 
 
 def _is_class(kind: Node) -> bool:

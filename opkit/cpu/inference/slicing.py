@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from opkit.cpu.compile.scan import calls
-from opkit.cpu.inference.declarations import Declaration, HostText, innermost, name_parts
+from opkit.cpu.inference.declarations import HostDeclaration, HostText, innermost, name_parts
 from opkit.model.cpp_text import code_of
 from opkit.model.diagnostics import Location
 from opkit.read.cpp.source import WORD
@@ -23,12 +23,12 @@ _CONSTANT = re.compile(rb"[^=({]*\b(?:const|constexpr)\b")
 _STATIC_VARIABLE = re.compile(rb"[{;]\s*static\s+(?!const)[^;(]*[;(]")
 
 
-class Registration(NamedTuple):
+class InferenceRegistration(NamedTuple):
     step: str
     """`SHAPE` or `DTYPE`."""
     function: str
     """The expression that names it."""
-    within: Declaration
+    within: HostDeclaration
     location: Location
 
 
@@ -37,16 +37,16 @@ class Slice:
 
     def __init__(self, source: HostText) -> None:
         self.source = source
-        self._kept: set[Declaration] = set()
+        self._kept: set[HostDeclaration] = set()
         self._words: set[bytes] = set()
-        self._by_name: dict[bytes, list[Declaration]] = defaultdict(list)
+        self._by_name: dict[bytes, list[HostDeclaration]] = defaultdict(list)
         for declaration in source.declarations:
             for name in _keys(declaration):
                 self._by_name[name].append(declaration)
         self._unnamed = [item for item in source.declarations if _is_operator(item) or _is_initialised(item)]
 
     @property
-    def declarations(self) -> list[Declaration]:
+    def declarations(self) -> list[HostDeclaration]:
         known = {name.encode() for item in self.source.declarations for name in item.namespaces}
         known |= {b"using", b"namespace", *_RUNTIME_NAMESPACES}
         return [
@@ -70,20 +70,20 @@ class Slice:
     def defines(self, name: bytes) -> bool:
         return any(not _is_prototype(item) for item in self._by_name.get(name, ()))
 
-    def undefined(self) -> Iterator[tuple[bytes, Declaration]]:
+    def undefined(self) -> Iterator[tuple[bytes, HostDeclaration]]:
         """The functions, variables and classes whose definitions are in another source."""
         for item in self.declarations:
             if _is_prototype(item):
                 yield from ((name, item) for name in item.names if not self._defines_like(name, item))
 
-    def _defines_like(self, name: bytes, prototype: Declaration) -> bool:
+    def _defines_like(self, name: bytes, prototype: HostDeclaration) -> bool:
         if prototype.subject.type.endswith("_specifier"):
             return any(item.is_qualified for item in self._by_name[name])
         overloads = [item for item in self._by_name[name] if _arity(item) == _arity(prototype)]
         prototypes = {item.location for item in overloads if _is_prototype(item)}
         return sum(not _is_prototype(item) for item in overloads) >= len(prototypes)
 
-    def _used_without_a_name(self) -> set[Declaration]:
+    def _used_without_a_name(self) -> set[HostDeclaration]:
         """Operators on the slice's types, and the static objects that fill its registries."""
         stateful = {name for item in self._kept if _has_state(item) for name in item.names}
         found = set()
@@ -98,7 +98,7 @@ class Slice:
         return found - self._kept
 
 
-def registrations(source: HostText, op_type: str) -> Iterator[Registration]:
+def registrations(source: HostText, op_type: str) -> Iterator[InferenceRegistration]:
     implementation = f'OpImplRegisterV2("{op_type}")'.encode()
     for declaration in source.declarations:
         if implementation in declaration.text:
@@ -110,7 +110,7 @@ def registrations(source: HostText, op_type: str) -> Iterator[Registration]:
                 yield from _registered_in(item, "Set")
 
 
-def _registered_in(declaration: Declaration, prefix: str) -> Iterator[Registration]:
+def _registered_in(declaration: HostDeclaration, prefix: str) -> Iterator[InferenceRegistration]:
     steps = {SHAPE: SHAPE, DTYPE: DTYPE, "InferOutDataTypeSameWithFirstInput": DTYPE}
     # Latin-1 keeps the offsets, and `calls` wants no letter before a match.
     text = re.sub(
@@ -118,10 +118,10 @@ def _registered_in(declaration: Declaration, prefix: str) -> Iterator[Registrati
     )
     for found, arguments in calls(text, f"@({'|'.join(steps)})"):
         function = ", ".join(arguments) or _LIKE_FIRST_INPUT
-        yield Registration(steps[found[1]], function, declaration, declaration.locate(found.end()))
+        yield InferenceRegistration(steps[found[1]], function, declaration, declaration.locate(found.end()))
 
 
-def _keys(declaration: Declaration) -> Iterable[bytes]:
+def _keys(declaration: HostDeclaration) -> Iterable[bytes]:
     if _DIRECTIVE.match(declaration.text) or _REGISTERS.search(declaration.text):
         return ()
     if declaration.is_qualified:
@@ -131,7 +131,7 @@ def _keys(declaration: Declaration) -> Iterable[bytes]:
     return declaration.names
 
 
-def _arity(declaration: Declaration) -> int | None:
+def _arity(declaration: HostDeclaration) -> int | None:
     """None for what is no function."""
     node = declaration.subject.child_by_field_name("declarator")
     while node is not None and node.type in ("pointer_declarator", "reference_declarator"):
@@ -141,7 +141,7 @@ def _arity(declaration: Declaration) -> int | None:
     return None if parameters is None or is_pointer else parameters.named_child_count
 
 
-def _is_prototype(declaration: Declaration) -> bool:
+def _is_prototype(declaration: HostDeclaration) -> bool:
     subject = declaration.subject
     if subject.type in ("class_specifier", "struct_specifier"):
         body = subject.child_by_field_name("body")
@@ -151,16 +151,16 @@ def _is_prototype(declaration: Declaration) -> bool:
     return subject.type == "declaration" and (_arity(declaration) is not None or is_extern)
 
 
-def _is_operator(declaration: Declaration) -> bool:
+def _is_operator(declaration: HostDeclaration) -> bool:
     return not declaration.is_qualified and any(re.match(rb"operator\W", name) for name in declaration.names)
 
 
-def _is_initialised(declaration: Declaration) -> bool:
+def _is_initialised(declaration: HostDeclaration) -> bool:
     is_variable = declaration.subject.type == "declaration" and _arity(declaration) is None
     return is_variable and b"(" in declaration.text and not _REGISTERS.search(declaration.text)
 
 
-def _has_state(declaration: Declaration) -> bool:
+def _has_state(declaration: HostDeclaration) -> bool:
     if declaration.subject.type == "declaration" and _arity(declaration) is None:
         return not _CONSTANT.match(declaration.text)
     return _STATIC_VARIABLE.search(declaration.text) is not None

@@ -68,12 +68,10 @@ public:
     OPKIT_UPDATE(<<)
     OPKIT_UPDATE(>>)
     OPKIT_UPDATE(&)
-    OPKIT_UPDATE(|) OPKIT_UPDATE(^)
+    OPKIT_UPDATE(|)
+    OPKIT_UPDATE(^)
 #undef OPKIT_UPDATE
-        constexpr Size&
-        operator++() & {
-        return *this += 1;
-    }
+    constexpr Size& operator++() & { return *this += 1; }
     constexpr Size& operator--() & { return *this -= 1; }
     constexpr Size operator++(int) & { return std::exchange(*this, *this + 1); }
     constexpr Size operator--(int) & { return std::exchange(*this, *this - 1); }
