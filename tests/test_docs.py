@@ -81,7 +81,7 @@ def test_the_readme(tmp_path):
 
 @pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
 def test_the_backward_formula_of_the_pytorch_page(tmp_path):
-    shutil.copytree(REPOSITORY / "samples/activation", tmp_path / "samples/activation")
+    shutil.copytree(REPOSITORY / "samples", tmp_path / "samples", ignore=shutil.ignore_patterns("dist"))
     slope = "sigmoid(alpha * x) * (1 + alpha * x * (1 - sigmoid(alpha * x)))"
     run_line(f"opkit new swish_grad --expr 'y = dy * {slope}' --attr alpha:float=1.0", tmp_path)
     first, backward = (code for language, code in blocks("docs/torch.md") if language == "python")

@@ -55,7 +55,7 @@ inline void skip_autograd_if_unused(const c10::OperatorHandle& op, c10::Dispatch
             is_used = is_used || (records && tensor.requires_grad()) || tensor._fw_grad(0).defined();
         });
     }
-    if (is_used) return op.callBoxedForDispatchKey(c10::DispatchKey::AutogradCPU, *stack);
+    if (is_used) return op.callBoxedForDispatchKey(c10::DispatchKey::Autograd, *stack);
     op.redispatchBoxed(keys & c10::after_autograd_keyset, stack);
 }
 
