@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +58,8 @@ class Call:
     """Whether a test asks for that mode for this call alone."""
     cores: int = 0
     """The most vector cores that tiling is told of, as under a limit on the device's resources. 0 for all."""
+    formats: Mapping[str, str] = field(default_factory=dict)
+    """By tensor, the format that the host is told of where the kernel takes ND, such as NCHW."""
 
 
 def bind(signature: Signature, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Call:
@@ -78,7 +80,7 @@ def bind(signature: Signature, arguments: Sequence[Any], keywords: Mapping[str, 
         values[name] = keywords[name]
 
     given = [_tensors(signature, port, values.get(port.name)) for port in signature.inputs]
-    outputs = _given_outputs(signature, out)
+    outputs = given_outputs(signature, out)
     typed = [*given, *([item.array for item in items or () if item.array is not None] for items in outputs)]
     rows = _fitting_rows(signature, typed)
     return Call(
@@ -129,7 +131,7 @@ def _tensors(signature: Signature, port: Port, value: Any) -> list[Any]:
     return tensors
 
 
-def _given_outputs(signature: Signature, out: Any) -> tuple[tuple[GivenOutput, ...] | None, ...]:
+def given_outputs(signature: Signature, out: Any) -> tuple[tuple[GivenOutput, ...] | None, ...]:
     if out is None:
         return (None,) * len(signature.outputs)
     values = [out] if len(signature.outputs) == 1 else out

@@ -32,6 +32,9 @@ def test(
             metavar="EXPRESSION", help="Compare one operator with NumPy, in place of its test files."
         ),
     ] = "",
+    st: Annotated[
+        bool, typer.Option("--st", help="Run the rows of tests/st/*.csv against tests/assets/golden.py.")
+    ] = False,
     shapes: ShapesOption = None,
     dtype: DTypeOption = "",
     attributes: AttributesOption = None,
@@ -99,6 +102,7 @@ def test(
         coverage or lcov is not None,
         reference,
         lambda signature: case_selection(signature, shapes, dtype, attributes, ranges),
+        st,
     )
     # pytest's own output is the text report.
     log = sys.stdout if report is TEXT_REPORT else sys.stderr

@@ -18,12 +18,18 @@ _U8, _U16, _U32, _U64 = map(_set, ("uint8", "uint16", "uint32", "uint64"))
 _INT8S, _INT16S, _INT32S, _INT64S = _I8 | _U8, _I16 | _U16, _I32 | _U32, _I64 | _U64
 _INTEGERS = _INT8S | _INT16S | _INT32S | _INT64S
 _FLOATS = _F16 | _F32
+_FP8S, _FP4S = _set("float8_e4m3fn float8_e5m2"), _set("float4_e2m1 float4_e1m2")
+_HIF8, _E8M0 = _set("hifloat8"), _set("float8_e8m0")
 _NUMBERS = _INTEGERS | _FLOATS | _BF16
 _WORDS = _FLOATS | _BF16 | _INT16S | _INT32S
 
-ROUND_MODES = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD")
+ROUND_MODES = ("NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD", "HYBRID")
 """In the order of `AscendC::RoundMode`."""
-_EXACT, _ROUNDED, _ANY_MODE = _set("NONE"), _set("RINT FLOOR CEIL ROUND TRUNC"), frozenset(ROUND_MODES)
+_EXACT, _ROUNDED, _ANY_MODE = (
+    _set("NONE"),
+    _set("RINT FLOOR CEIL ROUND TRUNC"),
+    frozenset(ROUND_MODES) - {"HYBRID"},
+)
 
 
 class CastRule(NamedTuple):
@@ -193,8 +199,8 @@ OF_950 = OF_KIRIN._replace(
     compare=_NUMBERS | _F64,
     compare_scalar=_NUMBERS | _F64,
     select=_NUMBERS,
-    move=_NUMBERS | _BOOL,
-    gather=_NUMBERS | _BOOL,
+    move=_NUMBERS | _BOOL | _FP8S | _HIF8 | _E8M0,
+    gather=_NUMBERS | _BOOL | _FP8S | _HIF8 | _E8M0,
     transpose_blocks=_WORDS | _INT8S,
     sequence=_FLOATS | _I8 | _I16 | _I32 | _I64,
     reduce=_FLOATS | _INTEGERS - _INT8S,
@@ -215,5 +221,12 @@ OF_950 = OF_KIRIN._replace(
         CastRule(_BF16, _F16, _ROUNDED),
         CastRule(_I64, _F64, _ROUNDED),
         CastRule(_F64, _F32 | _I32 | _I64, _ROUNDED),
+        CastRule(_F32, _FP8S, _set("RINT")),
+        CastRule(_FLOATS, _HIF8, _set("ROUND HYBRID")),
+        CastRule(_BF16, _FP4S, _ROUNDED),
+        CastRule(_BF16, _E8M0, _ANY_MODE),
+        CastRule(_FP8S | _HIF8, _F32, _EXACT),
+        CastRule(_HIF8, _F16, _EXACT),
+        CastRule(_FP4S | _E8M0, _BF16, _EXACT),
     ),
 )

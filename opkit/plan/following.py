@@ -16,6 +16,7 @@ from opkit.model.kernels import KernelOptions
 from opkit.model.operator_kinds import OperatorKind
 from opkit.model.project import Folder, Operator
 from opkit.model.targets import HOST_ROLES, SourceRole, Target
+from opkit.model.units import UNITS
 from opkit.plan import host_sources
 from opkit.plan.dependencies import dependency_folders
 from opkit.plan.fingerprints import Fingerprints
@@ -219,8 +220,10 @@ class Follower:
     def _shared_support(self, top: Folder, unit: str) -> HostSources:
         sources = host_sources.shared_sources(self._project, top, unit)
         if self._includes.purpose.is_simulation:
-            # The CPU runtime has its own versions of what upstream takes from opbase.
+            # The CPU runtime has its own versions of what upstream takes from opbase, except for atvoss.
             foreign = {path for path in roles_of(sources) if not self._includes.is_own(path)}
+            if unit in UNITS and UNITS[unit].is_regbase:
+                foreign = {path for path in foreign if "/atvoss/" not in path}
             sources = without(sources, foreign.difference(map(str, self._project.config.shared_sources)))
         self._follow(sources, top, unit)
         return sources

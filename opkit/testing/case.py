@@ -188,7 +188,7 @@ class Case:
             if isinstance(value, np.ndarray)
         }
         for port, got, wanted in zip(ports, result, expected, strict=True):
-            for name, array, other in _tensor_pairs(port, got, wanted):
+            for name, array, other in tensor_pairs(port, got, wanted):
                 assert_close(array, other, rtol=rtol, atol=atol, name=name, inputs=named)
 
     def _make(self, port: Port, rng: np.random.Generator) -> Any:
@@ -224,7 +224,7 @@ def _in_deterministic_mode() -> Iterator[None]:
         raise OperatorError("the call fails in deterministic mode", error.findings, error.hint) from None
 
 
-def _tensor_pairs(port: Port, got: Any, wanted: Any) -> Iterator[tuple[str, Array, Any]]:
+def tensor_pairs(port: Port, got: Any, wanted: Any) -> Iterator[tuple[str, Array, Any]]:
     __tracebackhide__ = True
     if wanted is None:
         return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,15 @@ _SAMPLE = 10_007
 _SHOWN = 5
 
 
+class Leeway(NamedTuple):
+    """What is accepted even where the default tolerances are tighter."""
+
+    rtol: float = 0
+    atol: float = 0
+    share: float = 0
+    """Of the elements, which may differ by any amount."""
+
+
 def is_exact(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biu"
 
@@ -47,6 +56,7 @@ def assert_close(
     atol: float | None = None,
     name: str = "the result",
     inputs: Mapping[str, Array] | None = None,
+    leeway: Leeway | None = None,
 ) -> None:
     """`expected` is rounded to the dtype of `actual`. NaN equals NaN.
 
@@ -68,10 +78,12 @@ def assert_close(
             terms = max([1, *(array.size // max(got.size, 1) for array in (inputs or {}).values())])
             share = _rounding(actual.dtype.name, rtol, terms) if share is None else share
             atol = share and share * _typical_size(wanted, _small_result(inputs, terms, share))
+        leeway = leeway or Leeway()
+        rtol, atol = max(rtol, leeway.rtol), max(atol, leeway.atol)
         wrong = (
             ~np.isclose(got, wanted, rtol, atol, equal_nan=True) if rtol or atol else _differs(got, wanted)
         )
-        if wrong.any():
+        if np.count_nonzero(wrong) > leeway.share * wrong.size:
             limits = f" (rtol {rtol:.3g}, atol {atol:.3g})" if rtol or atol else ""
             headline = (
                 f"{name} differs from the reference in {np.sum(wrong)} of {wrong.size} elements{limits}"

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple, TextIO
 
 from opkit.call.settings import Settings
 from opkit.model.definition import Signature
-from opkit.model.diagnostics import Diagnostic
-from opkit.model.errors import UsageError
+from opkit.model.diagnostics import Diagnostic, display_path
+from opkit.model.errors import OpkitError, UsageError
+from opkit.model.project import Operator
 from opkit.npu.names import device_index
 from opkit.read.project import open_project
 from opkit.testing import suite
@@ -32,6 +33,8 @@ class SuiteRequest:
     reference: str
     select_cases: Callable[[Signature], dict[str, Any]]
     """The arguments of `cases` for the reference."""
+    runs_rows: bool = False
+    """Those of the operators' system tests, in place of their test files."""
 
 
 class Verdict(NamedTuple):
@@ -46,6 +49,8 @@ def run_tests(request: SuiteRequest, log: TextIO, note: Note) -> Verdict:
         raise UsageError("coverage is counted on the CPU only")
     if request.reference and len(request.targets) != 1:
         raise UsageError(f"--reference takes one operator, and got {len(request.targets)}")
+    if request.runs_rows and (request.reference or not request.targets):
+        raise UsageError("--st takes the operators to test, and no --reference")
     directory = request.directory
     suites = select_suites(open_project(directory), request.targets, request.units, directory, note)
     passed = True
@@ -58,7 +63,7 @@ def run_tests(request: SuiteRequest, log: TextIO, note: Note) -> Verdict:
             project=os.path.abspath(directory) if directory else "",
         )
         for chosen in suites:
-            files = [_reference_test(request, chosen, Path(scratch))] if request.reference else chosen.files()
+            files = _test_files(request, chosen, Path(scratch))
             tested = len(chosen.operators) + len(chosen.direct_files)
             plural = "" if tested == 1 else "s"
             print(
@@ -70,6 +75,32 @@ def run_tests(request: SuiteRequest, log: TextIO, note: Note) -> Verdict:
         findings = (Diagnostic.from_document(json.loads(line)) for line in found.read_bytes().splitlines())
         counts = _line_counts(Path(scratch)) if request.counts_lines else {}
     return Verdict(passed, list(dict.fromkeys(findings)), counts)
+
+
+def _test_files(request: SuiteRequest, chosen: UnitSuite, scratch: Path) -> list[Path]:
+    if request.reference:
+        return [_reference_test(request, chosen, scratch)]
+    if request.runs_rows:
+        return [_row_test(operator, chosen.unit, scratch) for operator, _ in chosen.operators]
+    return chosen.files()
+
+
+def _row_test(operator: Operator, unit: str, scratch: Path) -> Path:
+    from opkit.testing.golden import script_of
+    from opkit.testing.st_rows import rows_of
+
+    folder = operator.folder.path
+    if not rows_of(folder, unit):
+        others = [other for other in operator.definition.units if rows_of(folder, other)]
+        hint = (
+            f"Give --compute-unit {others[0]}."
+            if others
+            else "They are CSV files with the columns op_name and input_shapes."
+        )
+        raise OpkitError(f"{display_path(folder / 'tests/st')} has no rows for {unit}", hint)
+    if not script_of(folder).is_file():
+        raise OpkitError(f"{display_path(script_of(folder))} is missing", "It gives the expected results.")
+    return suite.write_row_test(Path(tempfile.mkdtemp(dir=scratch)), operator, unit)
 
 
 def _line_counts(folder: Path) -> Mapping[Path, Mapping[int, int]]:

@@ -23,6 +23,16 @@ from opkit.testing import cases
 def test_matches_reference(case):
     case.check({reference})
 """
+_ROW_TEST = """\
+import pytest
+
+from opkit.testing.st_cases import cases_in
+
+
+@pytest.mark.parametrize("case", cases_in(**{selection}), ids=str)
+def test_matches_golden(case):
+    case.check()
+"""
 # `python -m` puts the current folder first, where a category called random would replace Python's module.
 _RUN_PYTEST = "import sys; sys.path.append(sys.path.pop(0)); import pytest; sys.exit(pytest.main())"
 
@@ -46,6 +56,13 @@ def write_reference_test(
     file = folder / f"test_{operator.name}.py"
     text = _REFERENCE_TEST.format(selection=ascii(arguments), reference=ascii(reference))
     file.write_text(f"from math import inf, nan\n{text}", encoding="ascii")
+    return file
+
+
+def write_row_test(folder: Path, operator: Operator, unit: str) -> Path:
+    arguments = {"path": str(operator.folder.path), "op": operator.op_type, "unit": unit}
+    file = folder / f"test_{operator.name}.py"
+    file.write_text(_ROW_TEST.format(selection=ascii(arguments)), encoding="ascii")
     return file
 
 

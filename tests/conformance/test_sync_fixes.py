@@ -54,7 +54,7 @@ SCHEDULE_MODES = {
 
 @pytest.fixture
 def findings_at(histories, tmp_path):
-    def run(fix, revision, folder, inputs, attributes):
+    def run(fix, revision, folder, inputs, attributes, unit="ascend910b", sought=""):
         (repository,) = histories.glob(f"*{fix['repo'].partition('/')[2]}")
         repository = repository / "repo" if (repository / "repo").is_dir() else repository
         root = tmp_path / (revision or "fix")
@@ -64,14 +64,15 @@ def findings_at(histories, tmp_path):
         subprocess.run(
             ["tar", "-x", *leave_out], input=subprocess.check_output(command), cwd=root, check=True
         )
-        operator = opkit.load(root / folder, project=root, compute_unit="ascend910b")
+        operator = opkit.load(root / folder, project=root, compute_unit=unit)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             try:
                 operator(*inputs, **attributes)
             except OperatorError as error:
                 # Some leave a part of an output unwritten. The kernel has still run to its end.
-                if {item.rule for item in error.findings if item.severity == "error"} != {"output-unwritten"}:
+                errors = {item.rule for item in error.findings if item.severity == "error"}
+                if not errors <= {"output-unwritten", sought}:
                     raise
                 return error.findings
         return operator.findings
@@ -106,3 +107,67 @@ def test_a_missing_schedule_mode_is_found_at_the_parent_and_gone_at_the_fix(shar
     )
     assert "schedule-mode" in before
     assert "schedule-mode" not in after
+
+
+def places(end, *shape):
+    return RANDOM.integers(0, end, shape, np.int32)
+
+
+def adam(length):
+    state, numbers = (
+        floats(length, dtype=np.float16),
+        np.float16([[0.1], [0.9], [0.9], [1e-3], [1], [1], [0.1], [0.1]]),
+    )
+    return call(state, state, state, *numbers[:4], state, *numbers[4:], out=[(length,)] * 3)
+
+
+def batch_norm(shape):
+    return call(floats(*shape), floats(*shape), *[floats(shape[1])] * 3, data_format="NCHW")
+
+
+def max_pool():
+    inputs = floats(1, 1, 400, 400), floats(1, 1, 201, 201), places(160_000, 1, 1, 201, 201)
+    return call(*inputs, ksize=[200, 200], strides=[1, 1], pads=[0, 0])
+
+
+HAZARD = "pipe-hazard"
+# By commit: the rule, the file of the finding where the fix is in its caller, and the call.
+FIXES_950 = {
+    "9fa704ee": (HAZARD, "", lambda: call(floats(128, 50_000))),
+    "a0bc12f0": (HAZARD, "", lambda: call(places(50, 400, 1), floats(400, 300), np.int32([50, 300]))),
+    "a4dff715": (HAZARD, "", lambda: call(floats(50, 300), places(50, 20), np.float32(2))),
+    "74d43ef3": (
+        HAZARD,
+        "scatter_add_common.h",
+        lambda: call(floats(4000, 4000), places(4000, 3000), floats(3000, 4000)),
+    ),
+    "366a307b": (HAZARD, "", max_pool),
+    "720451f9": (
+        HAZARD,
+        "",
+        lambda: call(floats(1, 130, 2, 2, 8), floats(1, 130, 2, 4, 16), data_format="NCDHW"),
+    ),
+    "1fbb1d5f": ("flag-never-set", "", lambda: batch_norm((600, 130, 1, 8, 8))),
+    "7df93a44": ("operand-overlap", "", lambda: adam(2_000_000)),
+}
+
+
+@pytest.mark.parametrize("commit", FIXES_950)
+def test_a_bug_on_ascend950_is_found_at_the_parent_and_gone_at_the_fix(
+    upstream, shared_data, findings_at, monkeypatch, commit
+):
+    fixes = json.loads((shared_data / "sync-fixes.json").read_bytes())
+    (fix,) = (each for each in fixes if each["fix_commit"].startswith(commit) and each["unit"] == "ascend950")
+    rule, file, make = FIXES_950[commit]
+    monkeypatch.setenv("OPKIT_DETERMINISTIC", str(int(fix["operator"] == "scatter_nd")))
+    monkeypatch.setenv("OPKIT_CHECKOUTS", str(upstream))
+    inputs, attributes = make()
+
+    def found(revision):
+        findings = findings_at(fix, revision, fix["op_dir"], inputs, attributes, "ascend950", rule)
+        return [
+            item for item in findings if item.rule == rule and str(item.path).endswith(file or fix["file"])
+        ]
+
+    assert found("^")
+    assert found("") == []

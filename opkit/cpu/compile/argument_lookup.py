@@ -15,7 +15,9 @@ _TEMPLATE_CALL = re.compile(
     r"|(?:Add|Sub|Mul|Div|Max|Min|Compare)s?|And|Or|Not|Xor|Abs|Exp|Ln|Log|Sqrt|Rsqrt|Reciprocal|Relu|LeakyRelu|Axpy"
     r"|Shift(?:Left|Right)|Cast|Duplicate|CompareScalar|Select|Gather(?:Mask|b)?|Scatter|Brcb|Broad[cC]ast|Copy"
     r"|DataCopy(?:Pad)?|DataCacheCleanAndInvalid|Transpose|TransDataTo5HD|Sort(?:32)?|MrgSort|Sum|Mean|CumSum"
-    r"|Soft[mM]ax(?:Grad)?|Sigmoid|Silu|Swish|Gelu|Tanh?|Sin|Cos|Erfc?|Power|Floor|Ceil|Round|Sign|InitOutput)\s*<"
+    r"|Soft[mM]ax(?:Grad)?|Sigmoid|Silu|Swish|Gelu|Tanh?|Sin|Cos|Erfc?|Power|Floor|Ceil|Round|Sign|InitOutput"
+    r"|(?:Load|Store)(?:Un)?Align(?:Pre|Post)?|DataCopy(?:Gather|Scatter|UnAlign)|(?:Un)?Pack|Truncate|Arange"
+    r"|(?:Un)?[sS]queeze|Mask(?:Un)?Pack|Shift(?:Left|Right)s|(?:De)?Interleave)\s*<"
 )
 _GOES_BEFORE_A_NAME = re.compile(r"[\w:.>]")
 

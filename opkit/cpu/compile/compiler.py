@@ -25,6 +25,7 @@ from opkit.cpu.compile.native import (
     runtime_files,
     runtime_headers,
 )
+from opkit.model.architectures import ARCHITECTURES
 from opkit.model.errors import UsageError
 
 STAND_INS = "opkit-cann"
@@ -45,6 +46,19 @@ COMMON_FLAGS = (
 )
 _ARITHMETIC = "-fsanitize=signed-integer-overflow,integer-divide-by-zero"
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize=vptr", "-fno-sanitize-recover=all")
+# Each access through a pointer then calls a function of `trace/pointers.cpp`.
+_TRACE_POINTERS = ("-fsanitize=kernel-address", "--param=asan-instrumentation-with-call-threshold=0")
+_TRACE_POINTERS_CLANG = (
+    "-fsanitize=kernel-address",
+    *(
+        "-mllvm",
+        "-asan-instrumentation-with-call-threshold=0",
+        "-mllvm",
+        "-asan-stack=0",
+        "-mllvm",
+        "-asan-globals=0",
+    ),
+)
 _FAST = ("-O2", "-fno-math-errno")
 _WORKER_SOURCES = {
     "host": ("host/*.cpp",),
@@ -150,6 +164,8 @@ class Compiler:
         # With this, the statics of inline functions can be made local to one tiling key.
         flags += [] if self.is_clang else ["-fno-gnu-unique"]
         flags += [] if self.sanitize else ["-fwrapv"]
+        if ARCHITECTURES[arch].regbase and not self.sanitize:
+            flags += _TRACE_POINTERS_CLANG if self.is_clang else _TRACE_POINTERS
         headers = runtime_headers(*KERNEL_HEADERS)
         return self._dialect(f"kernel {arch}", KERNEL_PRELUDE, flags, headers)
 

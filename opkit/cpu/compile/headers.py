@@ -31,6 +31,7 @@ HOST = {
     "opkit/host/reduce_util.h": _opbase("infershape_reduce_util.h"),
     "opkit/host/tiling_util.h": _opbase("tiling_base_util.h"),
     "opkit/host/tiling_base.h": _opbase("tiling_base_class.h"),
+    "opkit/host/overflow.h": "*utils/extern_math_util.h",
     "opkit/host/prototype.h": "graph/operator_reg.h",
     "opkit/host/atvoss.h": "*atvoss/elewise/elewise_tiling.h *atvoss/broadcast/broadcast_tiling.h",
     "opkit/glue/library_structs.h": "kernel_tiling/kernel_tiling.h",
@@ -42,7 +43,7 @@ KERNEL = {
     "opkit/glue/kernel_opbase.h": "*op_kernel/math_util.h *op_kernel/platform_util.h",
     "": "kernel_*.h *tiling/template_argument.h graph/c_types.h securec.h lib/*.h adv_api/*.h basic_api/*.h"
     " impl/*.h simt_api/*.h micro_api/*.h reg_compute/*.h math/*.h pad/*.h activation/*.h utils/std/*.h"
-    " acl/acl.h register/*.h",
+    " acl/acl.h register/*.h platform/platform_info.h",
 }
 # The prelude holds what launchers take from these too.
 DIRECT = {**KERNEL, "": KERNEL[""] + " acl/*.h cpu_debug_launch.h"}

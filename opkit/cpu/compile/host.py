@@ -16,7 +16,8 @@ from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
 
 _REGISTERS_FUNCTIONS = re.compile(r"\b(SetTiling|SetInfer\w+|IMPL_OP\w*)\s*\(")
-_IN_RUNTIME = re.compile(r"(ge|gert|fe|std|opkit|platform_ascendc|AscendC|Ops::Base|optiling::TilingDef)::")
+_IN_RUNTIME = re.compile(r"(ge|gert|fe|std|opkit|platform_ascendc|AscendC|optiling::TilingDef)::")
+_OF_OPBASE = "Ops::Base::"
 _DESCRIBE_MILLISECONDS = "10000"
 
 
@@ -101,15 +102,24 @@ def _list_undefined(compiler: Compiler, library: Action) -> Action:
 
 def _defining(listing: str, texts: Mapping[str, str]) -> list[str]:
     """The sources that look as if they define a symbol of `nm`'s listing."""
+    symbols = re.findall(r"^\s+U (?:\w+ for )?([\w:~]+)", listing, re.MULTILINE)
+    symbols = [symbol for symbol in symbols if not _IN_RUNTIME.match(symbol)]
+    # Of opbase, the runtime has all but atvoss.
+    of_atvoss = _definition_of(symbols)
+    of_others = _definition_of(symbol for symbol in symbols if not symbol.startswith(_OF_OPBASE))
+    return [
+        name for name, text in texts.items() if (of_atvoss if "/atvoss/" in name else of_others).search(text)
+    ]
+
+
+def _definition_of(symbols: Iterable[str]) -> re.Pattern[str]:
     patterns = set()
-    for symbol in re.findall(r"^\s+U (?:\w+ for )?([\w:~]+)", listing, re.MULTILINE):
-        if not _IN_RUNTIME.match(symbol):
-            *scopes, name = symbol.split("::")
-            scope = rf"(?:\b{scopes[-1]}::|[ \t*&])" if scopes else r"[ \t*&]"
-            patterns.add(rf"{scope}{name}\s*[(=]|\b{name}::\w+\s*\(")
+    for symbol in symbols:
+        *scopes, name = symbol.split("::")
+        scope = rf"(?:\b{scopes[-1]}::|[ \t*&])" if scopes else r"[ \t*&]"
+        patterns.add(rf"{scope}{name}\s*[(=]|\b{name}::\w+\s*\(")
     # Definitions start in the first column, calls do not.
-    definition = re.compile(rf"^(?=\w)[^\n(=;]*?(?:{'|'.join(sorted(patterns))})", re.MULTILINE)
-    return [name for name, text in texts.items() if patterns and definition.search(text)]
+    return re.compile(rf"^(?=\w)[^\n(=;]*?(?:{'|'.join(sorted(patterns)) or '(?!)'})", re.MULTILINE)
 
 
 def _describe(compiler: Compiler, operator: PlannedOperator, library: Action) -> Action:

@@ -25,6 +25,11 @@ _LAUNCH = re.compile(
     rb"(?<![\w:#])[\w:#]+\s*(?:<[^;{}()\"]{0,400}?>\s*)?<<<[^;\"]{0,400}?>>>[\s\\]*"
     rb"\((?:[^();]|\((?:[^();]|\([^();]*\))*\))*\)"
 )
+_UB_VARIABLE = re.compile(
+    rb"([;{}\n][ \t]*)(?:static\s+)?__ubuf__(?=\s+[\w:<> ]{1,200}\s\w+\s*(?:\[[^;=\]]{1,200}\]\s*)*[;,])"
+    rb"(?![^;(]{0,400}\))"
+)
+_ADDRESS_CAST = re.compile(rb"static_cast<uint64_t>(?=\([^;(),]{1,200}\.GetPhyAddr\([^;()]{0,200}\)\))")
 
 
 @dataclass(frozen=True)
@@ -60,20 +65,27 @@ class KernelFiles:
     def _files(self) -> dict[str, Input]:
         stand_ins = headers.stand_ins(self.texts.values(), headers.KERNEL)
         return {
-            **{name: self._without_launches(name) for name in self.texts},
+            **{name: self._as_plain_cpp(name) for name in self.texts},
             # A name such as ../x.h resolves only through a folder that exists.
             **{f"{folder}/.keep": b"" for folder in self._searched},
             **{f"{STAND_INS}/{name}": text for name, text in stand_ins.items()},
         }
 
-    def _without_launches(self, name: str) -> Input:
-        """A launcher beside the kernel is never called. With each launch blanked, it is plain C++."""
-        file = self.plan.files[name]
-        if isinstance(file, bytes) or "<<<" not in self.texts[name]:
+    def _as_plain_cpp(self, name: str) -> Input:
+        file, text = self.plan.files[name], self.texts[name]
+        if isinstance(file, bytes) or not any(mark in text for mark in ("<<<", "__ubuf__", "GetPhyAddr")):
             return file
-        edited = Edited(
-            _LAUNCH.sub(lambda found: re.sub(rb"[^\\\r\n]", b" ", found[0]), self.plan.read(name))
-        )
+        original = content = self.plan.read(name)
+        if "<<<" in text:
+            # A launcher beside the kernel is never called.
+            content = _LAUNCH.sub(lambda found: re.sub(rb"[^\\\r\n]", b" ", found[0]), content)
+        # The threads of a core share such a variable, which C++ would put on each one's stack.
+        content = _UB_VARIABLE.sub(rb"\1static __BLOCK_LOCAL__", content)
+        # On the device, a local tensor gives its address as a number.
+        content = _ADDRESS_CAST.sub(rb"           (uint64_t)", content)
+        if content == original:
+            return file
+        edited = Edited(content)
         edited.origin = file
         return edited
 

@@ -26,8 +26,13 @@ _USER_PLACE = re.compile(
     rf"^(?:\./)?((?:{HOST_ROOT}|{KERNEL_ROOT}|{DIRECT_ROOT})/[^:\n]+):(\d+):(\d+):(?! +In )", re.MULTILINE
 )
 _OUT_OF_SCOPE = re.compile(
-    r"error: .*?\b(MicroAPI|Simt|Reg(?=::|')|[Mm]atmul\w*|TCubeTiling|(?:atvoss|c_api)/[\w/.]+)"
+    r"error: [^;\n]*?\b([Mm]atmul\w*|TCubeTiling|Top[kK]\w+"
+    r"|c_api/[\w/.]+|__builtin_cce_\w+|cooperative_groups)"
 )
+_OF_ANOTHER_UNIT = re.compile(
+    r"error: [^;\n]*?'(?:AscendC::)?(MicroAPI|Simt|Reg)'(?: has not been| is not a namesp)"
+)
+_NO_MEMBER = re.compile(r"error: '(\w+)' is not a member of '(AscendC[\w:]*)'(?!; did you mean)")
 _MISSING_HEADER = re.compile(r"fatal error: '?([\w/.+-]+)(?:' file not found|: No such file)")
 
 
@@ -55,14 +60,14 @@ def _refusal(failure: Result) -> ReadError | None:
         message, place = found[1] + _dtypes(log), _USER_PLACE.search(log)
         is_beyond = "out of scope" in message or "needs bisheng" in message
     elif found := _OUT_OF_SCOPE.search(log):
-        message = (
-            f"the CPU runtime does not have {found[1]}: it runs vector kernels written in plain Ascend C"
-        )
-        place = _USER_PLACE.search(log, log.rfind("\n", 0, found.start()) + 1)
-        is_beyond = True
+        message, is_beyond, place = f"{found[1]} is out of scope for the CPU runtime", True, _place_of(found)
+    elif found := _OF_ANOTHER_UNIT.search(log):
+        message, is_beyond, place = f"this compute unit does not have {found[1]}", False, _place_of(found)
+    elif found := _NO_MEMBER.search(log):
+        message = f"the CPU runtime does not have {found[2]}::{found[1]}"
+        is_beyond, place = False, _place_of(found)
     elif (found := _MISSING_HEADER.search(log)) and _is_of_cann(found[1]):
-        message, is_beyond = f"the CPU runtime does not have CANN's {found[1]}", True
-        place = _USER_PLACE.search(log, log.rfind("\n", 0, found.start()) + 1)
+        message, is_beyond, place = f"the CPU runtime does not have CANN's {found[1]}", True, _place_of(found)
     else:
         return None
     source = place and failure.action.sources.get(posixpath.normpath(place[1]))
@@ -70,6 +75,10 @@ def _refusal(failure: Result) -> ReadError | None:
         return None
     error = OutOfScopeError if is_beyond else ReadError
     return error(Location(source, int(place[2]), int(place[3])), message, rule="unsupported")
+
+
+def _place_of(found: re.Match[str]) -> re.Match[str] | None:
+    return _USER_PLACE.search(found.string, found.string.rfind("\n", 0, found.start()) + 1)
 
 
 def _is_of_cann(name: str) -> bool:

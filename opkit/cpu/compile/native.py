@@ -14,7 +14,9 @@ NATIVE = PACKAGE / "cpu/native"
 RUNTIME_ROOT = "opkit-runtime"
 """The include folder below which an action finds them, as `opkit/<folder>/<file>`."""
 
-KERNEL_HEADERS = ("language/*.h", "machine/*.h", "vector/*.h", "library/*.h", "glue/*.h")
+KERNEL_HEADERS = tuple(
+    f"{name}/*.h" for name in ("language", "machine", "vector", "library", "reg", "simt", "glue")
+)
 HOST_HEADERS = ("host/*.h", "glue/[!k]*.h")
 INFERENCE_SOURCES = (
     "inference/*.cpp",
@@ -41,8 +43,19 @@ FAMILIES = {
     "dump": "vector/dump.cpp",
     "math": "library/math.cpp",
     "rows": "library/rows.cpp",
+    "norms": "library/norms.cpp",
+    "arrays": "library/arrays.cpp",
+    "reg": "reg/*.cpp",
+    "simt": "simt/*.cpp",
+    "axes": "trace/axes.cpp",
+    "pointers": "trace/pointers.cpp",
+    "traces": "trace/traces.cpp",
 }
 """What is compiled only for a kernel that calls it. Its symbols are in the namespace `<name>_family`."""
+
+_NEEDS = {"reg": ("cast", "traces"), "simt": ("traces",), "axes": ("traces",), "pointers": ("traces",)}
+_MARKS = {"pointers": b"_noabort"}
+"""For the families whose symbols the compiler names."""
 
 
 @cache
@@ -71,7 +84,13 @@ def runtime_digest() -> str:
 def families_of(compiled: Path) -> tuple[str, ...]:
     """Those whose symbols an object or a library names."""
     content = compiled.read_bytes()
-    return tuple(name for name in FAMILIES if _mangled(("opkit", "kernel", f"{name}_family")) in content)
+    named = [
+        name
+        for name in FAMILIES
+        if _MARKS.get(name, _mangled(("opkit", "kernel", f"{name}_family"))) in content
+    ]
+    needed = {*named, *(other for name in named for other in _NEEDS.get(name, ()))}
+    return tuple(name for name in FAMILIES if name in needed)
 
 
 def _mangled(namespaces: Iterable[str]) -> bytes:

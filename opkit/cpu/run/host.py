@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -220,9 +220,13 @@ class HostRun:
             ]
             for arrays, numbers in zip(self.call.inputs, self.numbers, strict=True)
         ]
-        request += _ports(signature.inputs, row, inputs, keeps_slots)
+        request += _ports(signature.inputs, row, inputs, keeps_slots, self.call.formats)
         request += _ports(
-            signature.outputs, row, [[(shape, -1) for shape in tensors] for tensors in shapes], keeps_slots
+            signature.outputs,
+            row,
+            [[(shape, -1) for shape in tensors] for tensors in shapes],
+            keeps_slots,
+            self.call.formats,
         )
         request += attribute_fields(self.call)
         reply = run_worker(self.library, request, self.arena, self.settings)
@@ -260,11 +264,16 @@ def _first_unset_axis(shapes: Sequence[protocol.Record]) -> int | None:
 
 
 def _ports(
-    ports: Sequence[Port], row: int, tensors: Sequence[Sequence[tuple[Shape, int]]], keeps_slots: bool
+    ports: Sequence[Port],
+    row: int,
+    tensors: Sequence[Sequence[tuple[Shape, int]]],
+    keeps_slots: bool,
+    formats: Mapping[str, str],
 ) -> Iterator[protocol.Field]:
     yield len(ports)
     for port, own in zip(ports, tensors, strict=True):
         count = -1 if keeps_slots and not own and port.param_type == "optional" else len(own)
         yield from (port.name, port.is_on_host, count)
+        layout = formats.get(port.name, "ND") if port.formats[row] == "ND" else port.formats[row]
         for shape, number in own:
-            yield from (DTYPES[port.dtypes[row]].code, FORMATS[port.formats[row]], shape, number)
+            yield from (DTYPES[port.dtypes[row]].code, FORMATS[layout], shape, number)

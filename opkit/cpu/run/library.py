@@ -14,6 +14,8 @@ from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.native import RUNTIME_ROOT
 from opkit.model.diagnostics import NOWHERE, Location
 
+_BY_ADDRESS = "@"
+"""In place of a file: the line is the address of an access through a raw pointer."""
 _FRAME = re.compile(r"^(.*)\n(\./.*?):(\d+)", re.MULTILINE)
 
 
@@ -35,6 +37,8 @@ class Library:
 
     def locate(self, record: protocol.Record) -> Location:
         """The place that a record's file and line stand for."""
+        if record["file"] == _BY_ADDRESS:
+            return next((frame.location for frame in self.frames([record["line"]])), NOWHERE)
         name = posixpath.normpath(record["file"] or ".")
         return NOWHERE if name == "." else Location(self.sources.get(name, Path(name)), record["line"])
 

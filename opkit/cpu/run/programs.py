@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from opkit.actions.graph import Action
 from opkit.actions.reads import Reads
+from opkit.actions.results import BuildError
 from opkit.actions.tools import find_compiler
 from opkit.call.settings import Settings
-from opkit.cpu.compile.compiler import Compiler
+from opkit.cpu.compile.compiler import Compiler, emulator
 from opkit.cpu.compile.host import HostBuild, build_host
 from opkit.cpu.compile.kernel_files import KernelFiles
 from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
@@ -26,7 +27,7 @@ from opkit.model.diagnostics import Diagnostic
 from opkit.model.errors import BeyondCpuError, OpkitError, UsageError
 from opkit.model.kernels import Kernel
 from opkit.model.picking import only_one, with_name
-from opkit.model.units import AICPU_UNIT
+from opkit.model.units import AICPU_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
 from opkit.plan.single import Origin, plan_folder
 
@@ -95,15 +96,38 @@ class SourceProgram:
         deterministic = deterministic and self.has_deterministic_form(variant)
         part = (variant.name, key, deterministic)
         if part not in self._kernels:
-            scanned, classes = self._scan(variant, deterministic), self._host_build()[0].classes
-            library = self.compiler.link(f"{variant.name}, tiling key {key}", [scanned.compile(key, classes)])
-            # The compiler drops the code of other keys from this one, and that code must count as missed.
-            others = [
-                scanned.compile(other, classes) for other in scanned.instances if self.compiler.coverage
-            ]
-            built = self._run(part, self._library(library, "kernel", others))
-            self._kernels[part] = replace(built, entry=scanned.function)
+            scanned = self._scan(variant, deterministic)
+            try:
+                self._kernels[part] = self._build_kernel(part, scanned, key)
+            except BuildError as error:
+                self._kernels[part] = self._build_with_clang(part, scanned, key, error)
         return self._kernels[part]
+
+    def _build_kernel(self, part: object, scanned: ScannedVariant, key: int) -> Library:
+        classes = self._host_build()[0].classes
+        name = f"{scanned.source.files.variant.name}, tiling key {key}"
+        library = self.compiler.link(name, [scanned.compile(key, classes)])
+        # The compiler drops the code of other keys from this one, and that code must count as missed.
+        others = [scanned.compile(other, classes) for other in scanned.instances if self.compiler.coverage]
+        return replace(self._run(part, self._library(library, "kernel", others)), entry=scanned.function)
+
+    def _build_with_clang(
+        self, part: object, scanned: ScannedVariant, key: int, error: BuildError
+    ) -> Library:
+        """The device's compiler is a clang, and kernels for the newer units lean on what only it takes."""
+        compiler = self.compiler
+        if compiler.is_clang or compiler.coverage or compiler.sanitize or emulator():
+            raise error
+        if not UNITS[self.operator.unit].is_regbase or error.failures[0].action.kind != "kernel":
+            raise error
+        if not (clang := shutil.which("clang++")):
+            error.hint = "If the device's compiler takes this code, install clang++: opkit then tries it too."
+            raise error
+        source = VariantSource(Compiler(clang, debug=compiler.debug), scanned.source.files)
+        try:
+            return self._build_kernel((part, clang), replace(scanned, source=source), key)
+        except BuildError:
+            raise error from None
 
     def aicpu_kernel(self) -> Library:
         from opkit.cpu.compile.aicpu import build_aicpu_kernel

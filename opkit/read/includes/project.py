@@ -44,7 +44,7 @@ class BuildPurpose:
     """False where only the project's own files are of interest, and not those of its checkouts."""
     generated: frozenset[str] = frozenset()
     """The API headers that `op_build` will write."""
-    imitates: Callable[[Side, str], bool] | None = None
+    imitates: Callable[[Side, str, str], bool] | None = None
     """For a run on the CPU, whether opkit's runtime has a header of its own for a name."""
 
     @property
@@ -214,7 +214,9 @@ class ProjectIncludes:
         if SourceRole.API in roles:
             defines += config.host.api_defines
         predefined = Predefined([*(f"-D{define}" for define in defines), *own_options, *config.host.options])
-        return Resolver(HostSearch(self, folder, path, predefined)), self.forced_files(parsed)
+        return Resolver(HostSearch(self, folder, path._replace(unit=unit), predefined)), self.forced_files(
+            parsed
+        )
 
     def _sorted(self, named: Iterable[str | Path], side: Side, late: Iterable[str] = ()) -> SearchPath:
         folders, in_cann, on_machine = [], [], []

@@ -36,6 +36,7 @@ class SearchPath(NamedTuple):
     late_folders: tuple[str, ...] = ()
     """Where headers usually are, though the tree's own build does not say so."""
     machine_folders: tuple[str, ...] = ()
+    unit: str = ""
 
 
 def below_toolkit(path: str) -> str | None:
@@ -136,7 +137,7 @@ class ProjectSearch(Search):
 
     def _is_imitated(self, name: str) -> bool:
         imitates = self.includes.purpose.imitates
-        return imitates is not None and imitates(self.path.side, name)
+        return imitates is not None and imitates(self.path.side, self.path.unit, name)
 
     def _elsewhere(self, name: str) -> Found | None:
         if is_system_header(name):

@@ -57,7 +57,7 @@ class Emitter:
             elif value.text != tile:
                 self._call("Max", tile, value.text, value.text)
                 self.lines[-1] += " // a copy"
-        self.lines.append(_BARRIER)
+        self._barrier()
 
     def _scalar(self, step: Step, operands: list[Operand], names: Mapping[str, Operand]) -> Operand | None:
         if step.operation == "name":
@@ -68,11 +68,18 @@ class Emitter:
             left, right = (_enclosed(operand.text) for operand in operands)
             text = f"{left} {_SCALAR_OPERATORS[step.operation]} {right}"
             if len(text) > _MAX_SCALAR_LENGTH or self.integers:
-                name = f"scalar{len(self.lines)}"
-                self.lines.append(f"const Wide {name} = {text};")
-                return Operand(name, False)
+                return Operand(self._declare(text), False)
             return Operand(text, False)
         return None
+
+    def _declare(self, value: str) -> str:
+        name = f"scalar{len(self.lines)}"
+        self.lines.append(f"const Wide {name} = {value};")
+        return name
+
+    def _barrier(self) -> None:
+        self.lines.append(_BARRIER)
+        self._read, self._written = set(), set()
 
     def _constant(self, value: float) -> Operand:
         return Operand(f"Wide({int(value)})" if self.integers else cpp_literal(float(value)), False, value)
@@ -132,8 +139,7 @@ class Emitter:
     def _call(self, function: str, target: str, *sources: str, count: str = "count") -> None:
         written = {target, *_ALSO_WRITES.get(function, ()), *(["scratch"] if "scratch" in sources else [])}
         if written & self._read or (written | set(sources)) & self._written:
-            self.lines.append(_BARRIER)
-            self._read, self._written = set(), set()
+            self._barrier()
         self._read.update(sources)
         self._written |= written
         self.lines.append(f"{function}({', '.join([target, *sources, count])});")

@@ -18,8 +18,15 @@ from opkit.scaffold.expression.functions import LIBRARY, SELECTIONS
 from opkit.scaffold.expression.instructions import Emitter, Operand
 from opkit.scaffold.expression.program import FormulaProgram
 from opkit.scaffold.expression.reference import NumpyReference
+from opkit.scaffold.expression.registers import RegisterEmitter
 from opkit.scaffold.literals import python_literal
-from opkit.scaffold.planners.shared import FLOATS, USE_GENERIC, refuse_option, require_plain_tensors
+from opkit.scaffold.planners.shared import (
+    FLOATS,
+    USE_GENERIC,
+    kernel_forms,
+    refuse_option,
+    require_plain_tensors,
+)
 from opkit.scaffold.views import OperatorView, unused_name
 
 SCALAR_NAMES = (
@@ -95,9 +102,14 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
         integers=bool(integer_outputs),
         lacks=lambda feature: any(feature in abilities(unit).lacks for unit in units),
     )
-    names = {tensor.name: Operand(f"{tensor.id}Wide", True) for tensor in op.inputs}
-    names |= {attr.name: Operand(f"{attr.id}Attr_", False) for attr in op.attributes}
-    emitter.emit(names, {f"{tensor.id}Wide": root for tensor, root in zip(op.outputs, roots, strict=True)})
+    _emit(emitter, op, roots, "Attr_")
+    # Reg has neither the library's functions nor a conversion between bytes and floats.
+    forms = kernel_forms(units, fits_registers=not operations & LIBRARY.keys() and dtypes.isdisjoint(_BYTES))
+    in_registers = RegisterEmitter(
+        program, [f"{tensor.id}Wide" for tensor in op.tensors], bool(integer_outputs)
+    )
+    if forms["uses_registers"]:
+        _emit(in_registers, op, roots, "Attr")
     statements = [
         f"{name or op.outputs[0].name} = {ast.unparse(value)}" for name, value in program.statements
     ]
@@ -108,7 +120,10 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
         "instructions": emitter.lines,
         "temporaries": emitter.temporaries,
         "attributes": op.attributes,
-        "converts": True,
+        **forms,
+        "register_code": in_registers,
+        "stores_registers": True,
+        "converts": forms["uses_tiles"],
         "has_bytes": not dtypes.isdisjoint(_BYTES),
         "has_integers": not dtypes <= set(FLOATS),
         "saturates": not integer_outputs.isdisjoint(_BYTES),
@@ -116,6 +131,12 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
         **_memory(op, program, dtypes, operations, len(op.tensors) + len(emitter.temporaries)),
         **_test(op, program, roots, dtypes),
     }
+
+
+def _emit(emitter: Emitter, op: OperatorView, roots: list[int], attribute_suffix: str) -> None:
+    names = {tensor.name: Operand(f"{tensor.id}Wide", True) for tensor in op.inputs}
+    names |= {attr.name: Operand(attr.id + attribute_suffix, False) for attr in op.attributes}
+    emitter.emit(names, {f"{tensor.id}Wide": root for tensor, root in zip(op.outputs, roots, strict=True)})
 
 
 def _arguments(signature: Signature) -> list[str]:

@@ -9,7 +9,13 @@ from opkit.model.definition import Port
 from opkit.read.signature import Blueprint, choice, refusal
 from opkit.scaffold.abilities import require_dtype, require_feature
 from opkit.scaffold.example import aclnn_example
-from opkit.scaffold.planners.shared import FLOATS, USE_GENERIC, refuse_option, require_plain_tensors
+from opkit.scaffold.planners.shared import (
+    FLOATS,
+    USE_GENERIC,
+    kernel_forms,
+    refuse_option,
+    require_plain_tensors,
+)
 from opkit.scaffold.views import OperatorView, unused_name
 
 # The Reduce* call, and the elementwise call that folds two tiles.
@@ -63,6 +69,9 @@ def plan(blueprint: Blueprint, op: OperatorView) -> dict[str, Any]:
         "reduction": blueprint.reduction,
         "call": call,
         "fold": fold,
+        "neutral": {"Max": "-__builtin_inff()", "Min": "__builtin_inff()"}.get(fold, "0.0f"),
+        **kernel_forms(blueprint.units),
+        "stores_registers": False,
         "attributes": [],
         "converts": True,
         "has_bytes": False,

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from opkit.model.definition import Signature
+from opkit.model.units import UNITS
 from opkit.read.signature import Blueprint, refusal
 
 FLOATS = ("float16", "float32", "bfloat16")
 USE_GENERIC = "--template generic takes any signature."
+
+
+def kernel_forms(units: Sequence[str], *, fits_registers: bool = True) -> dict[str, bool]:
+    """Which of a template's two kernels are written: on whole tiles, and in registers."""
+    in_registers = [fits_registers and UNITS[unit].is_regbase for unit in units]
+    return {"uses_tiles": not all(in_registers), "uses_registers": any(in_registers)}
 
 
 def refuse_option(blueprint: Blueprint, value: str, what: str, template: str) -> None:

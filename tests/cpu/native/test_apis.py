@@ -12,7 +12,7 @@ import pytest
 from opkit.cpu.compile.native import RUNTIME_ROOT
 from opkit.model.architectures import ARCHITECTURES
 from opkit.model.dtypes import DTYPES
-from tests.cpu.native.apis import library, machine, vector
+from tests.cpu.native.apis import library, machine, manual, register_units, registers, threads, vector
 from tests.cpu.native.apis.case import BYTES, ELEMENT_TYPES, Values, numpy_type
 from tests.cpu.native.programs import build_program, stage_headers
 
@@ -23,7 +23,8 @@ BUILDS = [*(("g++", number) for number in ARCHITECTURES), ("clang++", 3510), ("a
 
 
 def cases_of(architecture):
-    every = (case for module in (machine, vector, library) for case in module.cases(architecture))
+    modules = (machine, vector, library, register_units, registers, manual, threads)
+    every = (case for module in modules for case in module.cases(architecture))
     return [case for case in every if not case.declared or getattr(architecture, case.declared)]
 
 

@@ -10,7 +10,7 @@ class Checker {
 public:
     virtual void launch_began() {}
     virtual void core_began() {}
-    // Before the access happens.
+    // Before the access happens. Those of registers and threads come afterwards, joined into runs.
     virtual void touched(const Touch&) {}
     // Before the event counts the signal.
     virtual void signalled(const Call&, const Event&) {}

@@ -134,7 +134,9 @@ class PipeHazards final : public Checker {
         const char* const operand = region ? region->name : touch.operand;
         const Hazard hazard{earlier,      earlier_writes, call.api,          place_of(call.site), call.pipe,
                             touch.verb(), operand,        region != nullptr, base + begin,        base + end};
-        if (region) {
+        if (touch.has_changed) {
+            report_hazard(hazard);
+        } else if (region) {
             const bool is_same = touch.access == Access::Write &&
                                  std::memcmp(touch.data + begin, touch.incoming + begin, end - begin) == 0;
             if (!is_same) report_hazard(hazard);

@@ -7,6 +7,17 @@
 #include "opkit/glue/library_structs.h"
 #include "opkit/glue/template_constants.h"
 
+#if OPKIT_ARCH_REGBASE
+namespace opkit::kernel::by_number {
+template <int dtype> struct TypeFromId { using type = void; };
+#define OPKIT_TYPE_FROM_ID(name, number, bits, T) \
+    template <> struct TypeFromId<number> { using type = T; };
+OPKIT_ELEMENT_TYPES(OPKIT_TYPE_FROM_ID)
+#undef OPKIT_TYPE_FROM_ID
+}  // namespace opkit::kernel::by_number
+using opkit::kernel::by_number::TypeFromId;
+#endif
+
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define REGISTER_NONE_TILING
 #define __tiling_data_ptr__

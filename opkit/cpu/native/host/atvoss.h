@@ -1,5 +1,5 @@
 // Operators declare their atvoss tiling for other units beside the one that runs here. These names
-// let such a declaration compile; atvoss itself is not part of the CPU runtime.
+// let such a declaration compile without a checkout of opbase. A unit that runs atvoss gets the user's own.
 #pragma once
 
 #include "opkit/host/platform_util.h"

@@ -20,6 +20,9 @@ private:
 struct bfloat16 {
     bfloat16() = default;
     bfloat16(float number);
+    struct from_bits_t {};
+    static constexpr from_bits_t from_bits() { return {}; }
+    constexpr bfloat16(uint16_t bits, from_bits_t) : value(bits) {}
     operator float() const;
     uint16_t value = 0;
 };

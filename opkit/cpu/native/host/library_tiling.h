@@ -9,10 +9,10 @@
 
 namespace optiling {
 // The qualified name tells the build that the kernel has this struct already.
-#define OPKIT_CLASS(name, FIELDS)                        \
-    struct name : TilingDef {                            \
-        name() : TilingDef("AscendC::tiling::" #name) {} \
-        FIELDS(TILING_DATA_FIELD_DEF)                    \
+#define OPKIT_CLASS(name, FIELDS)                                           \
+    struct name : TilingDef {                                               \
+        name() : TilingDef("AscendC::tiling::" #name) { opkit_allocate(); } \
+        FIELDS(TILING_DATA_FIELD_DEF)                                       \
     };
 OPKIT_LIBRARY_STRUCTS(OPKIT_CLASS)
 #undef OPKIT_CLASS
@@ -131,15 +131,28 @@ OPKIT_DECLARE(tiling)
 OPKIT_DECLARE(optiling)
 #undef OPKIT_DECLARE
 
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
+
+void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType values, TensorDataType indexes, bool reuse_source,
+                          const SortConfig& config, OPKIT_SIZES);
+
+// These know only the units with vector registers, and fail by name on the others.
+void GetLayerNormMaxMinTmpSize(OPKIT_SOURCE, bool gives_rstd, bool is_only_output, OPKIT_SIZES);
+void GetNormalizeMaxMinTmpSize(const TensorShape& shape, uint32_t weight_size, uint32_t type_size, bool reuse_source,
+                               bool gives_rstd, bool is_only_output, OPKIT_SIZES);
+void GetWelfordUpdateMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, uint32_t state_size, bool reuse_source,
+                                   bool is_in_place, OPKIT_SIZES);
+void GetWelfordFinalizeMaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
+
 // Operators call these for other units. They compile, and a call that is reached fails by name.
 #define OPKIT_UNDEFINED(name) template <typename... Arguments> uint32_t name(const Arguments&...);
-OPKIT_UNDEFINED(GetLayerNormMaxMinTmpSize)
 OPKIT_UNDEFINED(GetLayerNormNDTilingInfo)
-OPKIT_UNDEFINED(GetNormalizeMaxMinTmpSize)
-OPKIT_UNDEFINED(GetWelfordUpdateMaxMinTmpSize)
-OPKIT_UNDEFINED(GetWelfordFinalizeMaxMinTmpSize)
-OPKIT_UNDEFINED(GetSortMaxMinTmpSize)
 OPKIT_UNDEFINED(GetTopKMaxMinTmpSize)
 #undef OPKIT_UNDEFINED
+void GetLayerNormMaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES);
 
 }  // namespace AscendC

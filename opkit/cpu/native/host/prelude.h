@@ -25,6 +25,9 @@
 #include "opkit/host/securec.h"
 #include "opkit/host/tiling_def.h"
 
+// opbase marks what its library exports with this.
+#define OPBASE_API
+
 // CANN's headers declare these too.
 namespace AscendC {}
 using std::map;

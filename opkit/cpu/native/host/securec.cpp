@@ -52,13 +52,18 @@ int sprintf_s(char* destination, size_t capacity, const char* format, ...) {
     return static_cast<size_t>(length) < capacity ? length : -1;
 }
 
-int snprintf_s(char* destination, size_t capacity, size_t count, const char* format, ...) {
+int vsnprintf_s(char* destination, size_t capacity, size_t count, const char* format, va_list arguments) {
     const size_t room = count < capacity ? count + 1 : capacity;
+    const int length = vsnprintf(destination, room, format, arguments);
+    return static_cast<size_t>(length) < room ? length : -1;
+}
+
+int snprintf_s(char* destination, size_t capacity, size_t count, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(destination, room, format, arguments);
+    const int length = vsnprintf_s(destination, capacity, count, format, arguments);
     va_end(arguments);
-    return static_cast<size_t>(length) < room ? length : -1;
+    return length;
 }
 
 }  // extern "C"

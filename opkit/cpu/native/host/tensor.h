@@ -85,10 +85,22 @@ private:
     Shape storage_;
 };
 
-struct Stride {
-    size_t GetDimNum() const { return 0; }
-    int64_t GetStride(size_t) const { return 0; }
-    int64_t operator[](size_t) const { return 0; }
+class Stride {
+    std::vector<int64_t> strides_ = std::vector<int64_t>(25);
+    size_t count_ = 0;
+
+public:
+    Stride() = default;
+    Stride(std::initializer_list<int64_t> strides) {
+        for (int64_t stride : strides) AppendStride(stride);
+    }
+    size_t GetDimNum() const { return count_; }
+    void SetDimNum(size_t count) { count_ = count; }
+    int64_t GetStride(size_t axis) const { return strides_.at(axis); }
+    void SetStride(size_t axis, int64_t stride) { strides_.at(axis) = stride, count_ = std::max(count_, axis + 1); }
+    Stride& AppendStride(int64_t stride) { return SetStride(count_, stride), *this; }
+    int64_t operator[](size_t axis) const { return strides_.at(axis); }
+    int64_t& operator[](size_t axis) { return strides_.at(axis); }
 };
 
 struct StorageFormat {

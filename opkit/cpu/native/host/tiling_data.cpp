@@ -33,38 +33,31 @@ const TilingDef* TilingDef::opkit_nested(const Field& field) const {
     return field.nested_at == 0 ? nullptr : reinterpret_cast<const TilingDef*>(address);
 }
 
-uint8_t* TilingDef::opkit_at(size_t offset) const {
-    if (external_ != nullptr) {
-        return external_ + offset;
-    }
-    own_.resize(GetDataSize());
-    return own_.data() + offset;
+void TilingDef::opkit_allocate() {
+    own_.reset(new uint8_t[GetDataSize() + 1]());
+    SetDataPtr(own_.get());
+    is_external_ = false;
 }
 
 void TilingDef::SetDataPtr(void* buffer) {
-    external_ = static_cast<uint8_t*>(buffer);
+    data_ = static_cast<uint8_t*>(buffer);
+    is_external_ = true;
     for (const Field& field : fields_) {
         if (field.nested_at != 0) {
-            const_cast<TilingDef*>(opkit_nested(field))
-                ->SetDataPtr(buffer == nullptr ? nullptr : external_ + field.offset);
+            const_cast<TilingDef*>(opkit_nested(field))->SetDataPtr(data_ + field.offset);
         }
     }
 }
 
 void TilingDef::SaveToBuffer(void* buffer, size_t capacity) {
+    if (is_external_) return;
     if (capacity < GetDataSize()) {
         opkit::worker::report_finding("tiling-data-size", "error", opkit::worker::current_position(),
                                       std::string(name_) + " needs " + std::to_string(GetDataSize()) +
                                           " bytes, and SaveToBuffer was given " + std::to_string(capacity));
         return;
     }
-    std::copy_n(opkit_at(0), GetDataSize(), static_cast<uint8_t*>(buffer));
-    for (const Field& field : fields_) {
-        if (field.nested_at != 0) {
-            const_cast<TilingDef*>(opkit_nested(field))
-                ->SaveToBuffer(static_cast<uint8_t*>(buffer) + field.offset, field.bytes);
-        }
-    }
+    std::copy_n(data_, GetDataSize(), static_cast<uint8_t*>(buffer));
 }
 
 }  // namespace optiling

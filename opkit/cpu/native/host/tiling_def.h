@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <memory>
 #include <type_traits>
 
 #include "opkit/host/registry.h"
@@ -34,17 +35,20 @@ protected:
     ~TilingDef();
     size_t opkit_add(const char* name, const char* type, size_t element_bytes, size_t length);
     size_t opkit_nest(const char* name, const TilingDef& nested);
-    uint8_t* opkit_at(size_t offset) const;
+    void opkit_allocate();
+    uint8_t* opkit_at(size_t offset) const { return data_ + offset; }
 
 private:
     static constexpr size_t largest_alignment = 8;
     const char* name_;
     std::vector<Field> fields_;
     size_t end_ = 0;
-    mutable std::vector<uint8_t> own_;
-    uint8_t* external_ = nullptr;
+    // As in CANN, a copy sets its fields in the original's buffer, and a nested class in that of the outer one.
+    std::shared_ptr<uint8_t[]> own_;
+    uint8_t* data_ = nullptr;
+    bool is_external_ = false;
     // Tilings subtract the size of their class from the UB, so it and each field are padded to CANN's.
-    [[maybe_unused]] uint8_t padding_[144] = {};
+    [[maybe_unused]] uint8_t padding_[151] = {};
 };
 
 }  // namespace optiling
@@ -56,16 +60,19 @@ using TilingFactory = const optiling::TilingDef* (*)();
 int register_tiling_class(const char* registered_as, TilingFactory create);
 }  // namespace opkit::host
 
-#define BEGIN_TILING_DATA_DEF(name)             \
-    class name : public ::optiling::TilingDef { \
-    public:                                     \
-        name() : TilingDef(#name) {}            \
-        explicit name(void* buffer) : name() { SetDataPtr(buffer); }
+#define BEGIN_TILING_DATA_DEF(name)                     \
+    class name : public ::optiling::TilingDef {         \
+    public:                                             \
+        name() : TilingDef(#name) { opkit_allocate(); } \
+        explicit name(void* buffer) : name() {          \
+            if (buffer != nullptr) SetDataPtr(buffer);  \
+        }
 
-#define TILING_DATA_FIELD_DEF(type, name)                                                   \
-    void set_##name(type value) { *reinterpret_cast<type*>(opkit_at(name##_at_)) = value; } \
-    type get_##name() const { return *reinterpret_cast<type*>(opkit_at(name##_at_)); }      \
-    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), 0), name##_padding_[3] = {};
+#define TILING_DATA_FIELD_DEF(type, name)                                                                   \
+    void set_##name(type value) { *reinterpret_cast<type*>(opkit_at(name##_at_)) = name##_value_ = value; } \
+    type get_##name() const { return name##_value_; }                                                       \
+    type name##_value_{};                                                                                   \
+    size_t name##_at_ = opkit_add(#name, #type, sizeof(type), 0), name##_padding_[2] = {};
 
 #define TILING_DATA_FIELD_DEF_ARR(type, length, name)                                                    \
     void set_##name(const type* values) { std::memmove(get_##name(), values, (length) * sizeof(type)); } \

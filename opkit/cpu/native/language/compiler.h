@@ -13,6 +13,10 @@
 #define __vector__
 #define __gm__
 #define __ubuf__
+// GCC would ignore this attribute, and leave a scalar.
+#ifndef __clang__
+#define ext_vector_type(count) aligned(opkit_ext_vector_type_needs_clang)
+#endif
 #define __local_mem__
 #define __cbuf__
 #define __ca__

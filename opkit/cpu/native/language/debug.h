@@ -1,6 +1,8 @@
 // Assertions and printing.
 #pragma once
 
+#define ENABLE_PRINTF()
+
 #include "opkit/machine/tensor.h"
 
 #define OPKIT_ASSERT(condition, text) \

@@ -3,8 +3,12 @@
 
 #include "opkit/generated/dtypes.h"
 #include "opkit/language/numbers.h"
+#include "opkit/language/small_floats.h"
 
 namespace opkit::kernel {
+
+using numbers::small_floats::fp8_e4m3fn_t, numbers::small_floats::fp8_e5m2_t, numbers::small_floats::fp8_e8m0_t,
+    numbers::small_floats::hifloat8_t, numbers::small_floats::fp4x2_e2m1_t, numbers::small_floats::fp4x2_e1m2_t;
 
 // With the numbers of ge::DataType.
 #define OPKIT_ENUMERATOR(name, number, bits, T) name = number,
@@ -19,6 +23,7 @@ template <class T> inline constexpr uint16_t bits_of = sizeof(T) * 8;
     template <> inline constexpr uint16_t bits_of<T> = bits;
 OPKIT_ELEMENT_TYPES(OPKIT_FACTS)
 #undef OPKIT_FACTS
+template <> inline constexpr Type type_of<numbers::small_floats::int4x2_t> = Type::Int4;
 
 // A set of types, one bit each.
 using Types = uint64_t;

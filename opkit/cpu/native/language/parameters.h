@@ -102,6 +102,10 @@ enum class RoundMode : uint8_t {
     CAST_ODD,
     CAST_HYBRID,
     UNKNOWN = 15,
+#if OPKIT_ARCH_REGBASE
+    CAST_EVEN = CAST_RINT,
+    CAST_ZERO = CAST_TRUNC,
+#endif
 };
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
@@ -147,6 +151,23 @@ template <class T> struct DataCopyPadExtParams {
 
 struct DataCopyPadParams : DataCopyPadExtParams<uint64_t> {
     using DataCopyPadExtParams::DataCopyPadExtParams;
+};
+
+enum class DataCopyMVType : uint8_t { UB_TO_OUT, OUT_TO_UB };
+
+// Two loops around each copy. The strides are in bytes.
+struct LoopModeParams {
+    uint32_t loop1Size = 0, loop2Size = 0;
+    uint64_t loop1SrcStride = 0, loop1DstStride = 0, loop2SrcStride = 0, loop2DstStride = 0;
+
+    constexpr LoopModeParams(uint32_t inner = 0, uint32_t outer = 0, uint64_t inner_source = 0,
+                             uint64_t inner_destination = 0, uint64_t outer_source = 0, uint64_t outer_destination = 0)
+        : loop1Size(inner),
+          loop2Size(outer),
+          loop1SrcStride(inner_source),
+          loop1DstStride(inner_destination),
+          loop2SrcStride(outer_source),
+          loop2DstStride(outer_destination) {}
 };
 
 struct UnaryRepeatParams {

@@ -20,4 +20,16 @@
 #include "opkit/vector/reduce.h"
 #include "opkit/vector/select.h"
 
+#if OPKIT_ARCH_VECTOR_REGISTERS
+#include "opkit/language/limits.h"
+#include "opkit/library/arrays.h"
+#include "opkit/library/norms.h"
+#include "opkit/machine/extras.h"
+#include "opkit/reg/arithmetic.h"
+#include "opkit/reg/transfers.h"
+#endif
+#if OPKIT_ARCH_REGBASE
+#include "opkit/simt/math.h"
+#endif
+
 #endif

@@ -6,6 +6,10 @@
 
 #include "opkit/language/support.h"
 
+#if OPKIT_ARCH_VECTOR_REGISTERS
+#include <tuple>
+#endif
+
 namespace AscendC {
 
 template <class T, class U> struct IsSameType : std::is_same<T, U> {};
@@ -32,6 +36,12 @@ using std::add_const, std::add_const_t, std::add_pointer, std::add_pointer_t, st
     std::remove_pointer_t, std::remove_reference, std::remove_reference_t, std::remove_volatile, std::remove_volatile_t,
     std::true_type;
 
+#if OPKIT_ARCH_VECTOR_REGISTERS
+using std::forward_as_tuple, std::get, std::make_tuple, std::tie, std::tuple, std::tuple_element, std::tuple_size,
+    std::tuple_size_v;
+#endif
+
+template <class T, class U> using IsSame = bool_constant<is_same_v<T, U>>;
 template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
 template <class T, class... U> inline constexpr bool is_one_of_v = (is_same_v<T, U> || ...);
 template <class T, class... U> struct is_one_of : bool_constant<is_one_of_v<T, U...>> {};
@@ -61,4 +71,10 @@ template <class T> using Scalar = T;
 #if OPKIT_ARCH_COMPLEX_TYPES
 using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
+#endif
+#if OPKIT_ARCH_REGBASE
+using namespace opkit::numbers::small_floats;
+namespace AscendC {
+using namespace opkit::numbers::small_floats;
+}
 #endif

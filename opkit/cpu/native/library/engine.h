@@ -52,10 +52,51 @@ void softmax_gradient(const LibraryCall& call, const Local& dst, const Local& gr
                       bool sums_only);
 void broadcast(const LibraryCall& call, const Local& dst, const Local& src, uint32_t rank, int32_t axis,
                const uint32_t* dst_shape, const uint32_t* src_shape);
+void check_broadcast_tiling(uint32_t rank, bool is_padded, Site site);
 void select_by_bytes(const LibraryCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
                      Matrix shape, uint32_t mask_pitch);
 void compact_rows(const LibraryCall& call, const Local& dst, const Local& src, Matrix shape);
 void quantize(const LibraryCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count);
 }  // namespace rows_family
+
+// A null `gamma` or `beta` is left out.
+struct Affine {
+    const Local *gamma, *beta;
+    float epsilon;
+};
+
+// The first `head` columns were seen `head_count` times, and the others `tail_count` times, unless `counts` tells.
+struct WelfordCounts {
+    const Local* counts;
+    uint32_t columns, head, head_count, tail_count;
+};
+
+inline namespace norms_family {
+// Reads each row's mean and variance.
+void normalize(const LibraryCall& call, const Local& dst, const Local* rstd, const Local& mean, const Local& variance,
+               const Local& src, Affine affine, Matrix shape);
+// Writes each row's mean, and its variance or the reciprocal of its standard deviation.
+void layer_norm(const LibraryCall& call, const Local& dst, const Local& mean, const Local& spread, bool as_rstd,
+                const Local& src, Affine affine, Matrix shape);
+// `states` are the new means and squares, then the old. Columns from `count` to `copied` keep their old state.
+void welford_update(const LibraryCall& call, const Local* const (&states)[4], const Local& src, uint32_t count,
+                    uint32_t copied, float weight);
+void welford_finalize(const LibraryCall& call, const Local* const (&states)[4], WelfordCounts seen, float mean_factor,
+                      float variance_factor);
+}  // namespace norms_family
+
+inline namespace arrays_family {
+void multiply_add(const LibraryCall& call, const Local& dst, const Local& a, const Local& b, const Local& c,
+                  uint32_t count);
+// A stable sort. Without `src_index`, the indexes count from 0.
+void sort_values(const LibraryCall& call, const Local& dst, const Local* dst_index, const Local& src,
+                 const Local* src_index, uint32_t count, bool descends, bool by_radix);
+// Each tensor has `count` elements. With a null `second`, `first` has twice as many.
+void interleave(const VectorCall& call, const Local& dst0, const Local& dst1, const Local& first, const Local* second,
+                int64_t count, bool splits);
+// `shape.pitch` is the distance between rows in the stream of random numbers.
+void philox(const LibraryCall& call, const Local& dst, const uint32_t* key, const uint32_t* counter, int rounds,
+            Matrix shape);
+}  // namespace arrays_family
 
 }  // namespace opkit::kernel

@@ -190,6 +190,15 @@ OPKIT_NEWER_BINARY(BitwiseAnd, And, bitwise_function)
 OPKIT_NEWER_BINARY(BitwiseOr, Or, bitwise_function)
 OPKIT_NEWER_BINARY(BitwiseXor, Xor, bitwise_function)
 
+#define OPKIT_SIN_COS(space_parameter, space, name)                                                  \
+    template <const auto&..., class T>                                                               \
+    void name(const LocalTensor<T>& sines, const LocalTensor<T>& cosines, const LocalTensor<T>& src, \
+              space_parameter OPKIT_COUNT_AND_SITE) {                                                \
+        Sin(sines, src, count, site);                                                                \
+        Cos(cosines, src, count, site);                                                              \
+    }
+OPKIT_SCRATCH_FORMS(OPKIT_SIN_COS, SinCos)
+
 // Each limit is a tensor or a scalar.
 template <const auto&..., class T, class Low, class High>
 void Clamp(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Low& low, const High& high,

@@ -1,46 +1,10 @@
 // Library functions over the rows of a matrix.
 #include <math.h>
 
-#include "opkit/library/operands.h"
-#include "opkit/vector/walk.h"
+#include "opkit/library/grid.h"
 
 namespace opkit::kernel {
 namespace {
-
-using Value = long double;
-
-// A checked operand, addressed by row and column.
-class Grid {
-    const Local& tensor_;
-    uint64_t pitch_, size_;
-
-public:
-    Grid(const Call& call, const char* operand, const Local& tensor, Matrix shape, Access access)
-        : tensor_(tensor), pitch_(shape.pitch), size_(tensor.bits / 8) {
-        touch(call, operand, tensor, {shape.rows, pitch_ * size_, shape.columns * size_}, access);
-    }
-
-    uint8_t* at(uint64_t row, uint64_t column) const { return tensor_.data + (row * pitch_ + column) * size_; }
-
-    Value get(uint64_t row, uint64_t column) const {
-        Value value;
-        load(tensor_.type, at(row, column), &value, 1);
-        return value;
-    }
-
-    void set(uint64_t row, uint64_t column, Value value) const { store(tensor_.type, &value, at(row, column), 1); }
-
-    void fill(uint64_t row, uint32_t columns, Value value) const {
-        for (uint32_t column = 0; column < columns; ++column) set(row, column, value);
-    }
-};
-
-Matrix dense(uint32_t rows, uint32_t columns) { return {rows, columns, columns}; }
-
-Span span_of(const char* name, const Local* tensor, Matrix shape) {
-    const uint64_t elements = shape.rows == 0 ? 0 : (shape.rows - 1) * uint64_t{shape.pitch} + shape.columns;
-    return {name, tensor, tensor ? elements * tensor->bits / 8 : 0};
-}
 
 scratch::MatrixQuery query_of(const Local& tensor, uint32_t rows, uint32_t columns) {
     return {architecture(), rows, columns, tensor.bits / 8u};
@@ -68,7 +32,9 @@ void fold_matrix(const LibraryCall& call, Fold kind, bool along_rows, const Loca
     const Span result = span_of("dst", &dst, dense(1, results)), source = span_of("src", &src, shape);
     keep_apart(call, result, source);
     use_scratch(call, scratch::fixed(scratch_bytes), {result, source});
-    const Grid from(call, "src", src, shape, Access::Read), to(call, "dst", dst, dense(1, results), Access::Write);
+    const Grid from(call, "src", src, shape, Access::Read),
+        to(call, "dst", dst, dense(1, results), Access::Write,
+           architecture().vector_registers && results == 1 ? dst.bits / 8 : block_bytes);
     for (uint32_t result = 0; result < results && length > 0; ++result) {
         const auto element = [&](uint32_t i) { return along_rows ? from.get(result, i) : from.get(i, result); };
         Value value = element(0);
@@ -208,6 +174,11 @@ void broadcast(const LibraryCall& call, const Local& dst, const Local& src, uint
         }
         std::memcpy(dst.data + i * size, &original[index * size], size);
     }
+}
+
+void check_broadcast_tiling(uint32_t rank, bool is_padded, Site site) {
+    if (rank > 9) stop("broadcast-shape", site, "GetBroadcastTilingInfo: rank is %u; at most 9 is allowed", rank);
+    if (is_padded) stop("broadcast-shape", site, "GetBroadcastTilingInfo: srcInnerPad must be false");
 }
 
 void select_by_bytes(const LibraryCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,

@@ -4,7 +4,10 @@
 
 namespace opkit::kernel {
 
+void (*settle_traces)();
+
 Call::Call(const char* name, Site where, Pipe on) : api(name), site(where), pipe(on) {
+    if (settle_traces) settle_traces();
     if (core->lent[0].address) settle_references();
     number = ++core->calls;
     core->site = where;
@@ -63,7 +66,7 @@ static Touch local_touch(const Call& call, const char* operand, const Local& ten
              operand, name_of(tensor.space));
     }
     if (!tensor.data) stop("buffer-uninitialized", call.site, "%s: %s has no memory", call.api, operand);
-    return {call, access, tensor.space, tensor.data, footprint, operand, &tensor, alignment};
+    return {call, access, tensor.space, tensor.data, footprint, false, operand, &tensor, alignment};
 }
 
 void touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint, Access access,

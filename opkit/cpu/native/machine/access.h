@@ -62,6 +62,7 @@ struct Touch {
     Space space;
     const uint8_t* data;
     const Footprint& footprint;
+    bool has_changed = false;  // a write that is shown only after it has replaced other values
 
     // In a core's own memory:
     const char* operand = "";

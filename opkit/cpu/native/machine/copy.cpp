@@ -93,11 +93,26 @@ void repeat_value(uint8_t* to, uint64_t bytes, const void* value, uint32_t size)
     for (uint64_t i = 0; i < bytes; ++i) to[i] = static_cast<const uint8_t*>(value)[i % size];
 }
 
-void copy_out(const Call& call, const Global& dst, const Local& src, const Plan& plan) {
-    touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read);
-    for (uint64_t row = 0; row < plan.rows; ++row) {
-        write_global(call, dst, row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
+// Calls copy(dst, src) for each round of the loops that SetLoopModePara has put around this direction.
+template <class To, class From, class Copy> void for_each_round(const To& dst, const From& src, Copy copy) {
+    const AscendC::LoopModeParams& loops = core->loops[std::is_same_v<To, Local>];
+    for (uint64_t outer = 0; outer < loops.loop2Size; ++outer) {
+        for (uint64_t inner = 0; inner < loops.loop1Size; ++inner) {
+            To to = dst;
+            From from = src;
+            to.data += outer * loops.loop2DstStride + inner * loops.loop1DstStride;
+            from.data += outer * loops.loop2SrcStride + inner * loops.loop1SrcStride;
+            copy(to, from);
+        }
     }
+}
+
+void copy_out(const Call& call, const Global& first_dst, const Local& first_src, const Plan& plan) {
+    for_each_round(first_dst, first_src, [&](const Global& dst, const Local& src) {
+        touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read);
+        for (uint64_t row = 0; row < plan.rows; ++row)
+            write_global(call, dst, row * plan.destination_step, src.data + row * plan.source_step, plan.bytes);
+    });
 }
 
 }  // namespace
@@ -109,11 +124,13 @@ Rows::Rows(const AscendC::DataCopyExtParams& params) { assign(*this, params); }
 void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site site) {
     const Call call("DataCopy", site, Pipe::MTE2);
     const Plan plan = plan_blocks(call, rows, dst.bits);
-    touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
-    for (uint64_t row = 0; row < plan.rows; ++row) {
-        read_global(call, src, row * plan.source_step, dst.data + row * plan.destination_step, plan.bytes,
-                    GlobalRead::Blocks);
-    }
+    for_each_round(dst, src, [&](const Local& to, const Global& from) {
+        touch(call, "dst", to, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
+        for (uint64_t row = 0; row < plan.rows; ++row) {
+            read_global(call, from, row * plan.source_step, to.data + row * plan.destination_step, plan.bytes,
+                        GlobalRead::Blocks);
+        }
+    });
 }
 
 void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site site) {
@@ -150,21 +167,24 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
                     row_bytes + (compact ? 0 : rows.destination_gap * block_bytes)};
     // Compact rows are padded once, after the last.
     const uint64_t last_bytes = compact ? bytes + (round_up(count * bytes, block_bytes) - count * bytes) : row_bytes;
-    touch(call, "dst", dst, {plan.rows, plan.destination_step, row_bytes, last_bytes}, Access::Write);
-
     const void* const value = padding.given ? padding.value : core->has_pad_value ? &core->pad_value : nullptr;
     if (padding.given && size == sizeof(uint64_t) && left + right > 0) {
         const uint64_t zero = 0;
         require(std::memcmp(value, &zero, size) == 0, call, "the paddingValue of a 64-bit type must be 0");
     }
-    for (uint64_t row = 0; row < count; ++row) {
-        uint8_t* const to = dst.data + row * plan.destination_step;
-        read_global(call, src, row * plan.source_step, to + left, bytes, GlobalRead::Exact);
-        if (compact) continue;
-        repeat_value(to, left, value, size);
-        repeat_value(to + left + bytes, row_bytes - left - bytes, left + right == 0 ? to : value, size);
-    }
-    if (compact) repeat_value(dst.data + count * bytes, last_bytes - bytes, value, size);
+    // The rest of a block holds copies of the row's first element. With vector registers, isPad overrides that.
+    const bool repeats_first = left + right == 0 && !(padding.given && architecture().vector_registers);
+    for_each_round(dst, src, [&](const Local& tile, const Global& from) {
+        touch(call, "dst", tile, {plan.rows, plan.destination_step, row_bytes, last_bytes}, Access::Write);
+        for (uint64_t row = 0; row < count; ++row) {
+            uint8_t* const to = tile.data + row * plan.destination_step;
+            read_global(call, from, row * plan.source_step, to + left, bytes, GlobalRead::Exact);
+            if (compact) continue;
+            repeat_value(to, left, value, size);
+            repeat_value(to + left + bytes, row_bytes - left - bytes, repeats_first ? to : value, size);
+        }
+        if (compact) repeat_value(tile.data + count * bytes, last_bytes - bytes, value, size);
+    });
 }
 
 void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site) {
@@ -189,6 +209,10 @@ void fill_global(const Call& api, const Global& dst, uint64_t count, const void*
         write_global(call, dst, done, chunk, least<uint64_t>(sizeof chunk, bytes - done));
     }
     if (ends_with_barrier) barrier(call);
+}
+
+void set_copy_loops(AscendC::DataCopyMVType way, const AscendC::LoopModeParams& loops) {
+    core->loops[static_cast<int>(way)] = loops;
 }
 
 void set_pad_value(const void* value, uint32_t bytes) {

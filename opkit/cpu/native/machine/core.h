@@ -56,7 +56,18 @@ struct Core {
     bool has_pad_value = false;
     uint64_t pad_value = 0;
 
-    bool saturates = false;
+    bool saturates = false;  // stands for the control register's keeps_infinity_bit
+    uint64_t control = initial_control;
+    uint32_t squeezed_bytes = 0, appended_bytes = 0;  // of the last Reg::Squeeze, and the register AR
+    uint32_t registers_alive = 0, vector_functions = 0;
+    const void* vector_function_frame = nullptr;
+    struct KeptScalar {
+        void* address;
+        uint64_t value;
+        uint32_t bytes;
+    };
+    std::vector<KeptScalar> kept_scalars;
+    AscendC::LoopModeParams loops[2] = {{1, 1}, {1, 1}};  // by DataCopyMVType
     uint8_t* system_workspace = nullptr;
 
     Atomic atomic = Atomic::Off;
@@ -64,6 +75,8 @@ struct Core {
     Site atomic_site{"", 0};
 
     std::vector<Event> flags;  // those that have been used
+    std::vector<Event> mutexes;
+    uint32_t mutexes_taken = 0, mutexes_locked = 0;
     uint8_t events_taken[static_cast<int>(AscendC::HardEvent::MAX)] = {};
 
     Memory& memory(Space space) { return memories[static_cast<int>(space)]; }
@@ -102,6 +115,8 @@ bool is_poison(const uint8_t* data, uint64_t bytes);
 void forget_shapes();
 // Passes on the writes that went through references since the last call.
 void settle_references();
+// Not null while accesses of registers or threads wait to be shown to the checkers.
+extern void (*settle_traces)();
 
 // to[i] = mode(to[i], from[i]). The vector unit's arithmetic does it.
 void combine(Atomic mode, Type type, uint8_t* to, const uint8_t* from, uint64_t bytes);

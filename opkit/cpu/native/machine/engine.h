@@ -101,11 +101,35 @@ void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site
 void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact, Site site);
 void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site);
 void fill_global(const Call& api, const Global& dst, uint64_t count, const void* value, bool ends_with_barrier);
+void set_copy_loops(AscendC::DataCopyMVType way, const AscendC::LoopModeParams& loops);
 void set_pad_value(const void* value, uint32_t bytes);
 void set_atomic(Atomic mode, Type type, Site site);
 void set_atomic_type(Type type);
 
+constexpr int most_copy_axes = 5;
+struct CopyAxis {
+    uint32_t size = 1;
+    uint64_t source_step = 0, destination_step = 0;  // in elements
+    uint32_t left = 0, right = 0;
+};
+
+inline namespace axes_family {
+// With a null `padding`, it repeats the nearest element.
+void copy_axes(const Local& dst, const Global& src, const CopyAxis* axes, const void* padding, Site site);
+}  // namespace axes_family
+
 // Cores and synchronisation
+
+// Bits of the control register.
+constexpr int keeps_infinity_bit = 48, keeps_nan_bit = 50, wraps_bit = 59, overrides_casts_bit = 60;
+constexpr uint64_t initial_control = uint64_t{1} << overrides_casts_bit | uint64_t{1} << keeps_infinity_bit | 8;
+uint64_t control_register();
+void set_control_register(uint64_t value, Site site);
+
+uint8_t allocate_mutex(Site site);
+void release_mutex(uint8_t id);
+void lock_mutex(const Call& call, uint8_t id);
+void unlock_mutex(const Call& call, uint8_t id);
 
 uint8_t*& system_workspace();
 uint8_t* user_workspace(uint8_t* given);

@@ -12,12 +12,12 @@ extern "C" {
 namespace opkit::kernel {
 namespace {
 
-constexpr size_t stack_bytes = 8 << 20, guard_bytes = 1 << 20;
+constexpr size_t guard_bytes = 1 << 20;
 Fiber* starting;
 
 }  // namespace
 
-Fiber::Fiber(void (*body)()) : body_(body) {
+Fiber::Fiber(void (*body)(), size_t stack_bytes) : body_(body) {
     void* const zone = mmap(nullptr, guard_bytes + stack_bytes, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     if (zone == MAP_FAILED) return;
@@ -32,8 +32,8 @@ Fiber::Fiber(void (*body)()) : body_(body) {
 Fiber::~Fiber() {
     if (!has_stack()) return;
     // An abandoned kernel leaves its frames marked.
-    if (__asan_unpoison_memory_region) __asan_unpoison_memory_region(own_.bottom, stack_bytes);
-    munmap(static_cast<char*>(const_cast<void*>(own_.bottom)) - guard_bytes, guard_bytes + stack_bytes);
+    if (__asan_unpoison_memory_region) __asan_unpoison_memory_region(own_.bottom, own_.bytes);
+    munmap(static_cast<char*>(const_cast<void*>(own_.bottom)) - guard_bytes, guard_bytes + own_.bytes);
 }
 
 void Fiber::start() {

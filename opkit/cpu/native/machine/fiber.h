@@ -10,7 +10,7 @@ namespace opkit::kernel {
 class Fiber {
 public:
     // `body` never returns: it suspends.
-    explicit Fiber(void (*body)());
+    explicit Fiber(void (*body)(), size_t stack_bytes = 8 << 20);
     Fiber(const Fiber&) = delete;
     ~Fiber();
 

@@ -158,6 +158,10 @@ void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_
         std::memcpy(to, address, bytes);
 }
 
+bool show_global_read(const Call& call, const Global& tensor, const uint8_t* address, uint64_t bytes) {
+    return !begin_read(call, tensor, address, bytes, GlobalRead::Exact);
+}
+
 void* read_global_in_place(const Call& call, const Global& tensor, uint64_t bytes, GlobalRead how) {
     const GlobalRegion* const region = begin_read(call, tensor, tensor.data, bytes, how);
     if (!region) return tensor.data;

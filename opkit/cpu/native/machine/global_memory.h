@@ -32,6 +32,8 @@ void open_regions();
 
 uint8_t* address_in(const Global& tensor, uint64_t offset);
 void read_global(const Call& call, const Global& tensor, uint64_t offset, uint8_t* to, uint64_t bytes, GlobalRead how);
+// Only shows a read to the checkers. True if its bytes can be read at their own address.
+bool show_global_read(const Call& call, const Global& tensor, const uint8_t* address, uint64_t bytes);
 // The address of the bytes themselves, or of a copy if they leave their region.
 void* read_global_in_place(const Call& call, const Global& tensor, uint64_t bytes, GlobalRead how);
 // For the flags of a barrier that CANN keeps in global memory, one in each 32 bytes.

@@ -135,6 +135,7 @@ Report launch(const Launch& launch_request) {
     peak_ub_bytes = 0;
     findings.clear();
     messages.clear();
+    settle_traces = nullptr;
     forget_shapes();
     forget_events();
     open_regions();

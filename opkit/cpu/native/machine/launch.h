@@ -58,6 +58,7 @@ struct Launch {
 enum class Severity : uint32_t { Note, Warning, Error };
 
 // A line of the user's source. As a default argument, here() is the line of the call.
+// With the file "@", the line is an address in the kernel's library.
 struct Site {
     const char* file;
     uint32_t line;

@@ -93,6 +93,8 @@ template <TPosition position, int32_t depth, auto config = 0>
 class TQue : public TQueBind<opkit::kernel::end_of(position, TPosition::VECIN),
                              opkit::kernel::end_of(position, TPosition::VECOUT), depth, config> {};
 
+enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
+
 template <TPosition where = TPosition::LCM> class TBuf {
 public:
     static constexpr TPosition position = where;

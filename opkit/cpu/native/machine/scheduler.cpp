@@ -38,6 +38,7 @@ void run_blocks() {
     for (;;) {
         for (Checker* checker : checkers) checker->core_began();
         request->entry(request->arguments);
+        if (settle_traces) settle_traces();
         settle_references();
         for (Checker* checker : checkers) checker->core_ended();
         running->fiber.suspend();
@@ -81,6 +82,8 @@ void report_deadlock(Seat& first, const char* reason, size_t waiting) {
 
 }  // namespace
 
+const void*& first_frame() { return running->first_frame; }
+
 Place place_of(Site site) {
     Place place{site, core ? core->block : 0, {}};
     if (!running) return place;
@@ -91,7 +94,7 @@ Place place_of(Site site) {
     };
     auto* frame = static_cast<const Frame*>(__builtin_frame_address(0));
     for (const void*& address : place.stack.returns) {
-        if (frame->caller <= frame || frame->caller > running->first_frame) break;
+        if (frame->caller <= frame || frame->caller > first_frame()) break;
         address = frame->return_address;
         ++place.stack.depth;
         frame = frame->caller;

@@ -31,6 +31,19 @@ Event& pipe_flag(Route route, int32_t id, Site site) {
     return core->flags.emplace_back(Event{Event::Kind::Flag, route.from, route.to, id});
 }
 
+constexpr uint32_t mutex_count = 32, users_mutexes = 28;
+
+Event& mutex_event(const Call& call, uint8_t id, bool should_be_locked) {
+    if (id >= mutex_count) stop("event-id", call.site, "mutex id %u is outside 0 to %u", id, mutex_count - 1);
+    if ((core->mutexes_locked >> id & 1) != should_be_locked) {
+        stop("mutex-order", call.site, "%s of mutex %u, which is %s", call.api, id,
+             should_be_locked ? "not locked" : "locked already");
+    }
+    core->mutexes_locked ^= 1u << id;
+    core->mutexes.resize(mutex_count, {Event::Kind::Queue});
+    return core->mutexes[id];
+}
+
 void require_all_running(const Call& call) {
     if (request->blocks <= request->unit.cores) return;
     stop("sync-too-many-blocks", call.site, "%s needs all %u blocks to run at once, but the unit has %u cores",
@@ -130,6 +143,47 @@ int8_t next_event(AscendC::HardEvent event, bool occupy, Site site) {
 
 void release_event(AscendC::HardEvent event, int32_t id) {
     core->events_taken[static_cast<int>(event)] &= ~(1u << (id & 31));
+}
+
+uint64_t control_register() {
+    return (core->control & ~(uint64_t{1} << keeps_infinity_bit)) | uint64_t{!core->saturates} << keeps_infinity_bit;
+}
+
+void set_control_register(uint64_t value, Site site) {
+    constexpr uint64_t atomic_bits = 0x1F << 6, integer_saturation = uint64_t{1} << 53;
+    if (value & (atomic_bits | integer_saturation)) {
+        stop("api-unavailable", site,
+             "bits 6 to 10 and 53 of the control register are out of scope for the CPU runtime");
+    }
+    core->control = value;
+    core->saturates = (value >> keeps_infinity_bit & 1) == 0;
+}
+
+uint8_t allocate_mutex(Site site) {
+    const uint32_t id = __builtin_ctz(~core->mutexes_taken);
+    if (id >= users_mutexes) stop("event-id", site, "all %u mutexes are allocated; ReleaseMutexID gives one back", id);
+    core->mutexes_taken |= 1u << id;
+    return id;
+}
+
+void release_mutex(uint8_t id) { core->mutexes_taken &= ~(1u << id % mutex_count); }
+
+void lock_mutex(const Call& call, uint8_t id) {
+    Event& unlocked = mutex_event(call, id, false);
+    // Within one pipe, a mutex orders nothing.
+    if (unlocked.signals > unlocked.waits && unlocked.from == call.pipe) ++unlocked.waits;
+    if (unlocked.signals > unlocked.waits) wait_next(call, unlocked);
+    unlocked.to = call.pipe;
+}
+
+void unlock_mutex(const Call& call, uint8_t id) {
+    Event& unlocked = mutex_event(call, id, true);
+    if (unlocked.to != call.pipe) {
+        stop("mutex-order", call.site, "mutex %u is unlocked on PIPE_%s, and was locked on PIPE_%s", id,
+             name_of(call.pipe), name_of(unlocked.to));
+    }
+    unlocked.from = call.pipe;
+    signal(call, unlocked);
 }
 
 void forget_events() {

@@ -4,6 +4,10 @@
 #include "opkit/language/traits.h"
 #include "opkit/machine/tensor.h"
 
+#if OPKIT_ARCH_VECTOR_REGISTERS
+#include "opkit/language/algorithms.h"
+#endif
+
 // The two ways to say which elements an instruction covers: the parameters, then the Extent that they make.
 #define OPKIT_COUNT int32_t count, OPKIT_SITE
 #define OPKIT_COUNT_EXTENT opkit::kernel::Extent(count, isSetMask)
@@ -158,6 +162,36 @@ OPKIT_SCALAR_FIRST(Muls, Mul, multiply_scalar)
 OPKIT_SCALAR_FIRST(Divs, Div, divide)
 OPKIT_SCALAR_FIRST(Maxs, Max, add)
 OPKIT_SCALAR_FIRST(Mins, Min, add)
+
+#define OPKIT_CONFIGURED(name)                                            \
+    opkit::kernel::Operation operation = opkit::kernel::operations::name; \
+    operation.flushes = !opkit::kernel::keeps_subnormals(config.algo)
+#define OPKIT_CONFIGURED_UNARY(name)                                                                                   \
+    template <class T, const name##Config& config>                                                                     \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_COUNT) {                                     \
+        OPKIT_REQUIRE(name, T, floats);                                                                                \
+        OPKIT_CONFIGURED(name);                                                                                        \
+        opkit::kernel::elementwise({#name, site}, operation, dst.view, {&src.view}, {}, opkit::kernel::Extent(count)); \
+    }
+OPKIT_CONFIGURED_UNARY(Exp)
+OPKIT_CONFIGURED_UNARY(Ln)
+OPKIT_CONFIGURED_UNARY(Sqrt)
+OPKIT_CONFIGURED_UNARY(Rsqrt)
+OPKIT_CONFIGURED_UNARY(Reciprocal)
+
+template <class T, const DivConfig& config>
+void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, OPKIT_COUNT) {
+    OPKIT_REQUIRE(Div, T, divide);
+    OPKIT_CONFIGURED(Div);
+    opkit::kernel::elementwise({"Div", site}, operation, dst.view, {&src0.view}, {&src1.view},
+                               opkit::kernel::Extent(count));
+}
+
+template <class T, RoundMode mode> void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_COUNT) {
+    OPKIT_REQUIRE(Truncate, T, classify);
+    opkit::kernel::cast({"Truncate", site}, dst.view, src.view, mode, opkit::kernel::support::cast_modes<float, float>,
+                        opkit::kernel::Extent(count));
+}
 #endif
 
 // Instructions that have no source tensor take their two strides as numbers.
@@ -174,6 +208,19 @@ OPKIT_SCALAR_FIRST(Mins, Min, add)
                                    {}, extent);                                                                        \
     }
 OPKIT_FILL_FORMS(OPKIT_DUPLICATE)
+
+#if OPKIT_ARCH_VECTOR_REGISTERS
+template <class T>
+void Duplicate(const LocalTensor<Complex<T>>& dst, const opkit::kernel::Scalar<Complex<T>>& scalar, OPKIT_COUNT) {
+    using Bits = std::conditional_t<sizeof(T) == 2, uint32_t, uint64_t>;
+    Duplicate(dst.template ReinterpretCast<Bits>(), __builtin_bit_cast(Bits, scalar), count, site);
+}
+
+// Of the first element of `src`.
+template <class T> void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_COUNT) {
+    opkit::kernel::repeat_first({"Duplicate", site}, dst.view, src.view, count);
+}
+#endif
 
 // An internal function of CANN's headers, which some operators call with a raw pointer.
 template <class T> void DuplicateImpl(T* dst, const T& scalar, OPKIT_COUNT) {
@@ -213,7 +260,17 @@ OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, logical)
     template <class T, class U, bool = true, OPKIT_IF(!OPKIT_CAST_MODES && OPKIT_ARCH_COMPILES_ANY_CAST)>           \
     OPKIT_LACKING(OPKIT_CAST_MESSAGE)                                                                               \
     void name(const LocalTensor<T>&, const LocalTensor<U>&, RoundMode, parameters);
+// On regbase units, tiling keys that are never chosen hold casts that the unit lacks.
+#define OPKIT_ANY_CAST(parameters, extent, name)                                                  \
+    template <class T, class U, bool isSetMask = true>                                            \
+    void name(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, parameters) { \
+        opkit::kernel::cast({#name, site}, dst.view, src.view, mode, OPKIT_CAST_MODES, extent);   \
+    }
+#if OPKIT_ARCH_REGBASE
+OPKIT_BOTH_FORMS(OPKIT_ANY_CAST, UnaryRepeatParams, Cast)
+#else
 OPKIT_BOTH_FORMS(OPKIT_CAST, UnaryRepeatParams, Cast)
+#endif
 
 inline void SetDeqScale(half scale) { opkit::kernel::set_dequantize_scale(scale); }
 

@@ -29,9 +29,27 @@ void keep_finite(Type type, uint8_t* bytes, uint32_t count) {
     }
 }
 
+float decode_nibble(Type type, uint8_t bits) {
+    if (type == Type::Int4) return int4b_t(bits);
+    return type == Type::Float4E2m1 ? numbers::e2m1_format::decode(bits) : numbers::e1m2_format::decode(bits);
+}
+
+// None of them has an infinity or a NaN.
+uint8_t encode_nibble(Type type, float value) {
+    if (value != value) return 0;
+    if (type == Type::Int4) return static_cast<int>(least(greatest(value, -8.f), 7.f)) & 0xF;
+    const auto encode = [&](auto format) {
+        return format.encode(least(greatest(value, -format.largest()), format.largest()));
+    };
+    return type == Type::Float4E2m1 ? encode(numbers::e2m1_format()) : encode(numbers::e1m2_format());
+}
+
 }  // namespace
 
+bool is_nibble(Type type) { return type == Type::Int4 || type == Type::Float4E2m1 || type == Type::Float4E1m2; }
+
 bool is_float(Type type) {
+    if (is_nibble(type)) return type != Type::Int4;
     return with_type(type, [](auto sample) { return !std::is_integral_v<decltype(sample)>; });
 }
 
@@ -49,8 +67,8 @@ uint32_t bytes_of(Type type) {
 
 template <class V> void load(Type type, const void* from, V* to, uint32_t count) {
     const auto* const bytes = static_cast<const uint8_t*>(from);
-    if (type == Type::Int4) {
-        for (uint32_t i = 0; i < count; ++i) to[i] = int4b_t(bytes[i / 2] >> i % 2 * 4);
+    if (is_nibble(type)) {
+        for (uint32_t i = 0; i < count; ++i) to[i] = decode_nibble(type, bytes[i / 2] >> i % 2 * 4);
         return;
     }
     with_type(type, [&](auto element) {
@@ -67,9 +85,9 @@ template <class V> void load(Type type, const void* from, V* to, uint32_t count)
 
 template <class V> void store(Type type, const V* from, void* to, uint32_t count) {
     auto* const bytes = static_cast<uint8_t*>(to);
-    if (type == Type::Int4) {
+    if (is_nibble(type)) {
         for (uint32_t i = 0; i < count; ++i) {
-            const int nibble = least(greatest<int>(narrow<int8_t>(from[i]), -8), 7) & 0xF;
+            const int nibble = encode_nibble(type, from[i]);
             bytes[i / 2] = i % 2 ? bytes[i / 2] | nibble << 4 : nibble;
         }
         return;

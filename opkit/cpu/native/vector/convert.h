@@ -9,7 +9,14 @@ namespace opkit::kernel {
 template <class V> void load(Type type, const void* from, V* to, uint32_t count);
 template <class V> void store(Type type, const V* from, void* to, uint32_t count);
 
+inline void flush_subnormals(Type type, const float* from, float* to, uint32_t count) {
+    const float least_normal = type == Type::Float16 ? 0x1.ffcp-15f : 0x1p-126f;
+    for (uint32_t i = 0; i < count; ++i)
+        to[i] = __builtin_fabsf(from[i]) < least_normal ? __builtin_copysignf(0, from[i]) : from[i];
+}
+
 bool is_float(Type type);
+bool is_nibble(Type type);
 uint32_t bytes_of(Type type);
 const char* name_of(Type type);
 

@@ -6,10 +6,17 @@ namespace {
 
 template <class V> void apply(const Operation& operation, Type type, V* out, const V* a, const V* b, uint32_t count) {
     const Operands<V> operands{out, a, b, count, type, operation.parameter};
-    if constexpr (std::is_integral_v<V>)
+    if constexpr (std::is_integral_v<V>) {
         operation.on_integers(operands);
-    else
+    } else if (operation.flushes && architecture().vector_registers) {
+        float x[max_lanes], y[max_lanes];
+        flush_subnormals(type, a, x, count);
+        flush_subnormals(type, b ? b : a, y, count);
+        operation.on_floats({out, x, y, count, type, operation.parameter});
+        flush_subnormals(type, out, out, count);
+    } else {
         operation.on_floats(operands);
+    }
 }
 
 template <class V>
@@ -72,6 +79,13 @@ void elementwise(const VectorCall& call, const Operation& operation, const Local
     } else {
         run<int64_t>(walk, operation, typed.type, dst, a, b, extent);
     }
+}
+
+void repeat_first(const VectorCall& call, const Local& dst, const Local& src, int64_t count) {
+    uint64_t first = 0;
+    touch(call, "src", src, src.bits / 8, Access::Read, src.bits / 8);
+    std::memcpy(&first, src.data, src.bits / 8);
+    elementwise(call, operations::Copy, dst, {nullptr, &first}, {}, Extent(count));
 }
 
 void copy_repeats(const VectorCall& call, Local dst, Local src, Extent extent) {

@@ -20,6 +20,7 @@ struct Operation {
     void (*on_floats)(const Operands<float>&);
     void (*on_integers)(const Operands<int64_t>&);
     enum class Kind : uint8_t { Plain, Accumulates, OnBits } kind = Kind::Plain;
+    bool flushes = false;  // on units with vector registers, subnormal operands and results become zero
     float parameter = 0;
 };
 
@@ -60,6 +61,7 @@ void set_saturation(bool saturates);
 void set_mask_mode(AscendC::MaskMode mode);
 void elementwise(const VectorCall& call, const Operation& operation, const Local& dst, Source a, Source b,
                  const Extent& extent);
+void repeat_first(const VectorCall& call, const Local& dst, const Local& src, int64_t count);
 void copy_repeats(const VectorCall& call, Local dst, Local src, Extent extent);
 void bitwise_as_16_bits(const VectorCall& call, const Operation& operation, Local dst, Local a, Local b, int64_t count);
 void sequence(const VectorCall& call, const Local& dst, const void* first, const void* step, const Extent& extent);
@@ -69,14 +71,17 @@ inline namespace cast_family {
 void cast(const VectorCall& call, const Local& dst, const Local& src, AscendC::RoundMode mode, RoundModes allowed,
           const Extent& extent);
 void cast_scalar(Type to, void* dst, float value, AscendC::RoundMode mode);
+// Of at most 256 elements that lie side by side. Between equal floats, it rounds to whole numbers.
+void cast_elements(Type to, void* dst, Type from, const void* src, uint32_t count, AscendC::RoundMode mode,
+                   bool saturates);
 void set_dequantize_scale(float scale);
 }  // namespace cast_family
 
 // A null `dst` or `bits` stands for the compare register.
 inline namespace select_family {
 void compare(const VectorCall& call, const Local* dst, const Local& a, Source b, AscendC::CMPMODE mode, Extent extent);
-void select(const VectorCall& call, const Local& dst, const Local* bits, const Local& a, Source b,
-            AscendC::SELMODE mode, const Extent& extent);
+void select(const VectorCall& call, const Local& dst, const Local* bits, Source a, Source b, AscendC::SELMODE mode,
+            const Extent& extent);
 void move_compare_register(const VectorCall& call, const Local& tensor, bool into_register);
 }  // namespace select_family
 

@@ -20,9 +20,9 @@
 
 namespace opkit::kernel {
 
-// Max, Min and Relu pass a NaN on.
-inline float larger(float a, float b) { return a > b || a != a ? a : b; }
-inline float smaller(float a, float b) { return a < b || a != a ? a : b; }
+// Max, Min and Relu pass a NaN on, and take -0 to be less than 0.
+inline float larger(float a, float b) { return a > b || a != a || (a == b && signbit(b)) ? a : b; }
+inline float smaller(float a, float b) { return a < b || a != a || (a == b && signbit(a)) ? a : b; }
 
 // Only uint64_t needs an unsigned comparison: the other types were widened.
 inline bool less(Type type, uint64_t x, uint64_t y) { return type == Type::Uint64 ? x < y : int64_t(x) < int64_t(y); }

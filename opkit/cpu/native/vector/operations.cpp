@@ -49,7 +49,7 @@ const Operation Add{OPKIT_NUMBERS(x + y)};
 const Operation Sub{OPKIT_NUMBERS(x - y)};
 const Operation Mul{OPKIT_NUMBERS(x * y)};
 const Operation Neg{OPKIT_NUMBERS(-x)};
-const Operation Div{OPKIT_FLOATS(x / y), OPKIT_INTEGERS(divide(type, x, y))};
+const Operation Div{OPKIT_FLOATS(x / y), OPKIT_INTEGERS(divide(type, x, y)), Operation::Kind::Plain, true};
 const Operation Max{OPKIT_FLOATS(larger(x, y)), OPKIT_INTEGERS(less(type, x, y) ? y : x)};
 const Operation Min{OPKIT_FLOATS(smaller(x, y)), OPKIT_INTEGERS(less(type, x, y) ? x : y)};
 const Operation Abs{OPKIT_FLOATS(fabsf(x)), OPKIT_INTEGERS(less(type, x, 0) ? -x : x)};
@@ -63,13 +63,13 @@ const Operation DstMulAddRelu{OPKIT_FLOATS(larger(x * out[i] + y, 0)), OPKIT_INT
                               accumulates};
 
 const Operation LeakyRelu{OPKIT_FLOATS(x >= 0 ? x : x * y)};
-const Operation AbsSub{OPKIT_FLOATS(fabsf(x - y))};
+const Operation AbsSub{OPKIT_FLOATS(fabsf(x - y)), OPKIT_INTEGERS(less(type, x - y, 0) ? y - x : x - y)};
 const Operation ExpSub{OPKIT_FLOATS(expf(x - y))};
-const Operation Exp{OPKIT_FLOATS(expf(x))};
-const Operation Ln{OPKIT_FLOATS(logf(x))};
-const Operation Sqrt{OPKIT_FLOATS(sqrtf(x))};
-const Operation Rsqrt{OPKIT_FLOATS(1 / sqrtf(x))};
-const Operation Reciprocal{OPKIT_FLOATS(1 / x)};
+const Operation Exp{OPKIT_FLOATS(expf(x)), nullptr, Operation::Kind::Plain, true};
+const Operation Ln{OPKIT_FLOATS(logf(x)), nullptr, Operation::Kind::Plain, true};
+const Operation Sqrt{OPKIT_FLOATS(sqrtf(x)), nullptr, Operation::Kind::Plain, true};
+const Operation Rsqrt{OPKIT_FLOATS(1 / sqrtf(x)), nullptr, Operation::Kind::Plain, true};
+const Operation Reciprocal{OPKIT_FLOATS(1 / x), nullptr, Operation::Kind::Plain, true};
 const Operation Rint{OPKIT_FLOATS(rintf(x))};
 
 }  // namespace operations

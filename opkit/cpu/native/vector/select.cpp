@@ -79,12 +79,12 @@ void compare(const VectorCall& call, const Local* dst, const Local& a, Source b,
                                                                mode, extent);
 }
 
-void select(const VectorCall& call, const Local& dst, const Local* bits, const Local& a, Source b, SELMODE mode,
+void select(const VectorCall& call, const Local& dst, const Local* bits, Source a, Source b, SELMODE mode,
             const Extent& extent) {
     Walk walk(call, extent, dst.bits);
     walk.chooses = true;
     if (walk.repeats == 0) return;
-    if ((mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) == (b.tensor != nullptr)) {
+    if ((mode == SELMODE::VSEL_TENSOR_SCALAR_MODE) == (a.tensor && b.tensor)) {
         return report(Severity::Error, "select-mode", call.site,
                       "Select: src1 is a %s, which does not go with this SELMODE", b.tensor ? "tensor" : "scalar");
     }
@@ -111,7 +111,7 @@ void select(const VectorCall& call, const Local& dst, const Local* bits, const L
 
     const Type type = raw(dst).type;
     const Stream to = walk.stream("dst", raw(dst), extent.dst, Access::Write);
-    Reader<int64_t> first(walk, "src0", {&a}, type, extent.src0, &to), second(walk, "src1", b, type, extent.src1, &to);
+    Reader<int64_t> first(walk, "src0", a, type, extent.src0, &to), second(walk, "src1", b, type, extent.src1, &to);
     int64_t out[max_lanes];
     for (uint64_t repeat = 0; repeat < walk.repeats; ++repeat) {
         const Lanes& lanes = walk.lanes(repeat);

@@ -39,17 +39,27 @@ template <class T> void SetCmpMask(const LocalTensor<T>& src, OPKIT_SITE) {
     void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, const Second& src1, \
                 SELMODE mode, parameters) {                                                                            \
         OPKIT_REQUIRE(Select, T, select);                                                                              \
-        opkit::kernel::select({"Select", site}, dst.view, &bits.view, src0.view, second, mode, extent);                \
+        opkit::kernel::select({"Select", site}, dst.view, &bits.view, {&src0.view}, second, mode, extent);             \
     }
 OPKIT_BOTH_FORMS(OPKIT_SELECT, BinaryRepeatParams, LocalTensor<T>, {&src1.view})
 OPKIT_BOTH_FORMS(OPKIT_SELECT, BinaryRepeatParams, opkit::kernel::Scalar<T>, (opkit::kernel::Source{nullptr, &src1}))
+
+#if OPKIT_ARCH_VECTOR_REGISTERS
+template <class T, class U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const opkit::kernel::Scalar<T>& src0,
+            const LocalTensor<T>& src1, SELMODE mode, OPKIT_COUNT) {
+    OPKIT_REQUIRE(Select, T, select);
+    opkit::kernel::select({"Select", site}, dst.view, &bits.view, {nullptr, &src0}, {&src1.view}, mode,
+                          opkit::kernel::Extent(count));
+}
+#endif
 
 // The compare register holds the bits, or in the tensor mode their address.
 template <class T, SELMODE mode>
 void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t repeats,
             const BinaryRepeatParams& strides, OPKIT_SITE) {
     OPKIT_REQUIRE(Select, T, select);
-    opkit::kernel::select({"Select", site}, dst.view, nullptr, src0.view, {&src1.view}, mode,
+    opkit::kernel::select({"Select", site}, dst.view, nullptr, {&src0.view}, {&src1.view}, mode,
                           opkit::kernel::Extent(false, 0, repeats, strides));
 }
 
@@ -58,7 +68,7 @@ template <class T, class U>
 void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& src0, int64_t repeats,
             const BinaryRepeatParams& strides, OPKIT_SITE) {
     OPKIT_REQUIRE(Select, T, select);
-    opkit::kernel::select({"Select", site}, dst.view, &bits.view, src0.view, {}, SELMODE::VSEL_TENSOR_SCALAR_MODE,
+    opkit::kernel::select({"Select", site}, dst.view, &bits.view, {&src0.view}, {}, SELMODE::VSEL_TENSOR_SCALAR_MODE,
                           opkit::kernel::Extent(false, 0, repeats, strides));
 }
 

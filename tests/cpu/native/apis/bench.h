@@ -13,9 +13,12 @@ constexpr uint32_t bytes = 4096;
 struct Values {
     alignas(512) uint8_t a[bytes], b[bytes], out[bytes];
 };
-inline Values dtypes[16];
+inline Values dtypes[32];
 inline const Values* values;
-alignas(512) inline uint8_t local_result[bytes], global_result[bytes], spare[bytes];
+// The engine takes an access near a tensor for a stray one, so nothing else may lie there.
+alignas(512) inline uint8_t apart[4][4 << 20];
+inline uint8_t *const global_input = apart[1], *const global_result = apart[2], *const spare = apart[3];
+inline uint8_t local_result[bytes];
 inline std::vector<double> noted;
 
 struct Noted {
@@ -56,11 +59,46 @@ struct Bench {
         TPipe& pipe = bench.pipe;                                                              \
         LocalTensor<T> a = as<T>(bench.a), b = as<T>(bench.b), out = as<T>(bench.out);         \
         LocalTensor<uint8_t> tmp = bench.tmp;                                                  \
-        GlobalTensor<T> ga = global<T>(values->a), gout = global<T>(global_result);            \
+        GlobalTensor<T> ga = global<T>(global_input), gout = global<T>(global_result);            \
         const T k = 3;                                                                         \
         constexpr int32_t n = 128, lanes = 256 / sizeof(T), per_block = 32 / sizeof(T);        \
         __VA_ARGS__;                                                                           \
     }
+
+#define POINTERS T *pa = (T*)a.view.data, *pb = (T*)b.view.data, *po = (T*)out.view.data, *pt = (T*)tmp.view.data
+
+#define IN_REGISTERS(...)                                         \
+    __VEC_SCOPE__ {                                               \
+        using namespace Reg;                                      \
+        POINTERS;                                                 \
+        RegTensor<T> x, y, z, w;                                  \
+        std::memcpy(&x, pa, 256), std::memcpy(&y, pb, 256), std::memcpy(&z, po, 256); \
+        uint32_t on = 21;                                         \
+        MaskReg all = CreateMask<uint8_t>(), m = UpdateMask<T>(on), p, q; \
+        UnalignReg u;                                             \
+        bool stores = true;                                       \
+        __VA_ARGS__;                                              \
+        if (stores) std::memcpy(po, &z, 256);                     \
+    }
+
+#define IN_THREADS(...)                        \
+    POINTERS;                                  \
+    opkit::kernel::run_threads(64, [&] {       \
+        const uint32_t i = threadIdx.x;        \
+        T x = pa[i], y = pb[i];                \
+        __VA_ARGS__;                           \
+    })
+
+#if OPKIT_ARCH_VECTOR_REGISTERS
+template <class T> void store_seven(T* address) {
+    Reg::RegTensor<T> seven;
+    Reg::Duplicate(seven, 7);
+    Reg::Store(address, seven);
+}
+#endif
+#if OPKIT_ARCH_REGBASE
+template <class T> void store_position(T* address) { address[threadIdx.y * blockDim.x + threadIdx.x] = threadIdx.y * 10 + threadIdx.x; }
+#endif
 
 struct Tiling {
     uint32_t srcM, srcK, splitM, srcHeight, srcWidth;
@@ -78,7 +116,8 @@ inline void run(void (*kernel)(uint8_t**), int dtype, uint32_t blocks) {
     values = &dtypes[dtype];
     noted.clear();
     std::memcpy(global_result, values->out, bytes);
-    const Region regions[] = {{"ga", const_cast<uint8_t*>(values->a), bytes, Role::Input, 1},
+    std::memcpy(global_input, values->a, bytes);
+    const Region regions[] = {{"ga", global_input, bytes, Role::Input, 1},
                               {"gout", global_result, bytes, Role::InOut, 1},
                               {"workspace", spare, bytes, Role::Workspace, 1}};
     const Report report =

@@ -11,7 +11,9 @@ from opkit.model.dtypes import DTYPES
 BYTES = 4096
 N = 128
 FLOATS = ("float16", "float32")
-ELEMENT_TYPES = [name for name, dtype in DTYPES.items() if dtype.simulated and dtype.bits >= 8]
+ELEMENT_TYPES = [
+    name for name, dtype in DTYPES.items() if dtype.simulated and dtype.bits >= 8 and "float8" not in name
+]
 
 
 def numpy_type(name):

@@ -1,0 +1,1 @@
+{% if plan.uses_registers %}{% set registers = true %}{% include "kernel.h" %}{% endif %}
