@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -49,12 +50,15 @@ class RowCase:
         signature = self.operator.signature
         golden = load_golden(self.folder, self.row.cells["op_name"])
         given = dict(self.row.value("attributes", {}))
-        rng = np.random.default_rng(zlib.crc32(self.row.name.encode()))
+        seed = zlib.crc32(self.row.name.encode())
+        rng = np.random.default_rng(seed)
         inputs = [
             self._input(rng, index, port, given.pop(port.name, None))
             for index, port in enumerate(signature.inputs)
         ]
         keywords = {**self._facts(), **given}
+        # Scripts draw from NumPy's global generator.
+        np.random.seed(seed)
         with np.errstate(all="ignore"):
             if golden.mend_inputs:
                 inputs = _mended(inputs, as_arrays(golden.mend_inputs(*inputs, **keywords)))
@@ -63,8 +67,9 @@ class RowCase:
                 for item in signature.attributes
                 if given.get(item.name) is not None
             }
-            result = self.operator.run(self._call(inputs, attributes))
-            expected = as_arrays(golden.expect(*inputs, **keywords))
+            # Kernels and scripts both change inputs in place.
+            result = self.operator.run(self._call(deepcopy(inputs), attributes))
+            expected = as_arrays(golden.expect(*deepcopy(inputs), **keywords))
         self._compare(result if len(signature.outputs) > 1 else (result,), expected, inputs)
 
     def _input(self, rng: np.random.Generator, index: int, port: Port, constant: Any) -> Any:
@@ -74,7 +79,7 @@ class RowCase:
             if constant is None:
                 return None
             return np.atleast_1d(np.asarray(constant, numpy_dtype(port.dtypes[0])))
-        dtypes, bounds = self.row.dtype("input", index), self.row.item("input_data_ranges", index)
+        dtypes, bounds = self.row.dtype("input", index), self._ranges(index)
         if constant is not None:
             values = np.asarray(constant).astype(
                 numpy_dtype(dtypes if dtypes in port.dtypes else port.dtypes[0])
@@ -89,6 +94,15 @@ class RowCase:
             for place, shape in enumerate(_shapes_in(shapes[index]))
         ]
         return arrays if port.param_type == "dynamic" else arrays[0]
+
+    def _ranges(self, index: int) -> Any:
+        """Rows give one for each input, or one for each tensor of the lists too."""
+        counts = [max(len(_shapes_in(item)), 1) for item in self.row.shapes("input")]
+        ranges = self.row.value("input_data_ranges") or ()
+        if len(counts) < len(ranges) == sum(counts):
+            first = sum(counts[:index])
+            return ranges[first : first + counts[index]]
+        return self.row.item("input_data_ranges", index)
 
     def _facts(self) -> dict[str, Any]:
         """What scripts may find among their keywords."""
@@ -254,7 +268,14 @@ def _number(bound: Any) -> Any:
 def _mended(inputs: Sequence[Any], returned: Any) -> list[Any]:
     """A script returns new inputs, or changes them in place."""
     items = () if returned is None else (returned,) if isinstance(returned, np.ndarray) else returned
-    return [
-        np.asarray(new, old.dtype) if isinstance(old, np.ndarray) and new is not None else new
-        for old, new in zip(inputs, [*items, *inputs[len(items) :]], strict=False)
-    ]
+    return [_like(old, new) for old, new in zip(inputs, [*items, *inputs[len(items) :]], strict=False)]
+
+
+def _like(old: Any, new: Any) -> Any:
+    if new is None or old is None:
+        return new
+    return (
+        [np.asarray(item, old[0].dtype) for item in new]
+        if isinstance(old, list)
+        else np.asarray(new, old.dtype)
+    )

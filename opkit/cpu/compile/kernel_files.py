@@ -29,7 +29,6 @@ _UB_VARIABLE = re.compile(
     rb"([;{}\n][ \t]*)(?:static\s+)?__ubuf__(?=\s+[\w:<> ]{1,200}\s\w+\s*(?:\[[^;=\]]{1,200}\]\s*)*[;,])"
     rb"(?![^;(]{0,400}\))"
 )
-_ADDRESS_CAST = re.compile(rb"static_cast<uint64_t>(?=\([^;(),]{1,200}\.GetPhyAddr\([^;()]{0,200}\)\))")
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class KernelFiles:
 
     def _as_plain_cpp(self, name: str) -> Input:
         file, text = self.plan.files[name], self.texts[name]
-        if isinstance(file, bytes) or not any(mark in text for mark in ("<<<", "__ubuf__", "GetPhyAddr")):
+        if isinstance(file, bytes) or not ("<<<" in text or "__ubuf__" in text):
             return file
         original = content = self.plan.read(name)
         if "<<<" in text:
@@ -81,8 +80,6 @@ class KernelFiles:
             content = _LAUNCH.sub(lambda found: re.sub(rb"[^\\\r\n]", b" ", found[0]), content)
         # The threads of a core share such a variable, which C++ would put on each one's stack.
         content = _UB_VARIABLE.sub(rb"\1static __BLOCK_LOCAL__", content)
-        # On the device, a local tensor gives its address as a number.
-        content = _ADDRESS_CAST.sub(rb"           (uint64_t)", content)
         if content == original:
             return file
         edited = Edited(content)

@@ -22,12 +22,10 @@ CALLS = {
     "SetAtomicAdd<bfloat16_t>()": {2201, 3003, 3113, 3510},
     "Cast(of<bfloat16_t>, of<float>, RoundMode::CAST_RINT, 8)": ALL_BUT_910 - {2002},
     "Cast(of<bfloat16_t>, of<half>, RoundMode::CAST_RINT, 8)": {3510},
-    "Cast(of<float>, of<int8_t>, RoundMode::CAST_NONE, 8)": set(),
+    "Cast(of<float>, of<int8_t>, RoundMode::CAST_NONE, 8)": {3510},  # refused when it runs
 }
 OUT_OF_SCOPE = {
-    "MicroAPI::RegTensor": "MicroAPI::RegTensor<float> value;",
-    "MicroAPI::CreateMask": "MicroAPI::CreateMask<float, MicroAPI::MaskPattern::ALL>();",
-    "the SIMT API Simt::VF_CALL": "Simt::VF_CALL<body>(Simt::Dim3(128), 1);",
+    "the API TopK": "LocalTensor<half> a; TopK<half, true>(a, a, 8);",
     "the cube API Mmad": "LocalTensor<half> a; Mmad(a, a, a, 0);",
     "the cube API Matmul::IterateAll": "using A = matmul::MatmulType<TPosition::GM, CubeFormat::ND, half>;"
     " matmul::Matmul<A, A, A> product; product.IterateAll(GlobalTensor<half>());",

@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from opkit.model.architectures import ARCHITECTURES
 from opkit.model.resources import PACKAGE
+from tests.cpu.native.test_apis import cases_of
 
 SOURCE = Path(__file__).parent / "probes" / "rules.cpp"
 X = np.zeros(100, np.float32)
@@ -35,11 +37,12 @@ def test_a_rule_is_reported_at_its_line_and_only_when_broken(probe, kernel):
 
 
 def test_every_rule_has_a_kernel_and_a_row_in_the_manual():
-    files = [*PACKAGE.glob("cpu/native/[cmvl]*/*.cpp"), *PACKAGE.glob("cpu/native/library/*.h")]
+    files = [*PACKAGE.glob("cpu/native/[cmvlrst]*/*.cpp"), *PACKAGE.glob("cpu/native/library/*.h")]
     sources = "".join(path.read_text(encoding="utf-8") for path in files)
     rules = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+|assertion)"', sources))
     manual = (Path(__file__).parents[3] / "docs" / "cpu-checks.md").read_text(encoding="utf-8")
-    assert {expected[0] for expected in EXPECTED.values()} == rules
+    of_newer_units = {rule for case in cases_of(ARCHITECTURES[3510]) for rule in case.rules}
+    assert {expected[0] for expected in EXPECTED.values()} | of_newer_units == rules
     assert set(re.findall(r"^\| `([a-z0-9-]+)` \| (?:note|warning|error)", manual, re.MULTILINE)) == rules
 
 

@@ -102,10 +102,9 @@ enum class RoundMode : uint8_t {
     CAST_ODD,
     CAST_HYBRID,
     UNKNOWN = 15,
-#if OPKIT_ARCH_REGBASE
+    // As SIMT code spells them.
     CAST_EVEN = CAST_RINT,
     CAST_ZERO = CAST_TRUNC,
-#endif
 };
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };

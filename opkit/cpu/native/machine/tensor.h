@@ -89,7 +89,8 @@ public:
         return *static_cast<T*>(opkit::kernel::local_reference(view, index.value, index.site));
     }
 
-    T* GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<T*>((*this)[offset].view.data); }
+    // A number, as on the device: what is added to it counts bytes.
+    uint64_t GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<uint64_t>((*this)[offset].view.data); }
     uint32_t GetSize() const { return uint64_t{view.bytes} * 8 / view.bits; }
     uint32_t GetLength() const { return view.bytes; }
     void SetSize(uint32_t size) { view.bytes = uint64_t{size} * view.bits / 8; }

@@ -90,7 +90,7 @@ void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)
 template <class T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                     const TransDataTo5HDParams& params, OPKIT_SITE) {
-    TransDataTo5HD<T>(dst.GetPhyAddr(), src.GetPhyAddr(), params, site);
+    TransDataTo5HD<T>((uint64_t*)dst.GetPhyAddr(), (uint64_t*)src.GetPhyAddr(), params, site);
 }
 
 // An internal function of CANN's headers, which some operators call with raw pointers.

@@ -20,7 +20,7 @@ def tensors():
         5,
     )
     yield noting(
-        "note(a.GetSize(), a[8].GetLength(), a.template ReinterpretCast<half>().GetSize(), *a.GetPhyAddr(3));"
+        "note(a.GetSize(), a[8].GetLength(), a.template ReinterpretCast<half>().GetSize(), *(T*)(a.GetPhyAddr(1) + 8));"
         "a.SetSize(16); b.SetBufferLen(128); out.SetAddrWithOffset(as<half>(a), 16);"
         "note(a.GetLength(), b.GetSize(), out.GetValue(0), a.GetPosition() == int(TPosition::VECCALC));"
         "a.SetUserTag(7); note(a[8].GetUserTag())",
@@ -106,19 +106,21 @@ def copies():
     for operands, where in (("out, ga", "out"), ("gout, a", "gout"), ("out, a", "out")):
         yield Case(f"DataCopy({operands}, n)", lambda v: v.a[:N], ELEMENT_TYPES, where)
         yield Case(f"DataCopy({operands}, DataCopyParams(2, 1, 2, 1))", spaced, where=where)
-    yield Case("DataCopyGM2UBImpl(out.GetPhyAddr(), ga.GetPhyAddr(0), {2, 1, 2, 1})", spaced)
-    yield Case("DataCopyUB2GMImpl(gout.GetPhyAddr(0), a.GetPhyAddr(), {2, 1, 2, 1})", spaced, where="gout")
+    yield Case("DataCopyGM2UBImpl((T*)out.GetPhyAddr(), ga.GetPhyAddr(0), {2, 1, 2, 1})", spaced)
+    yield Case(
+        "DataCopyUB2GMImpl(gout.GetPhyAddr(0), (T*)a.GetPhyAddr(), {2, 1, 2, 1})", spaced, where="gout"
+    )
 
     padded = lambda v: np.r_[3, v.a[:5], 3, 3, 3, v.a[6:11], 3, 3]
     rows = "DataCopyExtParams(2, 20, 4, 0, 0), DataCopyPadExtParams<T>"
     yield Case(f"DataCopyPad(out, ga, {rows}(true, 1, 2, k))", padded, **PADS)
     yield Case(f"SetPadValue(k); DataCopyPad(out, ga, {rows}(false, 1, 2, 9))", padded, **PADS)
     yield Case(
-        f"DataCopyPadGm2UBImpl(out.GetPhyAddr(), ga.GetPhyAddr(0), {rows}(true, 1, 2, k))", padded, **PADS
+        f"DataCopyPadGm2UBImpl((T*)out.GetPhyAddr(), ga.GetPhyAddr(0), {rows}(true, 1, 2, k))", padded, **PADS
     )
     unpadded = lambda v: after(v, (0, v.a[:5]), (6, v.a[16:21]))
     yield Case("DataCopyPad(gout, a, DataCopyParams(2, 20, 1, 4))", unpadded, where="gout", **PADS)
-    pointers = "gout.GetPhyAddr(0), a.GetPhyAddr(), DataCopyExtParams(2, 20, 1, 4, 0)"
+    pointers = "gout.GetPhyAddr(0), (T*)a.GetPhyAddr(), DataCopyExtParams(2, 20, 1, 4, 0)"
     yield Case(f"DataCopyPadUB2GMImpl({pointers})", unpadded, where="gout", **PADS)
     compact = "DataCopyPad<T, PaddingMode::Compact>(gout, a, DataCopyParams(2, 20, 0, 4))"
     yield Case(compact, lambda v: after(v, (0, v.a[:5]), (6, v.a[5:10])), where="gout", **PADS)

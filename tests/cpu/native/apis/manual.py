@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from opkit.model.architectures import ARCHITECTURES
 from tests.cpu.native.apis.case import after
 from tests.cpu.native.apis.registers import case, store
 
@@ -46,7 +47,7 @@ def casts():
     for source, value, saturation, expected in (
         ("half", "257", "NO_SAT", 1),
         ("half", "257", "SAT", 255),
-        ("half", "-INFINITY", "SAT", 0),
+        ("half", "-__builtin_inff()", "SAT", 0),
         ("int32_t", "256", "NO_SAT", 0),
     ):
         rounding = "CAST_RINT" if source == "half" else "UNKNOWN"
@@ -99,5 +100,7 @@ def transfers():
 
 
 def cases(architecture):
+    if architecture is not ARCHITECTURES[3510]:
+        return
     for group in (shifts, casts, computations, transfers):
         yield from group()

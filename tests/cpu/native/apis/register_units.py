@@ -63,7 +63,10 @@ def limits():
         code = f"note(float(NumericLimits<T>::{name}()))"
         yield noting(code, lambda v, f=fact: float(f(ml_dtypes.finfo(v.dtype))), **floats)
     yield noting(
-        "note(isnan(NumericLimits<T>::QuietNaN()), isnan(NumericLimits<T>::SignalingNaN()))", 1, 1, **floats
+        "note(__builtin_isnan(float(NumericLimits<T>::QuietNaN())), __builtin_isnan(float(NumericLimits<T>::SignalingNaN())))",
+        1,
+        1,
+        **floats,
     )
     yield case("NumericLimits<T>::Lowest(out, 8)", lambda v: np.full(8, -32768), ("int16",))
 
@@ -116,7 +119,17 @@ def machine():
     yield case(code, lambda v: np.pad(v.rows(4, 8).T, ((0, 0), (1, 1)), constant_values=3))
     for name, cpp in (("float8_e4m3fn", "fp8_e4m3fn_t"), ("float8_e5m2", "fp8_e5m2_t")):
         code = f"Cast(as<{cpp}>(tmp), a, RoundMode::CAST_RINT, n); Cast(out, as<{cpp}>(tmp), RoundMode::CAST_NONE, n)"
-        yield case(code, lambda v, name=name: v.a[:N].astype(getattr(ml_dtypes, name)).astype(float))
+        yield Case(
+            code,
+            lambda v, name=name: v.a[:N].astype(getattr(ml_dtypes, name)).astype(float),
+            declared="regbase",
+        )
+    yield Case(
+        "Cast(out, as<int8_t>(a), RoundMode::CAST_NONE, n)",
+        lambda v: [],
+        declared="regbase",
+        rules=("api-unavailable",),
+    )
 
 
 def cases(architecture):

@@ -120,7 +120,7 @@ def mixed():
 def fills_and_masks():
     three = lambda v: np.minimum(3, 1 if v.name == "bool" else 3)
     yield Case("Duplicate(out, k, n)", lambda v: np.full(N, three(v)), "move")
-    yield Case("DuplicateImpl(out.GetPhyAddr(), k, n)", lambda v: np.full(N, three(v)), "move")
+    yield Case("DuplicateImpl((T*)out.GetPhyAddr(), k, n)", lambda v: np.full(N, three(v)), "move")
     yield Case(
         "Duplicate(out, k, per_block, 2, 1, 2)",
         lambda v: after(v, *((at * v.per_block, np.full(v.per_block, three(v))) for at in (0, 2))),
@@ -309,7 +309,7 @@ def rearranging():
     for kind, item, call in (
         ("LocalTensor<T>", "{}", "TransDataTo5HD"),
         ("uint64_t", "uint64_t({}.GetPhyAddr())", "TransDataTo5HD<T>"),
-        ("T*", "{}.GetPhyAddr()", "TransDataTo5HDImpl<T>"),
+        ("T*", "(T*){}.GetPhyAddr()", "TransDataTo5HDImpl<T>"),
     ):
         to, source = item.format("out[i * per_block]"), item.format("a[i * per_block]")
         code = f"{kind} to[16]; {kind} from[16]; for (int i = 0; i < 16; ++i) to[i] = {to}, from[i] = {source}; {call}(to, from, {{}})"

@@ -134,7 +134,7 @@ RULE(used_when_free) {
 RULE(used_by_address_when_free) {
     LocalTensor<float> tensor = queue.AllocTensor<float>();
     if (faulty) queue.FreeTensor(tensor);
-    DuplicateImpl(tensor.GetPhyAddr(), 1.0f, 8);  // warning: use-after-free
+    DuplicateImpl((float*)tensor.GetPhyAddr(), 1.0f, 8);  // warning: use-after-free
     if (!faulty) queue.FreeTensor(tensor);
 }
 RULE(nine_tensors) {
@@ -207,7 +207,7 @@ RULE(fresh_sum_to_the_scalar_unit) {
 RULE(fresh_reference) {
     const LocalTensor<float> fresh(TPosition::VECCALC, 8192, 8);
     fresh(0) = 1;
-    fresh.GetPhyAddr()[1] = 2;
+    ((float*)fresh.GetPhyAddr())[1] = 2;
     a(0) = fresh(0) + fresh(1 + faulty);  // warning: ub-read-unwritten
 }
 RULE_WRITING_Y(fresh_bytes_not_replaced) {

@@ -24,7 +24,25 @@ static bool failed = false;
         OP_LOGE("Answers", "%s", #__VA_ARGS__); \
     }
 
+BEGIN_TILING_DATA_DEF(Inner)
+TILING_DATA_FIELD_DEF(uint64_t, number);
+END_TILING_DATA_DEF
+BEGIN_TILING_DATA_DEF(Outer)
+TILING_DATA_FIELD_DEF_STRUCT(Inner, inner);
+END_TILING_DATA_DEF
+
+static bool a_copy_sets_the_fields_of_its_original() {
+    Outer original, other;
+    other.inner = original.inner;
+    other.inner.set_number(7);
+    uint64_t saved[2] = {};
+    original.SaveToBuffer(&saved[0], 8);
+    other.SaveToBuffer(&saved[1], 8);
+    return saved[0] == 7 && saved[1] == 0 && original.inner.get_number() == 0;
+}
+
 static void arithmetic(TilingContext*) {
+    EXPECT(a_copy_sets_the_fields_of_its_original());
     EXPECT(FloorDiv(7, 2) == 3 && FloorDiv(7, 0) == 7 && FloorAlign(7, 4) == 4);
     EXPECT(CeilDiv(7, 2) == 4 && CeilDiv(8, 2) == 4 && CeilDiv(7, 0) == 7);
     EXPECT(CeilDiv(-7, 2) == -3 && CeilDiv(7, -2) == -3 && CeilDiv(-7, -2) == 4);
