@@ -15,14 +15,14 @@ def _median(call: Callable[[], object], runs: int) -> float:
     return statistics.median(timeit.repeat(call, number=1, repeat=runs))
 
 
-def call(folder: str, length: str) -> list[float]:
+def call(folder: str, unit: str, length: str) -> list[float]:
     """A call of an operator that adds two tensors, and NumPy's time for the same."""
     import numpy as np
 
     import opkit
 
     x, y = np.random.default_rng(0).random((2, int(length)), np.float32)
-    add = opkit.load(folder)
+    add = opkit.load(folder, compute_unit=unit)
     assert np.array_equal(add(x, y), x + y)
     return [_median(lambda: add(x, y), 5), _median(lambda: x + y, 5)]
 
@@ -39,13 +39,13 @@ def checking(folder: str, rows: str, columns: str) -> list[float]:
     return [_median(lambda: checked(*inputs), 7), _median(lambda: unchecked(*inputs), 7)]
 
 
-def one_call(folder: str) -> list[float]:
+def one_call(folder: str, unit: str = "ascend910b") -> list[float]:
     import numpy as np
 
     import opkit
 
     x = np.ones(1000, np.float32)
-    return [float(opkit.load(folder)(x, x)[0])]
+    return [float(opkit.load(folder, compute_unit=unit)(x, x)[0])]
 
 
 def jit_hit(source: str) -> list[float]:

@@ -59,10 +59,10 @@ def cpu(bench: Bench) -> None:
     bench.measure("`test`, nothing changed", "test", "my_op", cwd=project)
     bench.measure("`show --shape`", "show", "my_op", "--shape", "8,1024", cwd=project)
 
-    _calls(bench, next(project.glob("*/my_op")), "")
+    _calls(bench, next(project.glob("*/my_op")), "ascend910b", "")
     registers = bench.fresh("registers")
     bench.once([OPKIT, "new", "my_op", "--compute-unit", "ascend950"], registers)
-    _calls(bench, next(registers.glob("*/my_op")), ", with Reg on ascend950")
+    _calls(bench, next(registers.glob("*/my_op")), "ascend950", ", with Reg on ascend950")
 
     bench.once([OPKIT, "new", "direct_add", "--template", "direct"], project)
     (source,) = project.glob("*/direct_add/*.asc")
@@ -84,19 +84,19 @@ def cpu(bench: Bench) -> None:
     bench.row("Samples: `uninstall`", remove)
 
 
-def _calls(bench: Bench, folder: Path, kind: str) -> None:
+def _calls(bench: Bench, folder: Path, unit: str, kind: str) -> None:
     edits = count()
 
     def edit_kernel() -> None:
         with open(folder / "op_kernel/my_op.cpp", "a", encoding="utf-8") as file:
             file.write(f"int edit{next(edits)};\n")
 
-    script = [sys.executable, "-m", "benchmarks.probes", "one_call", folder]
+    script = [sys.executable, "-m", "benchmarks.probes", "one_call", folder, unit]
     bench.once(script)
     bench.row(f"A new process loads and calls, nothing changed{kind}", bench.time(script)[0])
     bench.row("The same after a kernel edit", bench.time(script, before=edit_kernel)[0])
     for length in (1000, 16_000_000):
-        (own, numpy), megabytes = bench.probe("call", folder, str(length))
+        (own, numpy), megabytes = bench.probe("call", folder, unit, str(length))
         note = f"{own / numpy:.1f} times NumPy's {numpy:.3g} s" if length > 1000 else ""
         bench.row(f"One call, adding {length:,} float32{kind}", Sample(own, megabytes), note)
 

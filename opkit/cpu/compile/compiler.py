@@ -21,6 +21,7 @@ from opkit.cpu.compile.native import (
     HOST_HEADERS,
     INFERENCE_SOURCES,
     KERNEL_HEADERS,
+    REGISTER_HEADERS,
     RUNTIME_ROOT,
     runtime_files,
     runtime_headers,
@@ -166,7 +167,9 @@ class Compiler:
         flags += [] if self.sanitize else ["-fwrapv"]
         if ARCHITECTURES[arch].regbase and not self.sanitize:
             flags += _TRACE_POINTERS_CLANG if self.is_clang else _TRACE_POINTERS
-        headers = runtime_headers(*KERNEL_HEADERS)
+        headers = runtime_headers(
+            *KERNEL_HEADERS, *(REGISTER_HEADERS if ARCHITECTURES[arch].vector_registers else ())
+        )
         return self._dialect(f"kernel {arch}", KERNEL_PRELUDE, flags, headers)
 
     def program(self, name: str, objects: Sequence[Action]) -> Action:

@@ -14,9 +14,8 @@ NATIVE = PACKAGE / "cpu/native"
 RUNTIME_ROOT = "opkit-runtime"
 """The include folder below which an action finds them, as `opkit/<folder>/<file>`."""
 
-KERNEL_HEADERS = tuple(
-    f"{name}/*.h" for name in ("language", "machine", "vector", "library", "reg", "simt", "glue")
-)
+KERNEL_HEADERS = tuple(f"{name}/*.h" for name in ("language", "machine", "vector", "library", "glue"))
+REGISTER_HEADERS = ("reg/*.h", "simt/*.h")
 HOST_HEADERS = ("host/*.h", "glue/[!k]*.h")
 INFERENCE_SOURCES = (
     "inference/*.cpp",

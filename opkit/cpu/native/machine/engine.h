@@ -10,6 +10,16 @@ extern int64_t block_idx, block_num;
 
 namespace opkit::kernel {
 
+struct Dimensions {
+    uint32_t x, y, z;
+    constexpr Dimensions(uint32_t first = 1, uint32_t second = 1, uint32_t third = 1) : x(first), y(second), z(third) {}
+};
+
+// As SIMT code names them. They hold outside its threads too.
+namespace grid {
+extern Dimensions blockIdx, gridDim;
+}
+
 // Buffers
 
 struct Pool {

@@ -8,6 +8,7 @@
 #include "opkit/machine/fiber.h"
 
 int64_t opkit::builtins::block_idx, opkit::builtins::block_num;
+opkit::kernel::Dimensions opkit::kernel::grid::blockIdx, opkit::kernel::grid::gridDim;
 
 namespace opkit::kernel {
 namespace {
@@ -66,6 +67,8 @@ void give_turn(Seat& seat, BlockLocals live) {
     running = &seat;
     core = &seat.state;
     builtins::block_idx = core->block / request->task_ratio;
+    grid::blockIdx = {core->block, 0, 0};
+    grid::gridDim = request->blocks;
     seat.waiting_in = nullptr;
     exchange(live, seat.locals);
     seat.fiber.resume();

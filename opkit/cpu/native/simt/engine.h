@@ -5,11 +5,6 @@
 
 namespace opkit::kernel {
 
-struct Dimensions {
-    uint32_t x, y, z;
-    constexpr Dimensions(uint32_t first = 1, uint32_t second = 1, uint32_t third = 1) : x(first), y(second), z(third) {}
-};
-
 constexpr uint32_t warp_size = 32;
 
 // What the lanes of a warp have brought to one call.
@@ -21,7 +16,7 @@ struct WarpValues {
 inline namespace simt_family {
 
 namespace position {
-extern Dimensions threadIdx, blockIdx, blockDim, gridDim;
+extern Dimensions threadIdx, blockDim;
 }
 
 void run_threads(Dimensions count, Site site, void (*body)(void* context), void* context);

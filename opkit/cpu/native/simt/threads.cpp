@@ -12,7 +12,7 @@
 
 namespace opkit::kernel {
 
-Dimensions position::threadIdx, position::blockIdx, position::blockDim, position::gridDim;
+Dimensions position::threadIdx, position::blockDim;
 
 namespace {
 
@@ -159,8 +159,6 @@ void run_threads(Dimensions count, Site site, void (*body)(void*), void* context
                core->pool->next, request->unit.ub_bytes - cache_bytes);
     }
     position::blockDim = count;
-    position::blockIdx = {core->block, 0, 0};
-    position::gridDim = request->blocks;
     call = {body, context, static_cast<uint32_t>(total)};
     ready.clear();
     threads_are_running = true;

@@ -50,7 +50,7 @@ using dim3 = opkit::kernel::Dimensions;
 namespace opkit::builtins {
 
 using cce::dim3;
-using kernel::position::blockDim, kernel::position::blockIdx, kernel::position::gridDim, kernel::position::threadIdx;
+using kernel::position::blockDim, kernel::grid::blockIdx, kernel::grid::gridDim, kernel::position::threadIdx;
 constexpr int32_t warpSize = kernel::warp_size;
 
 template <auto function, class... Arguments> void asc_vf_call(kernel::ThreadCount threads, Arguments&&... arguments) {

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tests.cpu.native.apis.case import FLOATS, Case, after
+from tests.cpu.native.apis.case import FLOATS, Case, after, noting
 from tests.cpu.native.apis.library import erf, log_gamma
 
 THREAD = np.arange(64)
@@ -131,6 +131,7 @@ def atomics():
 def cases(architecture):
     for group in (mathematics, warps, atomics):
         yield from group()
+    yield noting("note(blockIdx.x, gridDim.x)", 0, 2, 1, 2, blocks=2, declared="regbase")
     code = "Simt::VF_CALL<store_position<T>>(Simt::Dim3(4, 3), (T*)out.GetPhyAddr())"
     yield Case(code, lambda v: after(v, (0, np.add.outer([0, 10, 20], range(4)))), declared="regbase")
     yield case("gout.GetPhyAddr(0)[1000 + i] = x", lambda v: [], rules=("gm-write-out-of-bounds",))
