@@ -42,14 +42,16 @@ def problem_of(folder, scenario, work):
     text = MAIN.sub(lambda _: start, source.read_text())
     source.write_text(text[: text.rindex("}")] + "return 0; }\n")
     try:
-        defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario}
+        defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "NPU_ARCH": 3510}
         opkit.jit(source, compute_unit="ascend950", defines=defines, timeout=120).run_example()
     except OpkitError as error:
         return str(error)[:900]
     printed = (work / "printed.txt").read_text()
     if verifier.is_file():
         readme = (folder / "README_en.md").read_text()
-        arguments = re.search(r"verify_result\.py((?: [^#\s`/]\S*)*)", re.sub(" +", " ", readme))[1]
+        arguments = re.search(r"python3 \S*verify_result\.py((?: [^#\s`/]\S*)*)", re.sub(" +", " ", readme))[
+            1
+        ]
         printed = script(
             work, verifier.name, *re.sub(r"\$\{?SCENARIO_NUM\}?", scenario, arguments).split()
         ).stdout

@@ -25,6 +25,16 @@ def direct(op, x):
     return z
 
 
+def scattered(op, x):
+    total = x.clone()
+    op(total, every_row(x), x)
+    return total
+
+
+def every_row(x):
+    return torch.arange(x.shape[0] - 1, -1, -1)
+
+
 def rms_norm(x):
     return x * torch.rsqrt((x * x).mean(-1, keepdim=True) + 1e-6)
 
@@ -36,6 +46,9 @@ CASES = {
     "my_generic": (lambda x: (x,), lambda x: 0 * x),
     "my_aicpu": (lambda x: (x, x), lambda x: x + x),
     "my_direct": (lambda x: (x, x, torch.zeros_like(x), x.numel()), lambda x: x + x),
+    "my_gather": (lambda x: (x, every_row(x)), lambda x: x.flip(0)),
+    "my_scatter": (lambda x: (x.clone(), every_row(x), x), lambda x: x + x.flip(0)),
+    "math/take_rows": (lambda x: (x, every_row(x)), lambda x: x.flip(0)),
     "activation/scaled_swish": (lambda x: (x, 1.5), lambda x: x * torch.sigmoid(1.5 * x)),
     "activation/soft_clip": (lambda x: (x,), lambda x: 2 * torch.tanh(x / 2)),
     "math/blend": (lambda x: (x, x, x), lambda x: x),
@@ -54,13 +67,15 @@ def test_the_cases_cover_every_template_and_sample():
 @pytest.mark.parametrize("name", CASES)
 def test_it_passes_opcheck_and_compiles_and_exports_to_one_graph(scaffolds, name):
     arguments, reference = CASES[name]
-    op = opkit.torch.register((SAMPLES if "/" in name else scaffolds) / name, namespace="acme")
+    options = {"compute_unit": "ascend950"} if name in ("my_gather", "my_scatter", "math/take_rows") else {}
+    op = opkit.torch.register((SAMPLES if "/" in name else scaffolds) / name, namespace="acme", **options)
     assert op is getattr(torch.ops.acme, name.rpartition("/")[2])
     torch.library.opcheck(op.default, arguments(torch.randn(3, 40)))
 
     class Model(torch.nn.Module):
         def forward(self, x):
-            return (direct(op, x) if name == "my_direct" else op(*arguments(x))) * 2
+            in_place = {"my_direct": direct, "my_scatter": scattered}.get(name)
+            return (in_place(op, x) if in_place else op(*arguments(x))) * 2
 
     torch._dynamo.reset()
     inductor = CompileCounterWithBackend("inductor")
