@@ -14,7 +14,14 @@ from typing import NamedTuple
 from opkit.actions.cache import cache_folder, digest_of
 from opkit.actions.graph import Edited, Input
 from opkit.cpu.compile import headers
-from opkit.cpu.compile.compiler import HOST_PRELUDE, KERNEL_PRELUDE, LENIENT_CLANG, STAND_INS, Compiler
+from opkit.cpu.compile.compiler import (
+    CORE_KIND,
+    HOST_PRELUDE,
+    KERNEL_PRELUDE,
+    LENIENT_CLANG,
+    STAND_INS,
+    Compiler,
+)
 from opkit.cpu.compile.host import TilingClasses, build_host, host_compilation
 from opkit.cpu.compile.kernel_files import KernelFiles
 from opkit.cpu.compile.kernels import PLAIN_INSTANCE, declare_tiling_struct
@@ -107,7 +114,7 @@ def _kernel_commands(plan: Plan) -> Iterator[CompileCommand]:
 
 
 def _kernel_flags(unit: ComputeUnit, prelude: str) -> list[str]:
-    return [f"-D__NPU_ARCH__={unit.npu_arch}", *LENIENT_CLANG, "-include", prelude]
+    return [f"-D__NPU_ARCH__={unit.npu_arch}", *LENIENT_CLANG, "-include", prelude, "-include", CORE_KIND]
 
 
 def _compiler() -> list[str]:

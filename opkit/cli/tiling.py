@@ -86,6 +86,7 @@ def _document(report: TilingReport) -> dict[str, object]:
         "ub_capacity": report.unit.sizes.ub,
         "fields": report.fields,
         "tiling_data": tiling.data.hex() if tiling else "",
+        "imitates_matmul_tiling": bool(tiling and tiling.imitates_matmul_tiling),
         "cost": report.cost and _cost_document(report.cost),
         "findings": [finding.document() for finding in report.findings],
     }
@@ -128,6 +129,8 @@ def _lines(report: TilingReport) -> Iterator[str]:
     yield from _aligned(rows)
     yield f"Tiling data, {len(tiling.data)} bytes"
     yield from _aligned(list(_flattened(report.fields, "")) or [("bytes", tiling.data.hex(" ", -4))])
+    if tiling.imitates_matmul_tiling:
+        yield "Matmul's tiling is opkit's own: it is legal, and CANN may choose other tiles and cores"
     if report.cost:
         yield from _cost_lines(report.cost)
     elif report.is_tiled_only:

@@ -18,8 +18,8 @@ from opkit.call.settings import switch
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.run.coverage import keep_notes
-from opkit.direct import cpu
 from opkit.direct.bisheng import Bisheng, cann_libraries, find_bisheng, with_advice
+from opkit.direct.cpu import CpuBuild
 from opkit.direct.settings import (
     SANITIZE_SWITCH,
     VERSION_VARIABLE,
@@ -98,15 +98,19 @@ def build_library(request: LibraryRequest, log_level: str = "") -> Built:
         compiler = Compiler(
             sanitize=settings.sanitize, coverage=bool(request.coverage_dir), debug=switch("OPKIT_GDB")
         )
-        kernel, worker = cpu.kernel_object(name, sources, settings, compiler), compiler.worker("launcher")
-        results = _run([kernel, worker, *cpu.runtime_objects(compiler)], log, explain_failure)
-        runtime = cpu.runtime_objects(compiler, results[kernel].path())
-        library = compiler.standalone_library(name, [kernel, *runtime])
-        # The second round finds the first one's work in the cache, and must not report it as cached.
-        results = {**_run([library], log, explain_failure), **results}
-        if compiler.coverage:
-            keep_notes(Path(request.coverage_dir), results[kernel], sources.paths)
-        parts = CpuParts(results[worker].path(), compiler)
+        results = {}
+
+        def run(targets: list[Action]) -> Results:
+            # A later round finds an earlier one's work in the cache, and must not report it as cached.
+            nonlocal results
+            results = {**_run(targets, log, explain_failure), **results}
+            return results
+
+        library, sides = CpuBuild(name, sources, settings, compiler).library(run)
+        run([library])
+        for side in sides if compiler.coverage else ():
+            keep_notes(Path(request.coverage_dir), results[side], sources.paths)
+        parts = CpuParts(results[compiler.worker("launcher")].path(), compiler)
     paths = [results[library].path(), *([parts.worker] if parts else [])]
     for path in paths:
         fs.note(fs.Question.CONTENT, path)

@@ -3,51 +3,137 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from opkit.actions.graph import Action, Input
-from opkit.cpu.compile import headers
+from opkit.actions.results import Results
+from opkit.cpu.compile import headers, protocol
 from opkit.cpu.compile.argument_lookup import declare_found_by_argument
 from opkit.cpu.compile.compiler import STAND_INS, Compiler
-from opkit.cpu.compile.native import families_of, runtime_files
+from opkit.cpu.compile.native import HOST_HEADERS, families_of, runtime_files
 from opkit.cpu.compile.scan import KernelText
+from opkit.cpu.compile.sides import CUBE_SIDE, VECTOR_ONLY, cores_of_objects, may_use_cube, seal_off
+from opkit.direct.kernel_table import global_functions, table_source
 from opkit.direct.rewrite import source_arguments, staged_inputs
-from opkit.direct.settings import QUALIFIERS, VECTOR_TYPES, DirectSettings
-from opkit.model.errors import BeyondCpuError
+from opkit.direct.settings import QUALIFIERS, DirectSettings
+from opkit.model.cpp_text import c_string
 from opkit.model.kernels import NO_AUTO_SYNC
 from opkit.plan.records import DirectSources
 
 _USES_EXCEPTIONS = re.compile(r"\b(?:try|throw)\b")
 _HAS_OWN_CORES = re.compile(r"__schedmode__\s*\(\s*1\s*\)")
+_NAMES_CUBE = re.compile(r"__cube__|__mix__\s*\(\s*[^0\s]|KERNEL_TYPE_(?:MIX_)?AIC")
+_TILING_SOURCES = (
+    "platform",
+    "types",
+    "tiling_data",
+    "library_tiling",
+    "matrix_tiling",
+    "register_tiling",
+    "matmul_tiling",
+)
 
 
-def kernel_object(name: str, sources: DirectSources, settings: DirectSettings, compiler: Compiler) -> Action:
-    if settings.kernel_type not in VECTOR_TYPES:
-        message = f"a kernel of type {settings.kernel_type} uses the cube core, which the CPU runtime lacks"
-        raise BeyondCpuError(message, "Build it with CANN's bisheng. A vector kernel has the type aiv.")
-    texts = [content.decode("utf-8", "replace") for content in sources.contents.values()]
-    inputs: dict[str, Input] = {
-        **staged_inputs(sources, rewrite_launches=True),
-        **runtime_files("direct/*.h"),
-        **{f"{STAND_INS}/{path}": text for path, text in headers.stand_ins(texts, headers.DIRECT).items()},
-        "by_argument.h": declare_found_by_argument(KernelText("\n".join(texts))).encode(),
-    }
-    arguments = [
-        # Only on demand, because the precompiled header was made without them.
-        *(["-fexceptions"] if any(map(_USES_EXCEPTIONS.search, texts)) else []),
-        *settings.macro_flags(QUALIFIERS["aiv"]),
-        *(f"-DOPKIT_UB_BYTES={settings.unit.sizes.ub}", f"-DOPKIT_CORES={settings.unit.sizes.vector_blocks}"),
-        f"-DOPKIT_ORDERING={'Manual' if NO_AUTO_SYNC in settings.options else 'AutoSync'}",
-        f"-DOPKIT_HAS_OWN_CORES={int(any(map(_HAS_OWN_CORES.search, texts)))}",
-        *("-include", "opkit/direct/cpu_launch.h", "-include", "by_argument.h"),
-        *("-x", "c++", *source_arguments(sources), f"-I{STAND_INS}"),
-    ]
-    return compiler.compile(name, compiler.kernel(settings.unit.npu_arch), arguments, inputs, "kernel")
+class CpuLibrary(NamedTuple):
+    library: Action
+    sides: Sequence[Action]
+    """The objects of the user's source."""
 
 
-def runtime_objects(compiler: Compiler, compiled: Path | None = None) -> list[Action]:
-    """What a compiled kernel needs. Without one, what all need."""
-    return [
-        compiler.runtime_object("direct/runtime.cpp"),
-        *compiler.engine(families_of(compiled) if compiled else ()),
-    ]
+@dataclass
+class CpuBuild:
+    name: str
+    sources: DirectSources
+    settings: DirectSettings
+    compiler: Compiler
+
+    def library(self, run: Callable[[list[Action]], Results]) -> CpuLibrary:
+        """Builds all but the last link, which depends on what the objects call."""
+        compiler = self.compiler
+        runtime = [compiler.runtime_object("direct/runtime.cpp"), *self._tiling_objects()]
+        vector, scan = self._side(), self._scan()
+        results = run([vector, *scan, compiler.worker("launcher"), *runtime, *compiler.engine()])
+        sides, objects = [vector], [vector]
+        if scan:
+            functions = global_functions(
+                results[scan[0]].path().read_text(encoding="utf-8", errors="replace")
+            )
+            of_file = VECTOR_ONLY
+            if any(function.cores != VECTOR_ONLY for function in functions):
+                sides.append(cube := self._side(CUBE_SIDE))
+                objects.append(seal_off(compiler, cube, ["opkit_no_symbol"]))
+                results = {**results, **run([cube])}
+                of_file = cores_of_objects(results[vector].path(), results[cube].path())
+            objects.append(compiler.generated_object("table of kernels", table_source(functions, of_file)))
+        families = families_of(*(results[side].path() for side in sides))
+        return CpuLibrary(
+            compiler.standalone_library(self.name, [*runtime, *objects, *compiler.engine(families)]), sides
+        )
+
+    def _side(self, *flags: str) -> Action:
+        dialect = self.compiler.kernel(self.settings.unit.npu_arch)
+        name = f"{self.name} for the cube core" if flags else self.name
+        return self.compiler.compile(name, dialect, [*flags, *self._arguments], self._inputs, "kernel")
+
+    def _scan(self) -> list[Action]:
+        """None where nothing hints at the cube."""
+        architecture = self.settings.unit.architecture
+        texts = [*self._texts, QUALIFIERS[self.settings.kernel_type], *self.settings.defines.values()]
+        if not (architecture and architecture.split_cores) or not (
+            may_use_cube(texts) or any(map(_NAMES_CUBE.search, texts))
+        ):
+            return []
+        arguments = [*self._arguments, "-include", "opkit/direct/keep_qualifiers.h"]
+        dialect = self.compiler.kernel(self.settings.unit.npu_arch)
+        return [
+            self.compiler.preprocess(f"find the kernels of {self.name}", dialect, arguments, self._inputs)
+        ]
+
+    def _tiling_objects(self) -> list[Action]:
+        """For host code that asks about the platform or for a library's tiling."""
+        if not any(headers.DIRECT_TILING.encode() in text for text in self._stand_ins.values()):
+            return []
+        values = protocol.platform_values(self.settings.unit).items()
+        pairs = ", ".join(f"{{{c_string(key)}, {c_string(str(value))}}}" for key, value in values)
+        setting = (
+            f'#include "opkit/host/runtime.h"\nauto& opkit_unit = opkit::host::platform_values = {{{pairs}}};'
+        )
+        parts = [self.compiler.runtime_object(f"host/{name}.cpp") for name in _TILING_SOURCES]
+        return [
+            *parts,
+            self.compiler.generated_object(f"numbers of {self.settings.unit.name}", setting.encode()),
+        ]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [content.decode("utf-8", "replace") for content in self.sources.contents.values()]
+
+    @cached_property
+    def _stand_ins(self) -> dict[str, bytes]:
+        return headers.stand_ins(self._texts, headers.DIRECT)
+
+    @cached_property
+    def _inputs(self) -> dict[str, Input]:
+        return {
+            **staged_inputs(self.sources, rewrite_launches=True),
+            **runtime_files("direct/*.h", *HOST_HEADERS),
+            **{f"{STAND_INS}/{path}": text for path, text in self._stand_ins.items()},
+            "by_argument.h": declare_found_by_argument(KernelText("\n".join(self._texts))).encode(),
+        }
+
+    @cached_property
+    def _arguments(self) -> list[str]:
+        settings, sizes = self.settings, self.settings.unit.sizes
+        return [
+            # Only on demand, because the precompiled header was made without them.
+            *(["-fexceptions"] if any(map(_USES_EXCEPTIONS.search, self._texts)) else []),
+            *settings.macro_flags(QUALIFIERS[settings.kernel_type]),
+            *(f"-DOPKIT_UB_BYTES={sizes.ub}", f"-DOPKIT_CORES={sizes.vector_blocks}"),
+            f"-DOPKIT_ORDERING={'Manual' if NO_AUTO_SYNC in settings.options else 'AutoSync'}",
+            f"-DOPKIT_HAS_OWN_CORES={int(any(map(_HAS_OWN_CORES.search, self._texts)))}",
+            *("-include", "opkit/direct/cpu_launch.h", "-include", "by_argument.h"),
+            *("-x", "c++", *source_arguments(self.sources), f"-I{STAND_INS}"),
+        ]

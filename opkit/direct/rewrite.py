@@ -69,7 +69,12 @@ def launch_edits(text: str) -> Iterator[Edit]:
     for found in _CHEVRONS.finditer(code):
         before = code[max(0, found.start() - _LONGEST_HEAD) : found.start()]
         start = found.start() - _callee_length(before[::-1])
-        yield Edit(start, start, "::opkit::direct::chevrons([&](auto&... opkit_arguments) { ")
+        name = _bare_name(code[start : found.start()])
+        yield Edit(
+            start,
+            start,
+            f"::opkit::direct::chevrons(OPKIT_NAME_OF({name}), [&](auto&... opkit_arguments) {{ ",
+        )
         yield Edit(found.start(), found.start(1), "(opkit_arguments...); }, ")
         yield Edit(found.end(1), found.end(), ")")
 
@@ -104,6 +109,14 @@ def _callee_length(backwards: str) -> int:
         if not scope:
             return name.end()
         at = scope.end()
+
+
+def _bare_name(callee: str) -> str:
+    """Without its scope and template arguments."""
+    backwards = callee[::-1]
+    at = _after_template_arguments(backwards, 0) if backwards.lstrip().startswith(">") else 0
+    name = _REVERSED_NAME.match(backwards, at)
+    return " ".join(name[0][::-1].split()) if name else "this_kernel"
 
 
 def _after_template_arguments(backwards: str, start: int) -> int:

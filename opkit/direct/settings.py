@@ -22,7 +22,6 @@ QUALIFIERS = {
     "mix_0_1": "__mix__(0,1)",
     "mix_1_1": "__mix__(1,1)",
 }
-VECTOR_TYPES = ("aiv", "mix_0_1")
 OVERRIDES = {
     "aic": ("OPKIT_JIT_AIC_AS_MIX", "mix_1_0"),
     "aiv": ("OPKIT_JIT_AIV_AS_MIX", "mix_0_1"),

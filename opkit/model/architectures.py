@@ -35,6 +35,8 @@ class Architecture(NamedTuple):
     """`__CCE_AICORE__`."""
     macros: str
     """What else the compiler defines for the core that runs vector code."""
+    cube_macros: str
+    """The same for the cube core, where that is apart."""
     macro_pattern: str
     """For the `__DAV_<name>_` macros that any of its cores may have."""
     instructions: instructions.InstructionSet
@@ -51,6 +53,10 @@ class Architecture(NamedTuple):
     """`VECTOR_REG_WIDTH`. 0 where the headers lack that name."""
     split_cores: bool
     """Cube and vector code run on cores of their own."""
+    cube_reaches_ub: bool
+    """The cube core and its vector cores write to each other's memories, and signal one to one."""
+    cube_takes_nz: bool
+    """`Mmad` reads its left matrix as Nz and not as Zz, and `Fixpipe` counts its strides in elements."""
     pipe_rules: bool
     """The manual says what orders its pipes, so `pipe-hazard` is checked."""
     is_aicore: bool
@@ -101,7 +107,7 @@ _OF_KIRIN = Abilities(_FLOATS, ("int16", "int32"), ("bfloat16", *_TINY_FLOATS), 
 # fmt: off
 ARCHITECTURES = {architecture.number: architecture for architecture in (
     Architecture(
-        1001, 100, "__DAV_C100__", "C100", instructions.OF_910,
+        1001, 100, "__DAV_C100__", "", "C100", instructions.OF_910,
         Abilities(
             _FLOATS + _BYTES, ("int32",), ("bfloat16", *_TINY_FLOATS),
             ("math library", "tensor lists", "Select", "float reductions", "Maxs", "Mins", "integer scalars"),
@@ -112,10 +118,10 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         scalar_extremes=False, scalar_atomics=False, orders_integers=True, compares_whole_repeats=True,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
         compiles_any_cast=True, pipe_rules=False, memory_library=False, register_library=False,
-        pair_sort_scratch=False,
+        pair_sort_scratch=False, cube_reaches_ub=False, cube_takes_nz=False,
     ),
     Architecture(
-        2002, 200, "__DAV_M200__", "M200", instructions.OF_310P,
+        2002, 200, "__DAV_M200__", "", "M200", instructions.OF_310P,
         Abilities(_FLOATS + _BYTES, ("int16", "int32"), ("bfloat16", *_TINY_FLOATS), ()),
         ub_size=256 * _KIB, ub_scratch_offset=248 * _KIB, reserved_workspace=2 * _MIB, event_ids=8,
         register_width=0, split_cores=False, is_aicore=True, regbase=False, vector_registers=False,
@@ -123,10 +129,11 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=True,
         select_uses_scratch=True, sums_in_register=False, gather_mask_counts_all=True, unpadded_rows=False,
         compiles_any_cast=True, pipe_rules=False, memory_library=True, register_library=False,
-        pair_sort_scratch=False,
+        pair_sort_scratch=False, cube_reaches_ub=False, cube_takes_nz=False,
     ),
     Architecture(
-        2201, 220, "__DAV_C220__ __DAV_C220_VEC__ __DAV_VEC__", "C220", instructions.OF_910B,
+        2201, 220, "__DAV_C220__ __DAV_C220_VEC__ __DAV_VEC__", "__DAV_C220__ __DAV_C220_CUBE__ __DAV_CUBE__",
+        "C220", instructions.OF_910B,
         Abilities((*_FLOATS, "bfloat16", *_BYTES), ("int16", "int32"), _TINY_FLOATS, ()),
         ub_size=192 * _KIB, ub_scratch_offset=184 * _KIB, reserved_workspace=16 * _MIB, event_ids=8,
         register_width=0, split_cores=True, is_aicore=False, regbase=False, vector_registers=False,
@@ -134,10 +141,10 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         scalar_extremes=True, scalar_atomics=False, orders_integers=False, compares_whole_repeats=True,
         select_uses_scratch=True, sums_in_register=True, gather_mask_counts_all=False, unpadded_rows=False,
         compiles_any_cast=False, pipe_rules=True, memory_library=True, register_library=False,
-        pair_sort_scratch=True,
+        pair_sort_scratch=True, cube_reaches_ub=False, cube_takes_nz=False,
     ),
     Architecture(
-        3002, 300, "__DAV_M300__", "M300|M310", instructions.OF_310B,
+        3002, 300, "__DAV_M300__", "", "M300|M310", instructions.OF_310B,
         Abilities(_FLOATS + _BYTES, ("int16", "int32"), _TINY_FLOATS, ("math library", "tensor lists")),
         ub_size=248 * _KIB, ub_scratch_offset=248 * _KIB, reserved_workspace=16 * _MIB, event_ids=8,
         register_width=256, split_cores=False, is_aicore=False, regbase=False, vector_registers=False,
@@ -145,30 +152,31 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
         compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=False,
-        pair_sort_scratch=False,
+        pair_sort_scratch=False, cube_reaches_ub=False, cube_takes_nz=False,
     ),
     Architecture(
-        3003, 300, "__DAV_L300__", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
+        3003, 300, "__DAV_L300__", "", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
         ub_size=118 * _KIB, ub_scratch_offset=118 * _KIB, reserved_workspace=16 * _MIB, event_ids=8,
         register_width=256, split_cores=False, is_aicore=False, regbase=False, vector_registers=True,
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
         compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=True,
-        pair_sort_scratch=True,
+        pair_sort_scratch=True, cube_reaches_ub=False, cube_takes_nz=False,
     ),
     Architecture(
-        3113, 311, "__DAV_L311__", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
+        3113, 311, "__DAV_L311__", "", r"L3\w+", instructions.OF_KIRIN, _OF_KIRIN,
         ub_size=118 * _KIB, ub_scratch_offset=118 * _KIB, reserved_workspace=16 * _MIB, event_ids=8,
         register_width=256, split_cores=False, is_aicore=False, regbase=False, vector_registers=True,
         complex_types=False, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=False,
         compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=False,
-        pair_sort_scratch=False,
+        pair_sort_scratch=False, cube_reaches_ub=False, cube_takes_nz=False,
     ),
     Architecture(
-        3510, 310, "__DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__", "C310|35", instructions.OF_950,
+        3510, 310, "__DAV_C310__ __DAV_C310_VEC__ __DAV_VEC__", "__DAV_C310__ __DAV_C310_CUBE__ __DAV_CUBE__",
+        "C310|35", instructions.OF_950,
         Abilities((*_FLOATS, "bfloat16", *_BYTES), ("int16", "int32", "int64"), (), ()),
         ub_size=248 * _KIB, ub_scratch_offset=248 * _KIB, reserved_workspace=16 * _MIB, event_ids=8,
         register_width=256, split_cores=True, is_aicore=False, regbase=True, vector_registers=True,
@@ -176,17 +184,17 @@ ARCHITECTURES = {architecture.number: architecture for architecture in (
         scalar_extremes=True, scalar_atomics=True, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=True,
         compiles_any_cast=False, pipe_rules=True, memory_library=False, register_library=True,
-        pair_sort_scratch=True,
+        pair_sort_scratch=True, cube_reaches_ub=True, cube_takes_nz=True,
     ),
     Architecture(
-        5102, 510, "", r"\w+", instructions.OF_950, None,
+        5102, 510, "", "", r"\w+", instructions.OF_950, None,
         ub_size=248 * _KIB, ub_scratch_offset=248 * _KIB, reserved_workspace=16 * _MIB, event_ids=8,
         register_width=256, split_cores=False, is_aicore=True, regbase=True, vector_registers=True,
         complex_types=True, number_names=True, copy_pad=True, gather=True, scatter=True, pair_sort=True,
         scalar_extremes=True, scalar_atomics=False, orders_integers=True, compares_whole_repeats=False,
         select_uses_scratch=False, sums_in_register=False, gather_mask_counts_all=False, unpadded_rows=True,
         compiles_any_cast=False, pipe_rules=False, memory_library=False, register_library=True,
-        pair_sort_scratch=False,
+        pair_sort_scratch=False, cube_reaches_ub=False, cube_takes_nz=False,
     ),
 )}
 # fmt: on

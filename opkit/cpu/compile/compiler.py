@@ -31,6 +31,7 @@ from opkit.model.errors import UsageError
 
 STAND_INS = "opkit-cann"
 HOST_PRELUDE, KERNEL_PRELUDE = "opkit/host/prelude.h", "opkit/language/prelude.h"
+CORE_KIND = "opkit/language/core_kind.h"
 INFERENCE_PRELUDE = "opkit/inference/prelude.h"
 LENIENT_CLANG = ("-Wno-c++11-narrowing", "-Wno-register")
 
@@ -159,6 +160,26 @@ class Compiler:
         included = runtime_files(*INFERENCE_SOURCES) if path == "inference/runtime.cpp" else {}
         return self._runtime_part(path, runtime_files(path), ("-O0",), included)
 
+    def generated_object(self, name: str, text: bytes) -> Action:
+        inputs = {**runtime_headers("*/*.h"), "part.cpp": text}
+        command = [self.path, *COMMON_FLAGS, "-c", "part.cpp", "-o", "object.o"]
+        return Action(f"compile the {name}", command, inputs, ["object.o"], self.tools, trace=Trace.HEADERS)
+
+    def preprocess(
+        self, name: str, dialect: Dialect, arguments: Sequence[str], inputs: Mapping[str, Input]
+    ) -> Action:
+        precompiled = [] if self.is_clang else ["-fpch-preprocess"]
+        command = [self.path, *dialect.flags, *precompiled, *arguments, "-E", "-P", "-o", "kernel.i"]
+        return Action(
+            name,
+            command,
+            {**dialect.inputs, **inputs},
+            ["kernel.i"],
+            self.tools,
+            cost=0.1,
+            trace=Trace.HEADERS,
+        )
+
     def _kernel_dialect(self, arch: int) -> Dialect:
         lenient = LENIENT_CLANG if self.is_clang else ["-fpermissive"]
         flags = [f"-D__NPU_ARCH__={arch}", "-fno-exceptions", *lenient]
@@ -170,7 +191,8 @@ class Compiler:
         headers = runtime_headers(
             *KERNEL_HEADERS, *(REGISTER_HEADERS if ARCHITECTURES[arch].vector_registers else ())
         )
-        return self._dialect(f"kernel {arch}", KERNEL_PRELUDE, flags, headers)
+        dialect = self._dialect(f"kernel {arch}", KERNEL_PRELUDE, flags, headers)
+        return Dialect([*dialect.flags, "-include", CORE_KIND], dialect.inputs)
 
     def program(self, name: str, objects: Sequence[Action]) -> Action:
         return self._link(name, objects, ["-rdynamic", "-pthread", "-ldl", *self._sanitizers], "worker")

@@ -20,7 +20,7 @@ HOST = {
     "opkit/host/template_argument.h": "*tiling/template_argument.h",
     "opkit/host/log.h": "log/log.h op_common/log/log.h log/error_code.h err_msg.h base/err_msg.h *slog.h"
     " *[ad]log_pub.h *log_types.h error_manager/error_manager.h",
-    "opkit/host/acl_log.h": "acl/acl.h acl/acl_base.h",
+    "opkit/host/acl.h": "acl/acl.h acl/acl_base.h acl/acl_rt.h",
     "opkit/host/math_util.h": _opbase("util/math_util.h"),
     "opkit/host/const_util.h": _opbase("util/const_util.h"),
     "opkit/host/platform_util.h": _opbase("util/platform_util.h"),
@@ -37,16 +37,29 @@ HOST = {
     "opkit/glue/library_structs.h": "kernel_tiling/kernel_tiling.h",
     "": "register/*.h exe_graph/runtime/*.h runtime/*.h graph/*.h platform/*.h tiling/platform/*.h securec.h"
     " utils/tiling/platform/*.h external/*.h aclnn/opdev/platform.h " + _opbase("util/opbase_export.h"),
-    "opkit/host/library_tiling.h": "tiling/*.h lib/*_tiling.h lib/tiling_api.h adv_api/*.h tiling_api.h",
+    "opkit/host/matmul_tiling.h": "tiling/*.h lib/*_tiling.h lib/tiling_api.h adv_api/*.h tiling_api.h",
 }
+MATMUL_HEADERS = (
+    "lib/matmul_intf.h",
+    "lib/matmul/matmul_intf.h",
+    "adv_api/matmul_intf.h",
+    "adv_api/matmul/matmul_intf.h",
+)
 KERNEL = {
+    "opkit/matmul/interface.h": " ".join(MATMUL_HEADERS),
     "opkit/glue/kernel_opbase.h": "*op_kernel/math_util.h *op_kernel/platform_util.h",
     "": "kernel_*.h *tiling/template_argument.h graph/c_types.h securec.h lib/*.h adv_api/*.h basic_api/*.h"
     " impl/*.h simt_api/*.h micro_api/*.h reg_compute/*.h math/*.h pad/*.h activation/*.h utils/std/*.h"
-    " acl/acl.h register/*.h platform/platform_info.h",
+    " acl/acl.h register/*.h platform/platform_info.h tiling/tiling_api.h",
 }
-# The prelude holds what launchers take from these too.
-DIRECT = {**KERNEL, "": KERNEL[""] + " acl/*.h cpu_debug_launch.h"}
+DIRECT_TILING = "opkit/direct/tiling.h"
+# The prelude holds what launchers take from ACL too.
+DIRECT = {
+    DIRECT_TILING: "tiling/tiling_api.h *tiling/platform/*.h"
+    " adv_api/*tiling*.h lib/*tiling*.h register/tilingdata_base.h",
+    **KERNEL,
+    "": KERNEL[""] + " acl/*.h cpu_debug_launch.h",
+}
 AICPU = {
     "opkit/aicpu/kernel.h": "cpu_*.h",
     "opkit/aicpu/status.h": "status.h utils/status.h",

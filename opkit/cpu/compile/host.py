@@ -16,6 +16,8 @@ from opkit.model.units import DEFAULT_UNIT, UNITS
 from opkit.plan.records import Plan, PlannedOperator
 
 _REGISTERS_FUNCTIONS = re.compile(r"\b(SetTiling|SetInfer\w+|IMPL_OP\w*)\s*\(")
+_OF_GRAPHS = re.compile(rb"\.\s*(?:OpExecuteFunc|GenerateTask)\s*\(|\bfallback_comm\.h")
+_OF_CALLS = re.compile(rb"\.\s*(?:Tiling|Infer\w+)\s*\(")
 _IN_RUNTIME = re.compile(r"(ge|gert|fe|std|opkit|platform_ascendc|AscendC|optiling::TilingDef)::")
 _OF_OPBASE = "Ops::Base::"
 _DESCRIBE_MILLISECONDS = "10000"
@@ -74,8 +76,13 @@ def _for_this_unit(plan: Plan, operator: PlannedOperator, sources: Iterable[str]
         is_foreign = not UNITS.get(operator.unit, UNITS[DEFAULT_UNIT]).is_regbase and re.search(
             "regbase|arch35", name
         )
-        if not is_foreign or not _mentions(plan, [name], "atvoss/"):
+        if not _serves_graphs_only(plan, name) and (not is_foreign or not _mentions(plan, [name], "atvoss/")):
             yield name
+
+
+def _serves_graphs_only(plan: Plan, source: str) -> bool:
+    text = plan.read(source)
+    return bool(_OF_GRAPHS.search(text)) and not _OF_CALLS.search(text)
 
 
 def _mentions(plan: Plan, sources: Iterable[str], word: str) -> bool:

@@ -72,7 +72,7 @@ class KernelFiles:
 
     def _as_plain_cpp(self, name: str) -> Input:
         file, text = self.plan.files[name], self.texts[name]
-        if isinstance(file, bytes) or not ("<<<" in text or "__ubuf__" in text):
+        if isinstance(file, bytes) or not any(word in text for word in ("<<<", "__ubuf__", "[aicore]")):
             return file
         original = content = self.plan.read(name)
         if "<<<" in text:
@@ -80,6 +80,7 @@ class KernelFiles:
             content = _LAUNCH.sub(lambda found: re.sub(rb"[^\\\r\n]", b" ", found[0]), content)
         # The threads of a core share such a variable, which C++ would put on each one's stack.
         content = _UB_VARIABLE.sub(rb"\1static __BLOCK_LOCAL__", content)
+        content = content.replace(b"[aicore]", b" " * len("[aicore]"))
         if content == original:
             return file
         edited = Edited(content)

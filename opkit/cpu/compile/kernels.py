@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from opkit.actions.graph import Action, Trace
+from opkit.actions.graph import Action
 from opkit.cpu.compile.argument_lookup import declare_found_by_argument
 from opkit.cpu.compile.compiler import Compiler, Dialect
 from opkit.cpu.compile.host import TilingClasses
@@ -20,6 +20,16 @@ from opkit.cpu.compile.scan import (
     KernelText,
     UnknownKernelTypeError,
     UnreadableNumberError,
+)
+from opkit.cpu.compile.sides import (
+    CUBE_SIDE,
+    MIXED,
+    VECTOR_ONLY,
+    Cores,
+    cores_of_objects,
+    cores_of_type,
+    may_use_cube,
+    seal_off,
 )
 from opkit.cpu.compile.steps import Steps
 from opkit.cpu.compile.template_keys import KernelInstance, template_instances
@@ -35,8 +45,12 @@ def entry_symbol(key: int) -> str:
     return f"opkit_kernel_{key}"
 
 
+def cube_entry_symbol(key: int) -> str:
+    return f"opkit_cube_kernel_{key}"
+
+
 def ratio_symbol(key: int) -> str:
-    """Of a constant: how many vector cores start for each block that tiling asks for."""
+    """Of a constant: how many vector cores start beside each cube core."""
     return f"opkit_task_ratio_{key}"
 
 
@@ -55,17 +69,11 @@ class VariantSource:
         return ScannedVariant(self, text, entry, numbered if instances is None else instances)
 
     def _preprocess(self) -> Steps[KernelText]:
-        precompiled = [] if self.compiler.is_clang else ["-fpch-preprocess"]
-        command = [self.compiler.path, *self.dialect.flags, *precompiled, *self.arguments]
-        action = Action(
+        name, inputs = (
             f"find the tiling keys of {self.files.variant.name}",
-            [*command, "-E", "-P", "entry.cpp", "-o", "kernel.i"],
-            {**self.dialect.inputs, **self.files.inputs("#define OPKIT_SCAN", "", "")},
-            ["kernel.i"],
-            self.compiler.tools,
-            cost=0.1,
-            trace=Trace.HEADERS,
+            self.files.inputs("#define OPKIT_SCAN", "", ""),
         )
+        action = self.compiler.preprocess(name, self.dialect, [*self.arguments, "entry.cpp"], inputs)
         results = yield [action]
         return KernelText(results[action].path().read_text(encoding="utf-8", errors="replace"))
 
@@ -106,14 +114,45 @@ class ScannedVariant:
     text: KernelText
     entry: EntryFunction
     instances: Mapping[int, KernelInstance]
-    """By tiling key. Empty for a kernel that does not look at the key."""
+    """By tiling key, in the order of the source. Empty for a kernel that does not look at the key."""
 
     @property
     def function(self) -> str:
         """The entry's name after preprocessing."""
         return self.source.files.operator.signature.op_interface if self.entry.is_template else "opkit_entry"
 
-    def compile(self, key: int, classes: TilingClasses) -> Action:
+    def cores(self, key: int, classes: TilingClasses) -> Steps[Cores]:
+        files = self.source.files
+        architecture = UNITS[files.operator.unit].architecture
+        with _placing_refusals(files):
+            stated = self.instances.get(key, PLAIN_INSTANCE).kernel_type or self.text.kernel_type(key)
+        if not architecture or not architecture.split_cores:
+            return VECTOR_ONLY
+        if stated or not may_use_cube(files.texts.values()):
+            return cores_of_type(stated)
+        if self.text.registers_matmul_client:
+            return MIXED
+        # CANN looks at the first key alone, and starts the same cores for all.
+        sides = self.compile(next(iter(self.instances), 0), classes, MIXED)
+        results = yield sides
+        return cores_of_objects(*(results[side].path() for side in sides))
+
+    def compile(self, key: int, classes: TilingClasses, cores: Cores) -> list[Action]:
+        """An object for the vector cores and one for the cube cores, where they start."""
+        sides = []
+        if cores.vectors:
+            sides.append(self._compile_side(key, classes, entry_symbol(key), ""))
+        if cores.has_cube:
+            ratio = f'extern "C" const uint32_t {ratio_symbol(key)} = {1 if cores.vectors == 1 else 2};'
+            sides.append(self._compile_side(key, classes, cube_entry_symbol(key), ratio))
+        return sides
+
+    def sealed(self, key: int, sides: Iterable[Action]) -> list[Action]:
+        kept = [symbol(key) for symbol in (entry_symbol, cube_entry_symbol, ratio_symbol)]
+        return [seal_off(self.source.compiler, side, kept) for side in sides]
+
+    def _compile_side(self, key: int, classes: TilingClasses, symbol: str, ratio: str) -> Action:
+        """Only the cube's side holds the ratio."""
         source = self.source
         name = source.files.operator.signature.op_interface
         instance = self.instances.get(key, PLAIN_INSTANCE)
@@ -123,14 +162,14 @@ class ScannedVariant:
         if not self.entry.is_template:
             declarations += _rename_entry(name, len(self.entry.parameters))
         arguments = ", ".join(f"opkit::glue::Argument{{at[{i}]}}" for i in range(len(self.entry.parameters)))
-        thunk = f'extern "C" void {entry_symbol(key)}(uint8_t** at) {{ {function}({arguments}); }}'
-        thunk += f'\nextern "C" const uint32_t {ratio_symbol(key)} = {self._task_ratio(key, instance)};'
+        thunk = f'extern "C" void {symbol}(uint8_t** at) {{ {function}({arguments}); }}\n{ratio}'
         inputs = source.files.inputs(f"#define TILING_KEY_VAR {key}UL", "\n".join(declarations), thunk)
         entry = posixpath.basename(source.files.operator.kernel_entry)
         label = f"{entry} as {source.files.variant.name}, tiling key {key}"
-        return source.compiler.compile(
-            label, source.dialect, [*source.arguments, "entry.cpp"], inputs, "kernel"
-        )
+        options = [*source.arguments, "entry.cpp"]
+        if ratio:
+            label, options = f"{label}, for the cube core", [CUBE_SIDE, *options]
+        return source.compiler.compile(label, source.dialect, options, inputs, "kernel")
 
     @cached_property
     def notes(self) -> list[Diagnostic]:
@@ -152,12 +191,6 @@ class ScannedVariant:
     @cached_property
     def _found_by_argument(self) -> str:
         return declare_found_by_argument(self.text)
-
-    def _task_ratio(self, key: int, instance: KernelInstance) -> int:
-        architecture = UNITS[self.source.files.operator.unit].architecture
-        with _placing_refusals(self.source.files):
-            kernel_type = instance.kernel_type or self.text.kernel_type(key)
-        return 2 if architecture and architecture.split_cores and kernel_type == "MIX_AIC_1_2" else 1
 
 
 @contextmanager

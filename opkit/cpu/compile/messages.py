@@ -6,9 +6,10 @@ import posixpath
 import re
 
 from opkit.actions.results import BuildError, Result
+from opkit.model.cpp_text import code_of
 from opkit.model.diagnostics import Location
 from opkit.model.errors import BeyondCpuError, OpkitError, ReadError
-from opkit.plan.records import DIRECT_ROOT, HOST_ROOT, KERNEL_ROOT
+from opkit.plan.records import DIRECT_ROOT, HOST_ROOT, KERNEL_ROOT, Plan, PlannedOperator
 
 _REFUSAL = re.compile(r"""error: .*?opkit: (.*?)"?$""", re.MULTILINE)
 _DTYPE_OF = {
@@ -26,9 +27,10 @@ _USER_PLACE = re.compile(
     rf"^(?:\./)?((?:{HOST_ROOT}|{KERNEL_ROOT}|{DIRECT_ROOT})/[^:\n]+):(\d+):(\d+):(?! +In )", re.MULTILINE
 )
 _OUT_OF_SCOPE = re.compile(
-    r"error: [^;\n]*?\b([Mm]atmul\w*|TCubeTiling|Top[kK]\w+"
-    r"|c_api/[\w/.]+|__builtin_cce_\w+|cooperative_groups)"
+    r"error: [^;\n]*?\b((?i:hccl|blaze)[\w/.]*|c_api/[\w/.]+|__builtin_cce_\w+|cooperative_groups)"
 )
+_LIBRARY = re.compile(rb"\b(?P<HCCL>Hccl\s*<)|\b(?P<Blaze>Blaze::)")
+_MATMUL_INTERNALS = re.compile(r"error: [^;\n]*?(Impl::Detail|\bMATMUL_\w*MODULE\w*|\bdetail/matmul/)")
 _OF_ANOTHER_UNIT = re.compile(
     r"error: [^;\n]*?'(?:AscendC::)?(MicroAPI|Simt|Reg)'(?: has not been| is not a namesp)"
 )
@@ -43,6 +45,17 @@ class OutOfScopeError(ReadError, BeyondCpuError):
 def explain_failure(error: BuildError) -> OpkitError:
     """The error itself, unless one line says it better than the compiler's page."""
     return _refusal(error.failures[0]) or error
+
+
+def library_out_of_scope(plan: Plan, operator: PlannedOperator) -> OutOfScopeError | None:
+    """For an operator that does not build: the library that keeps it from ever running here."""
+    for name in plan.closure([operator.kernel_entry]):
+        if name in plan.paths and (found := _LIBRARY.search(code_of(plan.read(name)))):
+            place = Location(plan.paths[name], found.string.count(b"\n", 0, found.start()) + 1)
+            return OutOfScopeError(
+                place, f"{found.lastgroup} is out of scope for the CPU runtime", rule="unsupported"
+            )
+    return None
 
 
 def _dtypes(log: str) -> str:
@@ -61,6 +74,9 @@ def _refusal(failure: Result) -> ReadError | None:
         is_beyond = "out of scope" in message or "needs bisheng" in message
     elif found := _OUT_OF_SCOPE.search(log):
         message, is_beyond, place = f"{found[1]} is out of scope for the CPU runtime", True, _place_of(found)
+    elif found := _MATMUL_INTERNALS.search(log):
+        message = "a custom Matmul policy is out of scope for the CPU runtime"
+        is_beyond, place = True, _place_of(found)
     elif found := _OF_ANOTHER_UNIT.search(log):
         message, is_beyond, place = f"this compute unit does not have {found[1]}", False, _place_of(found)
     elif found := _NO_MEMBER.search(log):

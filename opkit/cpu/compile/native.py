@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from opkit.actions.cache import digest_of
+from opkit.cpu.compile.headers import MATMUL_HEADERS
 from opkit.cpu.compile.tables import generated_headers
 from opkit.model.resources import PACKAGE
 
@@ -14,7 +15,9 @@ NATIVE = PACKAGE / "cpu/native"
 RUNTIME_ROOT = "opkit-runtime"
 """The include folder below which an action finds them, as `opkit/<folder>/<file>`."""
 
-KERNEL_HEADERS = tuple(f"{name}/*.h" for name in ("language", "machine", "vector", "library", "glue"))
+KERNEL_HEADERS = tuple(
+    f"{name}/*.h" for name in ("language", "machine", "vector", "library", "cube", "matmul", "glue")
+)
 REGISTER_HEADERS = ("reg/*.h", "simt/*.h")
 HOST_HEADERS = ("host/*.h", "glue/[!k]*.h")
 INFERENCE_SOURCES = (
@@ -42,8 +45,12 @@ FAMILIES = {
     "dump": "vector/dump.cpp",
     "math": "library/math.cpp",
     "rows": "library/rows.cpp",
+    "attention": "library/attention.cpp",
     "norms": "library/norms.cpp",
     "arrays": "library/arrays.cpp",
+    "nz": "cube/nz.cpp",
+    "cube": "cube/[!n]*.cpp",
+    "matmul": "matmul/*.cpp",
     "reg": "reg/*.cpp",
     "simt": "simt/*.cpp",
     "axes": "trace/axes.cpp",
@@ -52,7 +59,19 @@ FAMILIES = {
 }
 """What is compiled only for a kernel that calls it. Its symbols are in the namespace `<name>_family`."""
 
-_NEEDS = {"reg": ("cast", "traces"), "simt": ("traces",), "axes": ("traces",), "pointers": ("traces",)}
+# The prelude holds all else that kernels expect of this header. Only the included headers have stand-ins.
+_KERNEL_OPERATOR = (
+    f"#if {' && '.join(f'!__has_include(<{name}>)' for name in MATMUL_HEADERS)}\n"
+    '#include "opkit/matmul/alias.h"\n#endif\n'
+).encode()
+
+_NEEDS = {
+    "matmul": ("cube",),
+    "reg": ("cast", "traces"),
+    "simt": ("traces",),
+    "axes": ("traces",),
+    "pointers": ("traces",),
+}
 _MARKS = {"pointers": b"_noabort"}
 """For the families whose symbols the compiler names."""
 
@@ -66,8 +85,7 @@ def runtime_files(*patterns: str) -> dict[str, Path]:
 @cache
 def runtime_headers(*patterns: str) -> dict[str, Path | bytes]:
     """These, and the generated ones."""
-    # The prelude holds what kernels expect of this header.
-    generated = {**generated_headers(), "kernel_operator.h": b""}
+    generated = {**generated_headers(), "kernel_operator.h": _KERNEL_OPERATOR}
     return {
         **runtime_files(*patterns),
         **{f"{RUNTIME_ROOT}/{name}": text for name, text in generated.items()},
@@ -80,9 +98,9 @@ def runtime_digest() -> str:
     return digest_of(b"".join(item.read_bytes() if isinstance(item, Path) else item for item in headers))
 
 
-def families_of(compiled: Path) -> tuple[str, ...]:
-    """Those whose symbols an object or a library names."""
-    content = compiled.read_bytes()
+def families_of(*compiled: Path) -> tuple[str, ...]:
+    """Those whose symbols these objects or libraries name."""
+    content = b"".join(path.read_bytes() for path in compiled)
     named = [
         name
         for name in FAMILIES

@@ -92,11 +92,19 @@ class KernelText:
         return set(re.findall(r"\b(?:struct|class|using)\s+(?:alignas\(\w+\)\s*)?(\w+)\s*[{:=]", self.text))
 
     def numbered_keys(self) -> list[int]:
-        """The keys that `TILING_KEY_IS` and `TILING_KEY_LIST` test."""
-        tested = [arguments[0] for _, arguments in calls(self.text, r"TILING_KEY_VAR\s*==")]
-        tested += re.findall(r"TILING_KEY_VAR\s*==\s*(\w+)", self.text)
-        tested += [key for _, keys in calls(self.text, "TILING_KEY_LIST") for key in keys]
-        return sorted(set(map(self.number, tested)))
+        """The keys that `TILING_KEY_IS` and `TILING_KEY_LIST` test, in the order of the source."""
+        tested = [(found.start(), keys[0]) for found, keys in calls(self.text, r"TILING_KEY_VAR\s*==")]
+        tested += [
+            (found.start(), found[1]) for found in re.finditer(r"TILING_KEY_VAR\s*==\s*(\w+)", self.text)
+        ]
+        tested += [
+            (found.start(), key) for found, keys in calls(self.text, "TILING_KEY_LIST") for key in keys
+        ]
+        return list(dict.fromkeys(self.number(key) for _, key in sorted(tested, key=lambda item: item[0])))
+
+    @cached_property
+    def registers_matmul_client(self) -> bool:
+        return "products::register_objects(" in self.text and "using Matmul = MatmulClient" in self.text
 
     @cached_property
     def registered_structs(self) -> list[tuple[str, str]]:

@@ -10,6 +10,9 @@ from opkit.model.dtypes import DTYPES
 from opkit.model.formats import FORMATS
 from opkit.model.instructions import ROUND_MODES, InstructionSet
 from opkit.model.names import pascal_case
+from opkit.model.units import UNITS
+
+_CUBE_MEMORIES = ("l1", "l0_a", "l0_b", "l0_c", "bias_table", "fixpipe_buffer")
 
 
 @cache
@@ -19,6 +22,8 @@ def generated_headers() -> dict[str, bytes]:
         "dtypes": _dtypes(),
         "architectures": _architectures(),
         "this_architecture": _this_architecture(),
+        "this_core": _this_core(),
+        "no_type_macros": _no_type_macros(),
     }
     return {
         f"opkit/generated/{name}.h": "\n".join(["#pragma once", *lines, ""]).encode()
@@ -40,7 +45,10 @@ def _dtypes() -> Iterator[str]:
 
 
 def _scalar_facts(architecture: Architecture) -> dict[str, int]:
-    return {name: value for name, value in architecture._asdict().items() if isinstance(value, int)}
+    """With the cube's memories, which are alike in all the units of an architecture."""
+    facts = {name: value for name, value in architecture._asdict().items() if isinstance(value, int)}
+    platform = next((unit.platform for unit in UNITS.values() if unit.architecture is architecture), None)
+    return facts | {name: getattr(platform, name) if platform else 0 for name in _CUBE_MEMORIES}
 
 
 def _architectures() -> Iterator[str]:
@@ -66,11 +74,24 @@ def _this_architecture() -> Iterator[str]:
     yield '#ifndef __NPU_ARCH__\n#error "opkit: define __NPU_ARCH__"'
     for number, architecture in ARCHITECTURES.items():
         yield f"#elif __NPU_ARCH__ == {number}\n#define __CCE_AICORE__ {architecture.cce_aicore}"
-        yield from (f"#define {macro} 1" for macro in architecture.macros.split())
         for name, value in _scalar_facts(architecture).items():
             yield f"#define OPKIT_ARCH_{name.upper()} {int(value)}"
         yield from _instructions(architecture.instructions)
     yield '#else\n#error "opkit: the CPU runtime does not know this __NPU_ARCH__"\n#endif'
+
+
+def _no_type_macros() -> Iterator[str]:
+    """For a direct launch, whose host code has enumerators of these names."""
+    yield from (f"#undef {name}" for name in (*(dtype.enumerator for dtype in DTYPES.values()), "DT_MAX"))
+    yield from (f"#undef FORMAT_{name}" for name in (*FORMATS, "MAX"))
+
+
+def _this_core() -> Iterator[str]:
+    for number, architecture in ARCHITECTURES.items():
+        for test, macros in (("!", architecture.macros), ("", architecture.cube_macros)):
+            yield f"#if __NPU_ARCH__ == {number} && {test}defined(OPKIT_CUBE_SIDE)"
+            yield from (f"#define {macro} 1" for macro in macros.split())
+            yield "#endif"
 
 
 def _instructions(instructions: InstructionSet) -> Iterator[str]:

@@ -14,7 +14,7 @@ from opkit.actions.tools import find_compiler
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import TilingClasses, build_host
 from opkit.cpu.compile.kernel_files import KernelFiles
-from opkit.cpu.compile.kernels import VariantSource, entry_symbol, ratio_symbol
+from opkit.cpu.compile.kernels import VariantSource, entry_symbol
 from opkit.cpu.compile.messages import explain_failure
 from opkit.cpu.compile.native import runtime_digest
 from opkit.cpu.compile.purpose import SIMULATION
@@ -139,25 +139,13 @@ class CpuToolchain(Toolchain):
     ) -> Steps[_Variant]:
         files = KernelFiles(self.plan, operator, kernel)
         scanned = yield from VariantSource(self.compiler, files).scan()
-        objects = [self._seal_off(scanned.compile(key, classes), key) for key in scanned.instances or [0]]
+        objects = []
+        for key in scanned.instances or [0]:
+            cores = yield from scanned.cores(key, classes)
+            objects += scanned.sealed(key, scanned.compile(key, classes, cores))
         library = self.compiler.link(kernel.name, objects)
         yield [library]
         return _Variant(kernel, sorted(scanned.instances), library, files.has_deterministic_form)
-
-    def _seal_off(self, compiled: Action, key: int) -> Action:
-        """Each tiling key has its own version of every inline function, which the linker must not merge."""
-        options = [
-            "--remove-section=.group",
-            *(f"--keep-global-symbol={symbol(key)}" for symbol in (entry_symbol, ratio_symbol)),
-        ]
-        return Action(
-            compiled.name.replace("compile", "hide the symbols of", 1),
-            [self.compiler.companion("objcopy"), *options, "object.o", "sealed.o"],
-            {"object.o": compiled.output()},
-            ["sealed.o"],
-            self.compiler.tools,
-            cost=0.02,
-        )
 
 
 def kernel_description_file(operator: PlannedOperator, kernel: Kernel) -> str:

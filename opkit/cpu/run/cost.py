@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from opkit.cpu.compile.protocol import Record
 from opkit.cpu.run.worker import Reply
 
-PIPES = ("S", "V", "MTE2", "MTE3")
-_BYTES_A_CYCLE = (np.inf, 256, 32, 32)
-"""A repeat, and `ddr_rate` of ascend910b's platform file. A call takes a cycle at least."""
+PIPES = ("S", "V", "MTE2", "MTE3", "MTE1", "M", "FIX")
+_VECTOR_CORE_PIPES = PIPES[:4]
+_BYTES_A_CYCLE = (np.inf, 256, 32, 32, 256, 512, 32)
+"""A repeat, a fractal, and the rates of ascend910b's platform file. A call takes a cycle at least."""
 _EFFICIENT_RUN_BYTES = 512
 
 
@@ -63,18 +66,31 @@ class Cost(NamedTuple):
 
 
 def cost_of(reply: Reply, cores: int) -> Cost:
-    blocks = np.array([record["counts"] for record in reply.all("load")]).reshape(-1, len(PIPES), 2)
-    # Blocks past the last core wait for one.
-    loads = np.zeros((cores, len(PIPES), 2), np.int64)
-    np.add.at(loads, np.arange(len(blocks)) % cores, blocks)
+    records = reply.all("load")
+    # Blocks past the last core wait for one. There are half as many cube cores.
+    of_kinds = [
+        _core_loads([item for item in records if item["is_cube"] == is_cube], cores >> is_cube)
+        for is_cube in (0, 1)
+    ]
+    loads = np.concatenate(of_kinds)
+    pipes = PIPES if len(of_kinds[1]) else _VECTOR_CORE_PIPES
     cycles = np.maximum(loads[..., 0], loads[..., 1] / _BYTES_A_CYCLE)
-    working = cycles.max(axis=1)[cycles.any(axis=1)]
+    busiest = cycles.max(axis=1)
+    # A cube core is compared with cube cores only.
+    working = [own[own > 0] for own in np.split(busiest, [len(of_kinds[0])])]
     traffic = {record["name"]: Traffic(*record["counts"]) for record in reply.all("traffic")}
     return Cost(
-        {pipe: PipeLoad(*counts) for pipe, counts in zip(PIPES, loads.sum(axis=0).tolist(), strict=True)},
+        {pipe: PipeLoad(*counts) for pipe, counts in zip(pipes, loads.sum(axis=0).tolist(), strict=False)},
         {name: counts for name, counts in traffic.items() if any(counts)},
         PIPES[cycles.max(axis=0).argmax()],
-        len(working),
-        cores,
-        float(working.max() / working.mean()) if len(working) else 1.0,
+        sum(map(len, working)),
+        len(loads),
+        max((float(own.max() / own.mean()) for own in working if len(own)), default=1.0),
     )
+
+
+def _core_loads(records: Sequence[Record], cores: int) -> NDArray[np.int64]:
+    loads = np.zeros((cores if records else 0, len(PIPES), 2), np.int64)
+    for block, record in enumerate(records):
+        loads[block % cores] += np.reshape(record["counts"], (-1, 2))
+    return loads

@@ -43,6 +43,8 @@ class Tiling(NamedTuple):
     has_own_cores: bool
     reads_mode: bool
     """Whether it asked for the deterministic mode."""
+    imitates_matmul_tiling: bool
+    """Whether opkit's `matmul_tiling` answered, whose numbers need not be CANN's."""
     decided_at: Location
     """The tiling function's registration."""
     huge_size_at: Location | None
@@ -130,6 +132,7 @@ class HostRun:
             bytes.fromhex(decision["data"]),
             decision["schedule_mode"] == 1,
             reply.first("mode read") is not None,
+            bool(decision["own_matmul_tiling"]),
             self.library.locate(reply.all("tiling")[0]),
             self.library.locate(huge) if huge else None,
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from opkit.call.binding import Shape
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
-from opkit.cpu.compile.kernels import entry_symbol, ratio_symbol
+from opkit.cpu.compile.kernels import cube_entry_symbol, entry_symbol, ratio_symbol
 from opkit.cpu.run.arena import Arena
 from opkit.cpu.run.library import Library
 from opkit.cpu.run.worker import Reply, run_worker
@@ -96,6 +96,7 @@ def launch(
     arena: Arena,
     settings: Settings,
 ) -> Reply:
-    request: list[protocol.Field] = [str(library.path), entry_symbol(key), ratio_symbol(key), blocks]
+    symbols = (entry_symbol(key), cube_entry_symbol(key), ratio_symbol(key))
+    request: list[protocol.Field] = [str(library.path), *symbols, blocks]
     request += [unit.npu_arch, unit.sizes.ub, unit.sizes.vector_blocks, *mode, len(arguments)]
     return run_worker(library, [*request, *(field for item in arguments for field in item)], arena, settings)

@@ -7,6 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -19,7 +20,9 @@ from opkit.cpu.compile.compiler import Compiler, emulator
 from opkit.cpu.compile.host import HostBuild, build_host
 from opkit.cpu.compile.kernel_files import KernelFiles
 from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
+from opkit.cpu.compile.messages import library_out_of_scope
 from opkit.cpu.compile.native import families_of, runtime_digest
+from opkit.cpu.compile.sides import may_use_cube
 from opkit.cpu.compile.steps import Steps, T, run_steps
 from opkit.cpu.run.library import Library
 from opkit.model import fs
@@ -105,20 +108,28 @@ class SourceProgram:
 
     def _build_kernel(self, part: object, scanned: ScannedVariant, key: int) -> Library:
         classes = self._host_build()[0].classes
-        name = f"{scanned.source.files.variant.name}, tiling key {key}"
-        library = self.compiler.link(name, [scanned.compile(key, classes)])
-        # The compiler drops the code of other keys from this one, and that code must count as missed.
-        others = [scanned.compile(other, classes) for other in scanned.instances if self.compiler.coverage]
-        return replace(self._run(part, self._library(library, "kernel", others)), entry=scanned.function)
+
+        def steps() -> Steps[Library]:
+            objects: dict[int, list[Action]] = {}
+            # The compiler drops the code of other keys from this one, and that code must count as missed.
+            for each in (key, *(scanned.instances if self.compiler.coverage else ())):
+                objects[each] = scanned.compile(each, classes, (yield from scanned.cores(each, classes)))
+            sides = objects[key]
+            name = f"{scanned.source.files.variant.name}, tiling key {key}"
+            library = self.compiler.link(name, scanned.sealed(key, sides) if sides[1:] else sides)
+            return (yield from self._library(library, "kernel", list(chain(*objects.values()))))
+
+        return replace(self._run(part, steps()), entry=scanned.function)
 
     def _build_with_clang(
         self, part: object, scanned: ScannedVariant, key: int, error: BuildError
     ) -> Library:
-        """The device's compiler is a clang, and kernels for the newer units lean on what only it takes."""
+        """The device's compiler is a clang, and cube and ascend950 kernels lean on what only it takes."""
         compiler = self.compiler
         if compiler.is_clang or compiler.coverage or compiler.sanitize or emulator():
             raise error
-        if not UNITS[self.operator.unit].is_regbase or error.failures[0].action.kind != "kernel":
+        is_newer = UNITS[self.operator.unit].is_regbase or may_use_cube(scanned.source.files.texts.values())
+        if not is_newer or error.failures[0].action.kind != "kernel":
             raise error
         if not (clang := shutil.which("clang++")):
             error.hint = "If the device's compiler takes this code, install clang++: opkit then tries it too."
@@ -167,7 +178,10 @@ class SourceProgram:
             built = yield from build_host(self.compiler, self.plan, self.operator)
             return built, (yield from self._library(built.library, "host", []))
 
-        self._host = self._host or self._run(None, steps())
+        try:
+            self._host = self._host or self._run(None, steps())
+        except BuildError as error:
+            raise library_out_of_scope(self.plan, self.operator) or error from None
         return self._host
 
     def _run(self, part: object, steps: Steps[T]) -> T:
@@ -180,14 +194,14 @@ class SourceProgram:
                 self._failures[part] = error
         raise self._failures[part].with_traceback(None)
 
-    def _library(self, library: Action, kind: str, others: list[Action]) -> Steps[Library]:
+    def _library(self, library: Action, kind: str, objects: list[Action]) -> Steps[Library]:
         # The parts that every worker of the kind has are compiled beside the user's code.
-        results = yield [library, *self.compiler.worker(kind).needs, *others]
+        results = yield [library, *self.compiler.worker(kind).needs, *objects]
         worker = yield from _worker_for(self.compiler, kind, results[library].path())
         if self.settings.coverage_dir:
             from opkit.cpu.run.coverage import keep_notes
 
-            for compiled in (*library.needs, *others):
+            for compiled in objects or library.needs:
                 keep_notes(Path(self.settings.coverage_dir), results[compiled], self.plan.paths)
         built = Library(results[library].path(), worker, self.compiler, self.plan.paths)
         _note_files(built)

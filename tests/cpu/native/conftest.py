@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from opkit.cpu.compile.compiler import CORE_KIND, KERNEL_PRELUDE
 from opkit.cpu.compile.native import RUNTIME_ROOT
 from tests.cpu.native.programs import PROBES, TOOLCHAINS, build_program, require_tools, stage_headers
 
@@ -61,7 +62,7 @@ def errors_of(request, tmp_path):
     stage_headers(tmp_path)
 
     def compile_kernel(text, arch=2201):
-        head = '#include "opkit/language/prelude.h"\nusing namespace AscendC;\n#line 1\n'
+        head = f'#include "{KERNEL_PRELUDE}"\n#include "{CORE_KIND}"\nusing namespace AscendC;\n#line 1\n'
         (tmp_path / "kernel.cpp").write_text(head + text, encoding="utf-8")
         command = [request.param, "-std=c++17", f"-I{RUNTIME_ROOT}", f"-D__NPU_ARCH__={arch}", "-w", "-c"]
         if request.param == "clang++":

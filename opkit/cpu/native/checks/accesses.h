@@ -104,7 +104,7 @@ inline const uint8_t* incoming_at(const Touch& touch, uintptr_t address) {
 }
 
 inline bool changes(const Touch& touch, uintptr_t begin, uintptr_t end) {
-    return touch.has_changed || touch.access == Access::Update ||
+    return touch.has_changed || !touch.incoming || touch.access == Access::Update ||
            std::memcmp(reinterpret_cast<const void*>(begin), incoming_at(touch, begin), end - begin) != 0;
 }
 

@@ -1,4 +1,4 @@
-// Two blocks access the same bytes of global memory, one of them to write, and nothing orders the two.
+// Two cores access the same bytes, one of them to write, and nothing orders the two.
 #include "opkit/checks/order.h"
 
 namespace opkit::kernel {
@@ -26,7 +26,17 @@ class CoreRaces final : public Checker {
         polls_.clear();
     }
 
-    void core_began() override { cleaned_by_ = 0; }
+    void core_began() override {
+        cleaned_by_ = 0;
+        // A group takes over the memories of one that has finished.
+        if (!is_on_cube()) return;
+        for (Core* member : {core, core->vectors[0], core->vectors[1]}) {
+            const Memory memory = member ? member->memory(member == core ? Space::L1 : Space::UB) : Memory{};
+            const auto begin = reinterpret_cast<uintptr_t>(memory.data);
+            for (auto* past : {&writes_, &reads_}) past->erase(begin, begin + memory.bytes);
+        }
+    }
+
     void cleaned(const Call& call, const uint8_t*) override { cleaned_by_ = call.number; }
 
     void polled(const Call& call) override {
@@ -41,7 +51,8 @@ class CoreRaces final : public Checker {
     }
 
     void touched(const Touch& touch) override {
-        if (!is_shared(touch)) return;
+        const Core* const owner = touch.space == Space::L1 ? core->cube : touch.owner;
+        if (!is_shared(touch) && !owner->is_shared[static_cast<int>(touch.space)]) return;
         for_ranges(touch, [&](uintptr_t begin, uintptr_t end) {
             if (touch.access == Access::Read)
                 check_read(touch, begin, end);
@@ -53,7 +64,7 @@ class CoreRaces final : public Checker {
     // A scalar read that goes to the trouble of seeing fresh data is how kernels wait for a flag of their own.
     bool reads_flag(const Touch& touch) const {
         const bool is_fresh = !touch.cached || (cleaned_by_ != 0 && touch.call.number == cleaned_by_ + 1);
-        return (touch.call.pipe == Pipe::S && is_fresh) || is_poll(touch.call.site);
+        return touch.region && ((touch.call.pipe == Pipe::S && is_fresh) || is_poll(touch.call.site));
     }
 
     void check_read(const Touch& touch, uintptr_t begin, uintptr_t end) {
@@ -73,7 +84,7 @@ class CoreRaces final : public Checker {
     }
 
     void check_write(const Touch& touch, uintptr_t begin, uintptr_t end) {
-        if (touch.access == Access::Update && core->atomic == Atomic::Add) {
+        if (touch.region && touch.access == Access::Update && core->atomic == Atomic::Add) {
             // Kernels pad what they add with zeros.
             while (begin < end && *incoming_at(touch, end - 1) == 0) --end;
             while (begin < end && *incoming_at(touch, begin) == 0) ++begin;
@@ -131,14 +142,19 @@ class CoreRaces final : public Checker {
 
     static void report_race(const Touch& touch, uintptr_t begin, uintptr_t end, const SharedAccess& earlier,
                             const char* verb) {
-        const int64_t offset = touch.region->offset_of(reinterpret_cast<const uint8_t*>(begin));
+        const void* const start = touch.region ? touch.region->data : touch.owner->memory(touch.space).data;
+        const int64_t offset = begin - reinterpret_cast<uintptr_t>(start);
+        const char* const quote = touch.region ? "'" : "";
+        const bool was_cube = earlier.block >= request->vector_blocks();
         report_at(Severity::Warning, "gm-write-race", place_of(touch.call.site),
                   {earlier.site, "the other block's call"},
                   "%s %s bytes %" PRId64 " to %" PRId64
-                  " of '%s', which block %u %s; on the device either may come first. Put SyncAll() between them, or "
-                  "give each block its own bytes",
-                  touch.call.api, touch.verb(), offset, static_cast<int64_t>(offset + end - begin), touch.region->name,
-                  earlier.block, verb);
+                  " of %s%s%s, which %s %u %s; on the device either may come first. Put %s",
+                  touch.call.api, touch.verb(), offset, static_cast<int64_t>(offset + end - begin), quote,
+                  touch.region ? touch.region->name : name_of(touch.space), quote, was_cube ? "cube core" : "block",
+                  request->index_of(earlier.block), verb,
+                  was_cube == is_on_cube() ? "SyncAll() between them, or give each block its own bytes"
+                                           : "CrossCoreSetFlag and CrossCoreWaitFlag between them");
     }
 };
 

@@ -27,10 +27,15 @@ class CostCounter final : public Checker {
 
     PipeLoad& load_of(Pipe pipe) {
         BlockLoad& own = blocks_[core->block];
-        return pipe == Pipe::S      ? own.scalar
-               : pipe == Pipe::MTE2 ? own.copies_in
-               : pipe == Pipe::MTE3 ? own.copies_out
-                                    : own.vector;
+        switch (pipe) {
+            case Pipe::S: return own.scalar;
+            case Pipe::MTE2: return own.copies_in;
+            case Pipe::MTE3: return own.copies_out;
+            case Pipe::MTE1: return own.loads;
+            case Pipe::M: return own.products;
+            case Pipe::Fix: return own.results;
+            default: return own.vector;
+        }
     }
 
     void touched(const Touch& touch) override {
@@ -43,7 +48,8 @@ class CostCounter final : public Checker {
         if (touch.region) {
             load.bytes += bytes;
             count_traffic(touch, bytes);
-        } else if (touch.call.pipe != Pipe::MTE2 && touch.call.pipe != Pipe::MTE3 && bytes > last.bytes) {
+        } else if (touch.call.pipe != Pipe::MTE2 && touch.call.pipe != Pipe::MTE3 && touch.call.pipe != Pipe::Fix &&
+                   bytes > last.bytes) {
             load.bytes += bytes - last.bytes;
             last.bytes = bytes;
         }

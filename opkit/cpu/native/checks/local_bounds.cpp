@@ -8,7 +8,7 @@ class LocalBounds final : public Checker {
     void touched(const Touch& touch) override {
         if (touch.space == Space::GM) return;
         const Call& call = touch.call;
-        const Memory memory = core->memory(touch.space);
+        const Memory memory = touch.owner->memory(touch.space);
         const int64_t offset = touch.data - memory.data;
         const int64_t begin = offset + touch.footprint.begin(), end = offset + touch.footprint.end();
         if (begin < 0 || end < begin || end > memory.bytes) {
@@ -22,7 +22,7 @@ class LocalBounds final : public Checker {
                    "%s: %s starts at offset %" PRId64 ", which is not a multiple of %u bytes", call.api, touch.operand,
                    offset, touch.alignment);
         }
-        if (const Buffer* buffer = touch.tensor->buffer)
+        if (const Buffer* buffer = touch.owner == core ? touch.tensor->buffer : nullptr)
             check_buffer(touch, begin - buffer->offset, end - buffer->offset);
     }
 

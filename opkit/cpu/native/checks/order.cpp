@@ -43,7 +43,7 @@ public:
     const Knowledge& known_to(Pipe pipe) { return learned_[core->block].at(cores.own().pipes.meetings_before(pipe)); }
 
     void acquire(uint32_t block) {
-        if (request->blocks > request->unit.cores) return;
+        if (!request->runs_at_once()) return;
         const Knowledge& known = known_to(Pipe::S);
         if (block < known.size() && known[block].calls[0] == UINT64_MAX) return;
         Knowledge news = learned_[block].at(learned_[block].count());

@@ -93,6 +93,7 @@ class UnwrittenReads final : public Checker {
             if (touch.access != Access::Read) follow_out(shadow, touch);
             return;
         }
+        if (touch.space != Space::UB || touch.owner != core) return;
         if (touch.call.pipe != Pipe::S && !shadow.scalars.empty()) report_scalars(shadow);
         if (touch.access != Access::Write && touch.call.pipe != Pipe::MTE3) note_read(shadow, touch);
         if (touch.access != Access::Read) note_write(shadow, touch);

@@ -21,6 +21,8 @@ enum aclrtMemcpyKind {
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
 
 extern "C" {
+float aclFloat16ToFloat(aclFloat16 value);
+aclFloat16 aclFloatToFloat16(float value);
 aclError aclInit(const char* config_path);
 aclError aclFinalize();
 const char* aclGetRecentErrMsg();

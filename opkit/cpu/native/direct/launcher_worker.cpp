@@ -38,6 +38,8 @@ Position current_position() {
 }
 
 void serve() {
+    // A launcher is host code, and may write files of its own.
+    limit_file_size(UINT64_MAX);
     void* library = load_library();
     runtime = reinterpret_cast<decltype(&opkit_direct_runtime)>(dlsym(library, "opkit_direct_runtime"))();
     const auto call = reinterpret_cast<void (*)(void**, void*)>(dlsym(library, read_bytes().c_str()));

@@ -2,9 +2,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "opkit/direct/cpu_acl.h"
 #include "opkit/direct/direct_runtime.h"
+#include "opkit/direct/kernel_table.h"
+#include "opkit/direct/launch_blocks.h"
+#include "opkit/machine/calls.h"
 
 namespace opkit::worker {
 
@@ -61,20 +65,52 @@ aclError give_handle(void** handle) {
     return ACL_SUCCESS;
 }
 
+std::map<std::string, Entry>& cube_sides() {
+    static std::map<std::string, Entry> entries;
+    return entries;
+}
+
+// Null for a launch through a pointer, where the kernels differ.
+const KernelRow* row_of(const char* name) {
+    static const KernelRow plain{"", false, 1, -1};
+    const KernelRow* const first = opkit_kernel_table;
+    if (!first || !first->name) return &plain;
+    bool are_alike = true;
+    for (const KernelRow* row = first; row->name; ++row) {
+        if (strcmp(row->name, name) == 0) return row;
+        are_alike &=
+            row->has_cube == first->has_cube && row->vectors == first->vectors && row->workspace == first->workspace;
+    }
+    return are_alike ? first : nullptr;
+}
+
 }  // namespace
 
-void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, kernel::Unit unit,
-                   kernel::Ordering ordering, bool has_own_cores, kernel::Site site) {
-    if (blocks == 0 || blocks > most_blocks) {
-        const std::string message = "a launch takes 1 to 65535 blocks, not " + std::to_string(blocks);
-        launch_status = refuse(message, {site.file, site.line, -1});
+bool offer_cube_side(const char* closure_type, Entry entry) { return cube_sides()[closure_type] = entry; }
+
+void launch_blocks(const Launched& kernel, uint32_t blocks, kernel::Unit unit, kernel::Ordering ordering,
+                   bool has_own_cores, kernel::Site site) {
+    const KernelRow* const row = row_of(kernel.name);
+    const Entry cube_entry = row && row->has_cube ? cube_sides()[kernel.closure_type] : nullptr;
+    std::string problem;
+    if (blocks == 0 || blocks > most_blocks)
+        problem = "a launch takes 1 to 65535 blocks, not " + std::to_string(blocks);
+    else if (!row)
+        problem = std::string("the CPU runtime cannot tell which cores ") + kernel.name +
+                  " runs on; launch the kernel by its own name";
+    else if (row->has_cube && !cube_entry)
+        problem = "this launch is not compiled for the cube core; move it out of the #if that tests the core";
+    if (!problem.empty()) {
+        launch_status = refuse(problem, {site.file, site.line, -1});
         return;
     }
     runtime.in_kernel = true;
     const auto count = static_cast<uint32_t>(memory.regions.size());
     const kernel::Report report = kernel::launch(
-        {entry, static_cast<uint8_t**>(closure), blocks, unit, memory.regions.data(), count, nullptr, nullptr, nullptr,
-         ordering, 1, has_own_cores ? nullptr : "declare the kernel with __schedmode__(1)"});
+        {row->vectors ? kernel.entry : nullptr, static_cast<uint8_t**>(kernel.closure),
+         blocks * (row->vectors + row->has_cube), unit, memory.regions.data(), count, nullptr,
+         row->workspace < 0 ? nullptr : kernel.addresses[row->workspace], nullptr, ordering, row->vectors,
+         has_own_cores ? nullptr : "declare the kernel with __schedmode__(1)", cube_entry});
     runtime.in_kernel = false;
     runtime.peak_ub_bytes = std::max(runtime.peak_ub_bytes, report.peak_ub_bytes);
     worker::report_findings(report);
@@ -90,6 +126,9 @@ void launch_blocks(void (*entry)(uint8_t**), void* closure, uint32_t blocks, ker
 extern "C" {
 
 Runtime* opkit_direct_runtime() { return &runtime; }
+
+float aclFloat16ToFloat(aclFloat16 value) { return __builtin_bit_cast(half, value); }
+aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16, half(value)); }
 
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }

@@ -14,6 +14,12 @@
     X(uint32_t, srcHeight) X(uint32_t, srcWidth) X(uint32_t, tmpBuffer1BlockNum) X(uint32_t, tmpBuffer1RowNum) \
     X(uint32_t, tmpBuffer2Offset) X(uint32_t, widthTiling) X(uint32_t, widthFractal) X(uint32_t, widthFractalTail)
 
+#define OPKIT_TRANSPOSE_FIELDS(X) \
+    X(uint32_t, param0) X(uint32_t, param1) X(uint32_t, param2) X(uint32_t, param3) X(uint32_t, param4) \
+    X(uint32_t, param5) X(uint32_t, param6) X(uint32_t, param7) X(uint32_t, param8) X(uint32_t, param9) \
+    X(uint32_t, param10) X(uint32_t, param11) X(uint32_t, param12) X(uint32_t, param13) X(uint32_t, param14) \
+    X(uint32_t, param15) X(uint32_t, param16) X(uint32_t, param17)
+
 #define OPKIT_LAYER_NORM_FIELDS(X) \
     X(uint32_t, aLength) X(uint32_t, rLength) X(uint32_t, halfAddRepeatTimes) X(uint32_t, rHeadLength) \
     X(float, k2Rec) X(float, k2RRec) X(uint32_t, inputXSize) X(uint32_t, meanVarSize) X(uint32_t, numberOfTmpBuf) \
@@ -34,13 +40,14 @@
     X(int32_t, ALayoutInfoS) X(int32_t, ALayoutInfoN) X(int32_t, ALayoutInfoG) X(int32_t, ALayoutInfoD) \
     X(int32_t, BLayoutInfoB) X(int32_t, BLayoutInfoS) X(int32_t, BLayoutInfoN) X(int32_t, BLayoutInfoG) \
     X(int32_t, BLayoutInfoD) X(int32_t, CLayoutInfoB) X(int32_t, CLayoutInfoS1) X(int32_t, CLayoutInfoN) \
-    X(int32_t, CLayoutInfoG) X(int32_t, CLayoutInfoS2) X(int32_t, BatchNum) X(int32_t, reserved)
+    X(int32_t, CLayoutInfoG) X(int32_t, CLayoutInfoS2) X(int32_t, BatchNum) X(int32_t, mxTypePara)
 // clang-format on
 
 #define OPKIT_LIBRARY_STRUCTS(X)                        \
     X(SoftMaxTiling, OPKIT_SOFTMAX_FIELDS)              \
     X(UnPadTiling, OPKIT_UNPAD_FIELDS)                  \
     X(LayerNormSeparateTiling, OPKIT_LAYER_NORM_FIELDS) \
+    X(ConfusionTransposeTiling, OPKIT_TRANSPOSE_FIELDS) \
     X(TCubeTiling, OPKIT_CUBE_FIELDS)
 
 #define OPKIT_FIELD(type, name) type name = 0;
@@ -54,8 +61,6 @@ OPKIT_LIBRARY_STRUCTS(OPKIT_STRUCT)
 #undef OPKIT_STRUCT
 #undef OPKIT_FIELD
 
-#ifdef __NPU_ARCH__
 #define OPKIT_USING(name, FIELDS) using AscendC::tiling::name;
 OPKIT_LIBRARY_STRUCTS(OPKIT_USING)
 #undef OPKIT_USING
-#endif

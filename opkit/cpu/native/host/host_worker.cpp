@@ -171,6 +171,7 @@ struct Call {
             Record("decision")
                 .add_int("key", context->GetTilingKey())
                 .add_int("blocks", context->GetBlockDim())
+                .add_int("own_matmul_tiling", uses_own_matmul_tiling)
                 .add_int("schedule_mode", context->GetScheduleMode())
                 .add_ints("workspaces", reinterpret_cast<const int64_t*>(context->GetWorkspaceSizes(count)), count)
                 .add_hex("data", data.GetData(), std::min(data.GetDataSize(), data.GetCapacity()));

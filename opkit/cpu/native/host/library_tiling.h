@@ -7,6 +7,13 @@
 #include "opkit/host/platform.h"
 #include "opkit/host/tiling_def.h"
 
+namespace AscendC {
+#ifndef __NPU_ARCH__
+constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
+constexpr int32_t CUBE_MAX_SIZE = 256;
+#endif
+}  // namespace AscendC
+
 namespace optiling {
 // The qualified name tells the build that the kernel has this struct already.
 #define OPKIT_CLASS(name, FIELDS)                                           \
@@ -77,6 +84,20 @@ uint32_t GetGeluMaxTmpSize(const TensorShape& shape, uint32_t type_size);
 uint32_t GetGeluMinTmpSize(const TensorShape& shape, uint32_t type_size);
 void GetAscendQuantMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, OPKIT_SIZES);
 void GetAscendQuantTmpBufferFactorSize(OPKIT_FACTORS);
+void GetAscendDequantMaxMinTmpSize(const TensorShape& shape, uint32_t type_size, OPKIT_SIZES);
+void GetAscendAntiQuantMaxMinTmpSize(const TensorShape& shape, const TensorShape& scales, bool is_transposed,
+                                     TensorDataType from, TensorDataType to, OPKIT_SIZES);
+inline uint32_t GetDropOutMinTmpSize(const TensorShape&, uint32_t, bool) { return 512; }
+inline uint32_t GetDropOutMaxTmpSize(const TensorShape& shape, uint32_t, bool) {
+    return std::max<uint32_t>(512, 8 * shape.GetShapeSize());
+}
+inline void GetDropOutMaxMinTmpSize(OPKIT_SOURCE, OPKIT_SIZES) {
+    most = GetDropOutMaxTmpSize(shape, type_size, reuse_source),
+    least = GetDropOutMinTmpSize(shape, type_size, reuse_source);
+}
+uint32_t GetSoftMaxFlashMinTmpSize(const TensorShape& shape, uint32_t type_size, bool is_update, bool reuse_source);
+uint32_t GetSoftMaxFlashV2MaxTmpSize(const TensorShape& shape, uint32_t type_size, uint32_t sum_size, bool is_update,
+                                     bool is_basic_block = false, bool = false);
 inline void GetArangeMaxMinTmpSize(OPKIT_SIZES) { most = least = 0; }
 inline void GetArithProgressionMaxMinTmpSize(OPKIT_SIZES) { most = least = 0; }
 uint32_t GetConcatTmpSize(const Platform& platform, uint32_t elements, uint32_t type_size);

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "opkit/host/acl_log.h"
+#include "opkit/host/acl.h"
 #include "opkit/host/environment.h"
 
 extern "C" int32_t CheckLogLevel(int32_t, int32_t level) {

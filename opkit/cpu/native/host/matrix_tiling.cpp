@@ -101,6 +101,46 @@ uint32_t GetSoftMaxGradMinTmpSize(const TensorShape& shape, uint32_t type_size, 
     return scratch::softmax_gradient(matrix_of(shape, type_size), is_front).least;
 }
 
+void GetAscendDequantMaxMinTmpSize(const TensorShape& shape, uint32_t, uint32_t& most, uint32_t& least) {
+    if (shape.GetDimNum() != 1 && shape.GetDimNum() != 2) return;
+    const MatrixQuery query = matrix_of(shape, 4);
+    most = 4 * (72 + (query.rows + 1) * query.columns), least = 4 * (72 + 2 * query.columns);
+}
+
+void GetAscendAntiQuantMaxMinTmpSize(const TensorShape& shape, const TensorShape& scales, bool is_transposed,
+                                     TensorDataType from, TensorDataType to, uint32_t& most, uint32_t& least) {
+    const uint32_t count = scales.GetShapeSize();
+    if (from == ge::DT_FLOAT4_E2M1 || from == ge::DT_FLOAT4_E1M2)
+        most = least = is_transposed ? 2 * scratch::whole(count, 32) : 0;
+    else if (to == ge::DT_FLOAT16)
+        most = least = 0;
+    else if (count == 1)
+        most = 4 * shape.GetShapeSize(), least = 1024;
+    else
+        most = least = 4 * (is_transposed ? 80 * count : 2 * count + 64 * shape.GetDim(0));
+}
+
+uint32_t GetSoftMaxFlashMinTmpSize(const TensorShape& shape, uint32_t type_size, bool is_update, bool) {
+    const MatrixQuery query = matrix_of(shape, type_size);
+    if (!is_update) return scratch::softmax(query).least;
+    return 4 * (query.architecture.regbase ? query.rows * (query.per_block() + query.columns)
+                                           : 4 * query.per_block() + 2 * query.columns);
+}
+
+uint32_t GetSoftMaxFlashV2MaxTmpSize(const TensorShape& shape, uint32_t type_size, uint32_t sum_size, bool is_update,
+                                     bool is_basic_block, bool) {
+    const MatrixQuery query = matrix_of(shape, sum_size);
+    is_basic_block &= has_basic_blocks(query);
+    uint32_t rows = query.rows, row = flash_row(query, type_size, is_basic_block);
+    if (!query.architecture.regbase) {
+        while (is_basic_block && rows * query.columns >= 16384) rows /= 2;
+        return 4 * rows * row;
+    }
+    if (!is_update) return scratch::softmax(query).most;
+    if (rows <= 2) return GetSoftMaxFlashV2MinTmpSize(shape, type_size, sum_size, true, is_basic_block, false);
+    return 4 * rows * (is_basic_block && query.columns == 1024 ? row - 64 : row);
+}
+
 uint32_t GetSoftMaxFlashV2MinTmpSize(const TensorShape& shape, uint32_t type_size, uint32_t sum_size, bool is_update,
                                      bool is_basic_block, bool is_output_broadcast) {
     const MatrixQuery query = matrix_of(shape, sum_size);

@@ -27,6 +27,8 @@
 
 // opbase marks what its library exports with this.
 #define OPBASE_API
+#define FMK_FUNC_HOST_VISIBILITY
+#define FMK_FUNC_DEV_VISIBILITY
 
 // CANN's headers declare these too.
 namespace AscendC {}

@@ -17,6 +17,9 @@ const Architecture& architecture();
 // The last axis makes its columns, and the others its rows.
 scratch::MatrixQuery matrix_of(const ge::Shape& shape, uint32_t element_bytes);
 
+// Its answers may differ from those that a device gets.
+inline bool uses_own_matmul_tiling;
+
 std::map<std::string, TilingFactory>& tiling_classes();
 
 }  // namespace opkit::host

@@ -128,6 +128,10 @@ private:
 };
 
 enum TensorPlacement { kOnDeviceHbm, kOnHost, kFollowing, kOnDeviceP2p, kTensorPlacementEnd };
+struct TensorPlacementUtils {
+    static bool IsOnHost(TensorPlacement at) { return at == kOnHost || at == kFollowing; }
+    static bool IsOnDevice(TensorPlacement at) { return at == kOnDeviceHbm || at == kOnDeviceP2p; }
+};
 
 class Tensor : public CompileTimeTensorDesc {
 public:

@@ -22,6 +22,8 @@
 #define __ca__
 #define __cb__
 #define __cc__
+#define __fbuf__
+#define __kfc_workspace__
 #define __simd_vf__
 #define __simd_callee__
 #define __simt_vf__
@@ -58,8 +60,6 @@ enum KernelMetaType : uint8_t {
 namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 }
-// Units with separate cube and vector cores run as the vector core.
-constexpr int32_t g_coreType = OPKIT_ARCH_SPLIT_CORES ? AscendC::AIV : AscendC::MIX;
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_NOT_AIV constexpr(g_coreType != AscendC::AIV)

@@ -121,6 +121,7 @@ enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 enum class PaddingMode : uint8_t { Normal, Compact };
 enum class TransposeType : uint8_t {
     TRANSPOSE_TYPE_NONE,
+    TRANSPOSE_ND2ND_ONLY = 7,
     TRANSPOSE_ND2ND_B16 = 10,
     TRANSPOSE_NCHW2NHWC,
     TRANSPOSE_NHWC2NCHW,

@@ -35,6 +35,7 @@ inline namespace arrays_family {
 
 void multiply_add(const LibraryCall& call, const Local& dst, const Local& a, const Local& b, const Local& c,
                   uint32_t count) {
+    if (is_on_cube()) return;
     const Matrix line = dense(1, count);
     const Grid x(call, "src0", a, line, Access::Read), y(call, "src1", b, line, Access::Read);
     const Grid z(call, "src2", c, line, Access::Read), to(call, "dst", dst, line, Access::Write);
@@ -43,6 +44,7 @@ void multiply_add(const LibraryCall& call, const Local& dst, const Local& a, con
 
 void sort_values(const LibraryCall& call, const Local& dst, const Local* dst_index, const Local& src,
                  const Local* src_index, uint32_t count, bool descends, bool by_radix) {
+    if (is_on_cube()) return;
     const Matrix line = dense(1, count);
     keep_apart(call, span_of("dst", &dst, line), span_of("src", &src, line));
     const Grid from(call, "src", src, line, Access::Read);
@@ -69,6 +71,7 @@ void sort_values(const LibraryCall& call, const Local& dst, const Local* dst_ind
 
 void interleave(const VectorCall& call, const Local& dst0, const Local& dst1, const Local& first, const Local* second,
                 int64_t count, bool splits) {
+    if (is_on_cube()) return;
     require(count % 2 == 0 || !second, call, "count is %" PRId64 "; it must be even", count);
     const uint64_t size = first.bits / 8, bytes = static_cast<uint32_t>(count) * size;
     touch(call, "src0", first, second ? bytes : 2 * bytes, Access::Read);
@@ -86,6 +89,7 @@ void interleave(const VectorCall& call, const Local& dst0, const Local& dst1, co
 
 void philox(const LibraryCall& call, const Local& dst, const uint32_t* key, const uint32_t* counter, int rounds,
             Matrix shape) {
+    if (is_on_cube()) return;
     require(shape.rows == 1 || (shape.columns % 4 == 0 && shape.pitch % 4 == 0 && shape.pitch >= shape.columns), call,
             "column is %u and stride %u; both must be multiples of 4, and stride no less", shape.columns, shape.pitch);
     const Grid to(call, "dst", dst, dense(shape.rows, shape.columns), Access::Write);

@@ -59,6 +59,37 @@ void compact_rows(const LibraryCall& call, const Local& dst, const Local& src, M
 void quantize(const LibraryCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count);
 }  // namespace rows_family
 
+// What flash softmax keeps for each row. `own_maxima`, of these columns alone, may be null.
+struct FlashState {
+    const Local &sums, &maxima, &factors, &old_sums, &old_maxima, *own_maxima;
+};
+struct FlashMode {
+    bool updates, fills_blocks, is_nz;
+};
+
+// For each channel where the tensor is given, and otherwise one for all.
+struct Quantization {
+    const Local *offsets, *scales;
+    float offset = 0, scale = 0;
+};
+
+inline namespace attention_family {
+void widen_weights(const LibraryCall& call, const Local& dst, const Local& src, Quantization by, uint32_t k,
+                   bool is_transposed, uint32_t groups);
+void quantize_channels(const LibraryCall& call, const Local& dst, const Local& src, Quantization by, uint32_t channels,
+                       uint32_t count);
+void flash_softmax(const LibraryCall& call, const Local& dst, const Local& src, const FlashState& state, Matrix shape,
+                   FlashMode mode);
+// Fills the rows whose maximum has the bits of `marker`, and tells whether there was one.
+bool replace_rows(const LibraryCall& call, const Local& results, const Local& maxima, bool is_dense, uint32_t marker,
+                  float value, Matrix shape);
+// `mask_bits` is the distance between the mask's rows.
+void drop_out(const LibraryCall& call, const Local& dst, const Local& src, const Local& mask, Matrix shape,
+              bool by_bits, uint32_t mask_bits, float factor);
+void dequantize(const LibraryCall& call, const Local& dst, const Local& src, const Local* scales, float scale,
+                Matrix shape, bool folds_one_row);
+}  // namespace attention_family
+
 // A null `gamma` or `beta` is left out.
 struct Affine {
     const Local *gamma, *beta;

@@ -117,6 +117,7 @@ static void check_domain(const Call& call, const Operation& function, const Loca
 
 void library(const LibraryCall& call, const Operation& function, scratch::Formula need, const Local& dst, Source a,
              Source b, int64_t count) {
+    if (is_on_cube()) return;
     if (count == 0) return;
     const Local& typed = a.tensor ? *a.tensor : *b.tensor;
     const uint32_t size = typed.bits / 8;

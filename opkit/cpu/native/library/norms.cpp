@@ -43,6 +43,7 @@ inline namespace norms_family {
 
 void normalize(const LibraryCall& call, const Local& dst, const Local* rstd, const Local& mean, const Local& variance,
                const Local& src, Affine affine, Matrix shape) {
+    if (is_on_cube()) return;
     const uint32_t alignment = shape.rows == 1 ? sizeof(float) : block_bytes;
     const Grid means(call, "inputMean", mean, dense(1, shape.rows), Access::Read, alignment);
     const Grid variances(call, "inputVariance", variance, dense(1, shape.rows), Access::Read, alignment);
@@ -57,6 +58,7 @@ void normalize(const LibraryCall& call, const Local& dst, const Local* rstd, con
 
 void layer_norm(const LibraryCall& call, const Local& dst, const Local& mean, const Local& spread, bool as_rstd,
                 const Local& src, Affine affine, Matrix shape) {
+    if (is_on_cube()) return;
     const Scaling scaling(call, dst, src, affine, shape);
     const Grid means(call, "outputMean", mean, dense(1, shape.rows), Access::Write);
     const Grid spreads(call, "outputRstd", spread, dense(1, shape.rows), Access::Write);
@@ -76,6 +78,7 @@ void layer_norm(const LibraryCall& call, const Local& dst, const Local& mean, co
 
 void welford_update(const LibraryCall& call, const Local* const (&states)[4], const Local& src, uint32_t count,
                     uint32_t copied, float weight) {
+    if (is_on_cube()) return;
     const Matrix whole = dense(1, count > copied ? count : copied);
     const Grid from(call, "inputX", src, dense(1, count), Access::Read);
     const Grid old_means(call, "inputMean", *states[2], whole, Access::Read);
@@ -96,6 +99,7 @@ void welford_update(const LibraryCall& call, const Local* const (&states)[4], co
 
 void welford_finalize(const LibraryCall& call, const Local* const (&states)[4], WelfordCounts seen, float mean_factor,
                       float variance_factor) {
+    if (is_on_cube()) return;
     const Grid means(call, "inputMean", *states[2], dense(1, seen.columns), Access::Read);
     const Grid squares(call, "inputVariance", *states[3], dense(1, seen.columns), Access::Read);
     const Grid counts(call, "counts", seen.counts ? *seen.counts : *states[2], dense(1, seen.columns), Access::Read);

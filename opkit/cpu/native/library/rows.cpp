@@ -65,6 +65,7 @@ void check_broadcast(const LibraryCall& call, const Span& dst, const Span& src, 
 inline namespace rows_family {
 
 void fold_axis(const LibraryCall& call, Fold kind, bool along_rows, const Local& dst, const Local& src, Matrix shape) {
+    if (is_on_cube()) return;
     const scratch::MatrixQuery query = query_of(src, shape.rows, shape.columns);
     const uint32_t need = scratch::fold_axis(query, kind, along_rows, call.reuses_source);
     fold_matrix(call, kind, along_rows, dst, src, shape, need);
@@ -75,6 +76,7 @@ void fold_axis(const LibraryCall& call, Fold kind, bool along_rows, const Local&
 
 void fold_rows(const LibraryCall& call, Fold kind, const Local& dst, const Local& src, Matrix shape,
                uint32_t sum_bytes) {
+    if (is_on_cube()) return;
     require_whole_blocks(call, "inner", shape.pitch, src);
     require(shape.columns > 0 && shape.columns <= shape.pitch, call, "n is %u; it must be from 1 to inner, %u",
             shape.columns, shape.pitch);
@@ -88,6 +90,7 @@ void fold_rows(const LibraryCall& call, Fold kind, const Local& dst, const Local
 
 void cumulative_sum(const LibraryCall& call, bool along_rows, const Local& dst, const Local* last_row, const Local& src,
                     Matrix shape) {
+    if (is_on_cube()) return;
     require_whole_blocks(call, "inner", shape.columns, src);
     use_scratch(call, scratch::cumulative_sum(query_of(src, shape.rows, shape.columns), along_rows),
                 {span_of("dst", &dst, shape), span_of("src", &src, shape)});
@@ -105,6 +108,7 @@ void cumulative_sum(const LibraryCall& call, bool along_rows, const Local& dst, 
 
 void softmax(const LibraryCall& call, const Local& dst, const Local* sums, const Local* maxima, const Local& src,
              Matrix shape, uint32_t copies, bool given) {
+    if (is_on_cube()) return;
     require_whole_blocks(call, "srcK", shape.pitch, src);
     const Span result = span_of("dst", &dst, shape), source = span_of("src", &src, shape);
     keep_apart(call, result, source, InPlace::Allowed);
@@ -131,6 +135,7 @@ void softmax(const LibraryCall& call, const Local& dst, const Local* sums, const
 
 void softmax_gradient(const LibraryCall& call, const Local& dst, const Local& gradient, const Local& src, Matrix shape,
                       bool sums_only) {
+    if (is_on_cube()) return;
     const uint32_t copies = block_bytes * 8 / dst.bits;
     require_whole_blocks(call, "srcK", shape.pitch, src);
     use_scratch(call, scratch::softmax_gradient(query_of(src, shape.rows, shape.pitch), sums_only),
@@ -151,6 +156,7 @@ void softmax_gradient(const LibraryCall& call, const Local& dst, const Local& gr
 
 void broadcast(const LibraryCall& call, const Local& dst, const Local& src, uint32_t rank, int32_t stretched,
                const uint32_t* dst_shape, const uint32_t* src_shape) {
+    if (is_on_cube()) return;
     const uint64_t size = dst.bits / 8;
     uint64_t dst_count = 1, src_count = 1;
     for (uint32_t axis = 0; axis < rank; ++axis) {
@@ -183,6 +189,7 @@ void check_broadcast_tiling(uint32_t rank, bool is_padded, Site site) {
 
 void select_by_bytes(const LibraryCall& call, const Local& dst, Source where_zero, Source elsewhere, const Local& mask,
                      Matrix shape, uint32_t mask_pitch) {
+    if (is_on_cube()) return;
     if (call.scratch) {
         require_whole_blocks(call, "srcLastAxis", shape.columns, dst);
         require(mask_pitch >= shape.columns && mask_pitch % 16 == 0 && mask_pitch * mask.bits / 8 % block_bytes == 0,
@@ -207,6 +214,7 @@ void select_by_bytes(const LibraryCall& call, const Local& dst, Source where_zer
 }
 
 void compact_rows(const LibraryCall& call, const Local& dst, const Local& src, Matrix shape) {
+    if (is_on_cube()) return;
     require_whole_blocks(call, "srcWidth", shape.pitch, src);
     require((shape.pitch - shape.columns) * src.bits / 8 < block_bytes, call, "rightPad must be less than 32 bytes");
     use_scratch(call, scratch::unpad(query_of(src, shape.rows, shape.pitch)),
@@ -218,6 +226,7 @@ void compact_rows(const LibraryCall& call, const Local& dst, const Local& src, M
 }
 
 void quantize(const LibraryCall& call, const Local& dst, const Local& src, half scale, half offset, uint32_t count) {
+    if (is_on_cube()) return;
     require_whole_blocks(call, "the count", count, src);
     scratch::Size need = scratch::AscendQuant({architecture(), count, src.bits / 8u, false});
     need.most = need.least = least<uint32_t>(need.least, round_up(2 * count, block_bytes));

@@ -90,6 +90,10 @@ struct SoftMaxShapeInfo {
     }
 };
 
+struct ReduceLastND {
+    uint32_t originalSrcM, originalSrcK, srcM, srcK, dstM, dstK;
+};
+
 #define OPKIT_SOFTMAX_TAIL const Tiling &tiling, const SoftMaxShapeInfo &shape = {}, OPKIT_SITE
 #define OPKIT_IS_TILING class Tiling, class = decltype(Tiling::splitM)
 #define OPKIT_SOFTMAX_WITH_SUMS(space_parameter, space, name, given)                                      \

@@ -61,9 +61,9 @@ void touch(const Touch& access) {
 
 static Touch local_touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint,
                          Access access, uint32_t alignment) {
-    if (tensor.space != Space::UB) {
-        stop("api-unavailable", call.site, "%s: %s is in %s, which is out of scope for the CPU runtime", call.api,
-             operand, name_of(tensor.space));
+    if (tensor.space != Space::UB && (call.pipe == Pipe::V || call.pipe == Pipe::S)) {
+        stop("api-unavailable", call.site, "%s: %s is in %s, and must be in the Unified Buffer", call.api, operand,
+             name_of(tensor.space));
     }
     if (!tensor.data) stop("buffer-uninitialized", call.site, "%s: %s has no memory", call.api, operand);
     return {call, access, tensor.space, tensor.data, footprint, false, operand, &tensor, alignment};
@@ -75,6 +75,40 @@ void touch(const Call& call, const char* operand, const Local& tensor, const Foo
     Touch local = local_touch(call, operand, tensor, footprint, access, alignment);
     local.lane_bits = lane_bits;
     touch(local);
+}
+
+uint8_t* claim_local(const Call& call, const Local& dst, const Footprint& footprint, uint32_t sub_block) {
+    Touch write = local_touch(call, "dst", dst, footprint, Access::Write, block_bytes);
+    if (dst.space == Space::UB && (is_on_cube() || sub_block != core->sub_block)) {
+        write.owner = core->vectors[sub_block];
+        if (!write.owner)
+            stop("api-unavailable", call.site, "%s: the kernel's type gives its cube core no vector core %u", call.api,
+                 sub_block);
+        write.owner->is_shared[static_cast<int>(Space::UB)] = true;
+        write.data = write.owner->ub() + (dst.data - core->ub());
+    }
+    if (!footprint.empty()) touch(write);
+    return const_cast<uint8_t*>(write.data);
+}
+
+Pipe copy_pipe(const Local* to, const Local* from) {
+    const Space source = from ? from->space : Space::GM, destination = to ? to->space : Space::GM;
+    if (is_on_cube()) {
+        if (source == Space::UB || (source == Space::GM && destination == Space::UB)) return Pipe::All;
+        return source == Space::GM            ? Pipe::MTE2
+               : destination == Space::GM     ? Pipe::MTE3
+               : destination == Space::FIXBUF ? Pipe::Fix
+                                              : Pipe::MTE1;
+    }
+    if (source != Space::GM && source != Space::UB) return Pipe::All;
+    if (destination == Space::GM) return Pipe::MTE3;
+    if (destination == Space::UB) return source == Space::GM ? Pipe::MTE2 : Pipe::V;
+    // For a TSCM queue, a vector core has its cube core do the copy, after the products that it has asked for.
+    const bool is_asked = to->buffer && to->buffer->position == AscendC::TPosition::TSCM;
+    if (destination != Space::L1 || !core->cube || (source == Space::GM && !is_asked)) return Pipe::All;
+    if (core->finish) core->finish();
+    core->cube->is_shared[static_cast<int>(Space::L1)] = true;
+    return Pipe::MTE3;
 }
 
 void spoil(const Call& call, const char* operand, const Local& tensor, uint32_t bytes) {

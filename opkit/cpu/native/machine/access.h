@@ -69,6 +69,7 @@ struct Touch {
     const Local* tensor = nullptr;
     uint32_t alignment = 1;
     uint32_t lane_bits = 0;  // if its n-th lane goes with the n-th lane of the call's other operands
+    Core* owner = core;      // another, for a cube core's write to a Unified Buffer
     bool spoils = false;     // a write that leaves nothing of use
 
     // In global memory:
@@ -85,6 +86,12 @@ struct Touch {
 void touch(const Touch& access);
 void touch(const Call& call, const char* operand, const Local& tensor, const Footprint& footprint, Access access,
            uint32_t alignment = block_bytes, uint32_t lane_bits = 0);
+// Shows a write to L1 or a Unified Buffer, which may be that of another core of the group, and returns the address of
+// the tensor there. `sub_block` names the vector core.
+uint8_t* claim_local(const Call& call, const Local& dst, const Footprint& footprint, uint32_t sub_block);
+// The pipe that copies between two tensors, where null is global memory. All, if that is work for the other kind of
+// core.
+Pipe copy_pipe(const Local* to, const Local* from);
 // Overwrites the first bytes of a tensor with poison, where CANN's code leaves its intermediate values.
 void spoil(const Call& call, const char* operand, const Local& tensor, uint32_t bytes);
 

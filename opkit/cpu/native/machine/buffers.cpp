@@ -1,10 +1,12 @@
-// The Unified Buffer: its division into buffers, and the queues that pass them on.
+// A core's memories: their division into buffers, and the queues that pass them on.
 #include "opkit/machine/events.h"
 
 namespace opkit::kernel {
 namespace {
 
 using State = Buffer::State;
+
+constexpr uint32_t message_bytes = 128;
 
 struct KnownShape {
     const void* data;
@@ -16,22 +18,38 @@ uint32_t& held_at(const Buffer& buffer) { return core->held[static_cast<int>(buf
 
 void view_buffer(Local& tensor, Buffer& buffer) {
     tensor.space = space_of(buffer.position);
-    tensor.data = core->memory(tensor.space).data + buffer.offset;
+    uint8_t* const memory = core->memory(tensor.space).data;
+    tensor.data = memory ? memory + buffer.offset : nullptr;
     tensor.bytes = buffer.bytes;
     tensor.buffer = &buffer;
 }
 
-uint32_t take(Pool& pool, uint64_t bytes, const char* api, Site site) {
-    const uint32_t offset = pool.next;
+uint32_t take(Pool& pool, Space space, uint64_t bytes, const char* api, Site site) {
+    Pool::Stretch& stretch = pool.in(space);
+    const uint32_t offset = stretch.next;
     const uint64_t end = offset + bytes;
-    if (end > pool.end) {
+    const bool is_used_here = core->has(space == Space::UB ? Pipe::V : Pipe::M);
+    if (end > stretch.end && is_used_here) {
         report(Severity::Warning, "ub-overallocated", site,
                "%s brings the total to %" PRIu64 " bytes, but %s holds %u; an access to the excess is an error", api,
-               end - pool.begin, &pool == core->pool ? "the Unified Buffer" : "the pool", pool.end - pool.begin);
+               end - stretch.begin, &pool == core->pool ? name_of(space) : "the pool", stretch.end - stretch.begin);
     }
-    pool.next = least<uint64_t>(end, UINT32_MAX);
-    peak_ub_bytes = greatest(peak_ub_bytes, end);
+    stretch.next = least<uint64_t>(end, UINT32_MAX);
+    if (space == Space::UB && is_used_here) peak_ub_bytes = greatest(peak_ub_bytes, end);
     return offset;
+}
+
+// Each vector core of a group has a part of its own, unless the queue is for all.
+uint32_t take_shared(Pool& pool, const Queue& queue, uint32_t bytes) {
+    const uint32_t parts = queue.is_for_whole_group ? 1 : task_ratio();
+    pool.shared_from -= parts * bytes;
+    return pool.shared_from + core->sub_block % parts * bytes;
+}
+
+// On ascend910b's cube cores, a TPipe holds these flags set for its Matmul objects.
+void pass_reserved_flags(void (*pass)(Route, int32_t, Site), Site site) {
+    if (!is_on_cube() || architecture().cube_reaches_ub) return;
+    for (int32_t id = 0; id < 3; ++id) pass({Pipe::M, Pipe::MTE1}, id, site);
 }
 
 void require_buffers(const Queue& queue, const char* api, Site site) {
@@ -49,6 +67,7 @@ Buffer& queue_buffer(const Queue& queue, const Local& tensor, const char* api, S
 }
 
 void give_signal(const Call& call, Event& event, Pipe to) {
+    if (!core->has(call.pipe) || !core->has(to)) return;
     event.from = call.pipe;
     event.to = to;
     signal(call, event);
@@ -79,17 +98,21 @@ void open_pipe(void* pipe, Pool& pool, Site site) {
         report(core->pool->used > 0 ? Severity::Error : Severity::Note, "second-pipe", site,
                "a TPipe is created while another is alive; call Destroy on the first");
     }
+    const bool is_first = !core->pipe;
     core->pipe = pipe;
     core->pool = &pool;
-    pool.end = request->unit.ub_bytes;
+    for (int space = 0; space < static_cast<int>(Space::MAX); ++space)
+        pool.stretches[space].end = capacity_of(Space(space));
     pool.used = 0;
     reset_pool(pool, site);
+    if (is_first) pass_reserved_flags(set_pipe_flag, site);
 }
 
 void close_pipe(void* pipe, bool with_barrier) {
     if (!core || core->pipe != pipe) return;
     report_leaks(*core->pool);
     await_freed(core->pool->buffers, core->pool->used, core->site);
+    pass_reserved_flags(wait_pipe_flag, core->site);
     if (with_barrier) barrier({"TPipe::Destroy", core->site, Pipe::All});
     core->pipe = nullptr;
     core->pool = nullptr;
@@ -109,6 +132,8 @@ void reset_pool(Pool& pool, Site site) {
     if (&pool == core->pool) {
         std::memset(core->held, 0, sizeof core->held);
         std::memset(core->events_taken, 0, sizeof core->events_taken);
+        pass_reserved_flags([](Route, int32_t, Site where) { next_event(AscendC::HardEvent::M_MTE1, true, where); },
+                            site);
     } else {
         for (uint32_t i = 0; i < pool.used; ++i) {
             const Buffer& buffer = pool.buffers[i];
@@ -117,17 +142,18 @@ void reset_pool(Pool& pool, Site site) {
         }
     }
     pool.used = 0;
-    pool.next = pool.begin;
+    for (Pool::Stretch& stretch : pool.stretches) stretch.next = stretch.begin;
+    pool.shared_from = pool.in(Space::L1).end - (architecture().cube_reaches_ub ? 0 : message_bytes);
 }
 
-void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site) {
-    const uint64_t size = round_up(bytes, block_bytes);
+void carve_pool(Pool& parent, Pool& child, Space space, uint32_t bytes, Pool* shared, Site site) {
+    const uint32_t size = round_up(bytes, block_bytes);
     if (shared) {
-        require(size <= shared->end - shared->begin, {"InitBufPool", site, Pipe::S},
+        require(size <= shared->in(space).end - shared->in(space).begin, {"InitBufPool", site, Pipe::S},
                 "the pool of %u bytes is larger than the one that it shares", bytes);
     }
-    child.begin = child.next = shared ? shared->begin : take(parent, size, "InitBufPool", site);
-    child.end = child.begin + size;
+    const uint32_t begin = shared ? shared->in(space).begin : take(parent, space, size, "InitBufPool", site);
+    child.in(space) = {begin, begin, begin + size};
     child.used = 0;
 }
 
@@ -141,10 +167,17 @@ void init_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool s
     queue.buffers = pool.buffers + pool.used;
     queue.count = count;
     queue.cursor = queue.queued = 0;
+    const bool is_shared = queue.position == AscendC::TPosition::TSCM && !scratch;
+    const uint32_t first = is_shared ? take_shared(pool, queue, count * size) : 0;
     for (uint32_t i = 0; i < count; ++i) {
-        const uint32_t offset = take(pool, size, "InitBuffer", site);
+        const uint32_t offset =
+            is_shared ? first + i * size : take(pool, space_of(queue.position), size, call.api, site);
         pool.buffers[pool.used++] = {offset, size, scratch ? State::Scratch : State::Free, queue.position};
     }
+}
+
+void init_vector_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool scratch, Site site) {
+    init_queue(pool, queue, count, bytes, scratch, site);
 }
 
 bool has_idle_buffer(const Queue& queue) {
@@ -214,6 +247,7 @@ void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site) {
 }
 
 void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset) {
+    tensor.space = space_of(queue.position);
     // Kernels fetch buffers that this tiling leaves without memory, so only an access is an error.
     if (queue.count == 0) return;
     view_buffer(tensor, queue.buffers[0]);
@@ -225,7 +259,12 @@ void view_address(Local& tensor, Space space, uint32_t offset, uint32_t elements
     tensor.space = space;
     tensor.bytes = uint64_t{elements} * tensor.bits / 8;
     if (uint8_t* const memory = core->memory(space).data) tensor.data = memory + offset;
-    if (space == Space::UB) peak_ub_bytes = greatest(peak_ub_bytes, uint64_t{offset} + tensor.bytes);
+    if (space == Space::UB && !is_on_cube()) peak_ub_bytes = greatest(peak_ub_bytes, uint64_t{offset} + tensor.bytes);
+}
+
+void move_view(Local& tensor, AscendC::TPosition position) {
+    const uint8_t* const start = core->memory(tensor.space).data;
+    view_address(tensor, space_of(position), start ? tensor.data - start : 0, uint64_t{tensor.bytes} * 8 / tensor.bits);
 }
 
 void view_pointer(Local& tensor, const void* address) {
@@ -243,7 +282,7 @@ void view_pointer(Local& tensor, const void* address) {
 }
 
 void view_unallocated(Local& tensor) {
-    const uint32_t used = least(core->pool ? core->pool->next : 0, request->unit.ub_bytes);
+    const uint32_t used = least(core->pool ? core->pool->in(Space::UB).next : 0, request->unit.ub_bytes);
     tensor.data = core->ub() + used;
     tensor.bytes = request->unit.ub_bytes - used;
     tensor.buffer = nullptr;

@@ -1,6 +1,7 @@
 // DataCopy and DataCopyPad.
 #include "opkit/machine/events.h"
 #include "opkit/machine/global_memory.h"
+#include "opkit/vector/convert.h"
 
 namespace opkit::kernel {
 namespace {
@@ -115,6 +116,36 @@ void copy_out(const Call& call, const Global& first_dst, const Local& first_src,
     });
 }
 
+void copy_between_memories(const Call& call, const Local& dst, const Local& src, const Rows& rows, Plan plan,
+                           uint32_t sub_block) {
+    const bool is_known = src.space == Space::UB ||
+                          (src.space == Space::L1 && (dst.space == Space::BIAS || dst.space == Space::FIXBUF ||
+                                                      (dst.space == Space::UB && architecture().cube_reaches_ub)));
+    if (!is_known)
+        stop("api-unavailable", call.site, "DataCopy has no path from %s to %s", name_of(src.space),
+             name_of(dst.space));
+    // The two tables have larger blocks, and a bias of 16 bits becomes a float.
+    const uint64_t blocks = (dst.space == Space::FIXBUF ? 4
+                             : dst.space == Space::BIAS ? 2
+                                                        : 1),
+                   widens = dst.space == Space::BIAS && src.bits == 16 ? 2 : 1;
+    if (blocks > 1 && !rows.counted) {
+        const uint64_t unit = blocks * block_bytes / (architecture().cube_takes_nz ? 2 : 1);
+        plan.bytes = rows.length * unit;
+        plan.source_step = plan.bytes + rows.source_gap * block_bytes;
+        plan.destination_step = plan.bytes * widens + rows.destination_gap * unit;
+    }
+    touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read);
+    uint8_t* const to = claim_local(call, dst, {plan.rows, plan.destination_step, plan.bytes * widens}, sub_block);
+    for (uint64_t row = 0; row < plan.rows; ++row) {
+        const uint8_t* const from = src.data + row * plan.source_step;
+        if (widens == 1)
+            std::memcpy(to + row * plan.destination_step, from, plan.bytes);
+        else
+            load(src.type, from, reinterpret_cast<float*>(to + row * plan.destination_step), plan.bytes / 2);
+    }
+}
+
 }  // namespace
 
 Rows::Rows(uint32_t elements) : count(1), length(elements), source_gap(0), destination_gap(0), counted(true) {}
@@ -122,7 +153,8 @@ Rows::Rows(const AscendC::DataCopyParams& params) { assign(*this, params); }
 Rows::Rows(const AscendC::DataCopyExtParams& params) { assign(*this, params); }
 
 void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site site) {
-    const Call call("DataCopy", site, Pipe::MTE2);
+    const Call call("DataCopy", site, copy_pipe(&dst, nullptr));
+    if (call.pipe == Pipe::All) return;
     const Plan plan = plan_blocks(call, rows, dst.bits);
     for_each_round(dst, src, [&](const Local& to, const Global& from) {
         touch(call, "dst", to, {plan.rows, plan.destination_step, plan.bytes}, Access::Write);
@@ -134,13 +166,17 @@ void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site sit
 }
 
 void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site site) {
-    const Call call("DataCopy", site, Pipe::MTE3);
+    const Call call("DataCopy", site, copy_pipe(nullptr, &src));
+    if (call.pipe == Pipe::All) return;
+    if (!core->has(call.pipe)) fail_unavailable(call);
     copy_out(call, dst, src, plan_blocks(call, rows, src.bits));
 }
 
-void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site) {
-    const Call call("DataCopy", site, Pipe::V);
+void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site, uint32_t sub_block) {
+    const Call call("DataCopy", site, copy_pipe(&dst, &src));
+    if (call.pipe == Pipe::All) return;
     const Plan plan = plan_blocks(call, rows, src.bits);
+    if (call.pipe != Pipe::V) return copy_between_memories(call, dst, src, rows, plan, sub_block);
     touch(call, "src", src, {plan.rows, plan.source_step, plan.bytes}, Access::Read, block_bytes, src.bits);
     touch(call, "dst", dst, {plan.rows, plan.destination_step, plan.bytes}, Access::Write, block_bytes, src.bits);
     for (uint64_t row = 0; row < plan.rows; ++row) {
@@ -150,7 +186,8 @@ void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site
 
 void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact,
                 Site site) {
-    const Call call("DataCopyPad", site, Pipe::MTE2);
+    const Call call("DataCopyPad", site, copy_pipe(&dst, nullptr));
+    if (call.pipe == Pipe::All) return;
     const uint64_t count = check_byte_rows(call, rows, dst.bits);
     if (count == 0) return;
     const uint32_t size = (dst.bits + 7) / 8;
@@ -188,6 +225,7 @@ void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Pad
 }
 
 void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site) {
+    if (is_on_cube()) return;
     const Call call("DataCopyPad", site, Pipe::MTE3);
     const uint64_t count = check_byte_rows(call, rows, src.bits), bytes = rows.length;
     const uint64_t source_step = compact ? bytes : round_up(bytes, block_bytes) + rows.source_gap * block_bytes;
@@ -195,6 +233,7 @@ void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool comp
 }
 
 void fill_global(const Call& api, const Global& dst, uint64_t count, const void* value, bool ends_with_barrier) {
+    if (is_on_cube()) return;
     // The value is spread by a vector instruction, and then copied out.
     order(api, Pipe::V, Pipe::MTE3);
     const Call call(api.api, api.site, Pipe::MTE3);

@@ -1,4 +1,4 @@
-// Copies between global memory and the Unified Buffer, and the atomic modes of those that go out.
+// Copies between global memory and a core's own, and the atomic modes of those that go out.
 #pragma once
 
 #include "opkit/language/traits.h"

@@ -3,6 +3,7 @@
 
 #include <cinttypes>
 #include <cstring>
+#include <memory>
 #include <vector>
 
 #include "opkit/generated/architectures.h"
@@ -36,9 +37,11 @@ struct Lent {
 
 struct Core {
     CoreKind kind = CoreKind::Vector;
-    uint32_t block = 0, sub_block = 0;
-    uint32_t seat = 0;                              // no two unfinished cores have the same
-    Memory memories[static_cast<int>(Space::MAX)];  // empty for a space that is not simulated
+    uint32_t block = 0, group = 0, sub_block = 0;
+    Core *cube = nullptr, *vectors[2] = {};             // of its group
+    uint32_t seat = 0;                                  // no two unfinished cores have the same
+    Memory memories[static_cast<int>(Space::MAX)];      // empty for a space that is not simulated
+    bool is_shared[static_cast<int>(Space::MAX)] = {};  // another core of its group has written to it
     uint64_t calls = 0;
     Site site{"", 0};  // of the last call
     Lent lent[2];
@@ -74,6 +77,10 @@ struct Core {
     Type atomic_type = Type::Float32;
     Site atomic_site{"", 0};
 
+    // What the cube's families keep for a core.
+    std::shared_ptr<void> cube_state, matmul_state;
+    void (*finish)() = nullptr;  // ends the work that is left when the kernel returns
+
     std::vector<Event> flags;  // those that have been used
     std::vector<Event> mutexes;
     uint32_t mutexes_taken = 0, mutexes_locked = 0;
@@ -81,6 +88,8 @@ struct Core {
 
     Memory& memory(Space space) { return memories[static_cast<int>(space)]; }
     uint8_t* ub() { return memory(Space::UB).data; }
+    // Calls for the pipes that it lacks do nothing.
+    bool has(Pipe pipe) const;
 };
 
 // Only one core runs at a time, so these need no lock.
@@ -88,7 +97,10 @@ extern Core* core;
 extern const Launch* request;
 extern uint64_t peak_ub_bytes;
 
+inline bool is_on_cube() { return core->kind == CoreKind::Cube; }
+
 const Architecture& architecture();
+uint32_t capacity_of(Space space);
 const char* name_of(Pipe pipe);
 const char* name_of(Space space);
 

@@ -23,10 +23,16 @@ extern Dimensions blockIdx, gridDim;
 // Buffers
 
 struct Pool {
+    struct Stretch {
+        uint32_t begin = 0, next = 0, end = 0;
+    };
     Buffer* buffers;
     uint32_t capacity;
     uint32_t used = 0;
-    uint32_t begin = 0, next = 0, end = 0;
+    uint32_t shared_from = 0;  // TSCM queues take L1 from its end
+    Stretch stretches[static_cast<int>(Space::MAX)];
+
+    Stretch& in(Space space) { return stretches[static_cast<int>(space)]; }
 };
 
 // The pipe that fills a queue's buffers and the one that empties them.
@@ -38,6 +44,7 @@ struct Queue {
     AscendC::TPosition position;
     int32_t depth;
     Route route;
+    bool is_for_whole_group = false;
     Buffer* buffers = nullptr;
     uint32_t count = 0, cursor = 0;
     uint32_t queued = 0;
@@ -47,8 +54,10 @@ void open_pipe(void* pipe, Pool& pool, Site site);
 void close_pipe(void* pipe, bool with_barrier);
 void* live_pipe();
 void reset_pool(Pool& pool, Site site);
-void carve_pool(Pool& parent, Pool& child, uint32_t bytes, const Pool* shared, Site site);
+void carve_pool(Pool& parent, Pool& child, Space space, uint32_t bytes, Pool* shared, Site site);
 void init_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool scratch, Site site);
+// The same. Its name tells the build that the kernel uses the Unified Buffer.
+void init_vector_queue(Pool& pool, Queue& queue, uint32_t count, uint32_t bytes, bool scratch, Site site);
 void allocate(Queue& queue, Local& tensor, Site site);
 void release(Queue& queue, const Local& tensor, Site site);
 void enqueue(Queue& queue, Buffer** order, const Local& tensor, Route route, Site site);
@@ -58,6 +67,14 @@ void await_freed(Buffer* buffers, uint32_t count, Site site);
 bool has_idle_buffer(const Queue& queue);
 void view_scratch(const Queue& queue, Local& tensor, int64_t elements, uint32_t offset);
 void view_address(Local& tensor, Space space, uint32_t offset, uint32_t elements);
+// To the same offset in another memory.
+void move_view(Local& tensor, AscendC::TPosition position);
+// Kernels place a tensor by `address_.logicPos = ...`. This lies over the tensor's view, and moves that.
+struct InnerAddress {
+    struct Position {
+        void operator=(uint8_t position) { move_view(*reinterpret_cast<Local*>(this), AscendC::TPosition(position)); }
+    } logicPos;
+};
 // Finds the space and the buffer that a raw pointer leads into.
 void view_pointer(Local& tensor, const void* address);
 void view_unallocated(Local& tensor);
@@ -107,7 +124,7 @@ enum class Atomic : uint8_t { Off, Add, Max, Min };
 
 void copy_blocks(const Local& dst, const Global& src, const Rows& rows, Site site);
 void copy_blocks(const Global& dst, const Local& src, const Rows& rows, Site site);
-void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site);
+void copy_blocks(const Local& dst, const Local& src, const Rows& rows, Site site, uint32_t sub_block = 0);
 void copy_bytes(const Local& dst, const Global& src, const Rows& rows, const Padding& padding, bool compact, Site site);
 void copy_bytes(const Global& dst, const Local& src, const Rows& rows, bool compact, Site site);
 void fill_global(const Call& api, const Global& dst, uint64_t count, const void* value, bool ends_with_barrier);
@@ -146,6 +163,7 @@ uint8_t* user_workspace(uint8_t* given);
 int64_t cycles();
 int64_t sub_block();
 int64_t task_ratio();
+bool is_cube_core();
 
 Route route_of(AscendC::HardEvent event);
 void set_pipe_flag(Route route, int32_t id, Site site);
@@ -154,13 +172,13 @@ void barrier(const Call& call);
 int8_t next_event(AscendC::HardEvent event, bool occupy, Site site);
 void release_event(AscendC::HardEvent event, int32_t id);
 void user_barrier(const Call& call);
-void sync_all(Site site);
+void sync_all(bool of_both_kinds, Site site);
 void sync_all_by_memory(const Global& flags, int64_t blocks, Site site);
 // `flags` is null where they need no zeros.
 void set_block_flag(const Call& call, const Global* flags, int64_t block, int32_t id);
 void wait_block_flag(const Call& call, int64_t block, int32_t id);
 void set_cross_core_flag(const Call& call, uint32_t mode, uint16_t id);
-void wait_cross_core_flag(const Call& call, uint16_t id);
+void wait_cross_core_flag(const Call& call, uint32_t mode, uint16_t id);
 
 // Diagnostics
 

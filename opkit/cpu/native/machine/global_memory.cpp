@@ -50,7 +50,7 @@ GlobalRegion* region_for(const Call& call, const Global& tensor, const uint8_t* 
 void poll(const Call& call, const uint8_t* address) {
     if (reads_since_write++ == 0) polled = address, returns = 0;
     returns += address == polled;
-    if (reads_since_write < reads_before_yield || request->blocks > request->unit.cores) return;
+    if (reads_since_write < reads_before_yield || !request->runs_at_once()) return;
     reads_since_write = 0;
     if (returns >= reads_before_yield / longest_poll) {
         for (Checker* checker : checkers) checker->polled(call);

@@ -35,7 +35,8 @@ Finding* add_finding(Severity severity, const char* rule, const Place& place, Me
             return nullptr;
         }
     }
-    findings.push_back({rule, severity, site.file, site.line, place.block, 1, nullptr, other, place.stack});
+    findings.push_back(
+        {rule, severity, site.file, site.line, request->index_of(place.block), 1, nullptr, other, place.stack});
     std::vsnprintf(messages.emplace_back().text, sizeof(Message), format, arguments);
     return &findings.back();
 }
@@ -50,9 +51,33 @@ void record(Severity severity, const char* rule, const Place& place, Mention oth
 
 const Architecture& architecture() { return *current_architecture; }
 
+bool Core::has(Pipe pipe) const {
+    switch (pipe) {
+        case Pipe::V: return kind != CoreKind::Cube;
+        case Pipe::MTE3: return kind != CoreKind::Cube || !architecture().cube_reaches_ub;
+        case Pipe::M:
+        case Pipe::MTE1:
+        case Pipe::Fix: return kind != CoreKind::Vector;
+        default: return true;
+    }
+}
+
 const char* name_of(Pipe pipe) {
     constexpr const char* names[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
     return pipe == Pipe::Fix ? "FIX" : names[static_cast<int>(pipe)];
+}
+
+uint32_t capacity_of(Space space) {
+    const Architecture& sizes = architecture();
+    const uint32_t bytes[] = {0,
+                              request->unit.ub_bytes,
+                              sizes.l1,
+                              sizes.l0_a,
+                              sizes.l0_b,
+                              sizes.l0_c,
+                              sizes.bias_table,
+                              sizes.fixpipe_buffer};
+    return bytes[static_cast<int>(space)];
 }
 
 const char* name_of(Space space) {
@@ -153,6 +178,6 @@ Report launch(const Launch& launch_request) {
     return result;
 }
 
-Progress progress() { return core ? Progress{core->site, core->block} : Progress{Site("", 0), 0}; }
+Progress progress() { return core ? Progress{core->site, request->index_of(core->block)} : Progress{Site("", 0), 0}; }
 
 }  // namespace opkit::kernel

@@ -43,7 +43,7 @@ class Checker;
 struct Launch {
     void (*entry)(uint8_t** arguments);
     uint8_t** arguments;
-    uint32_t blocks;  // one for each vector core that starts
+    uint32_t blocks;  // one for each core that starts: the vector cores, and then the cube cores
     Unit unit;
     const Region* regions;
     uint32_t region_count;
@@ -53,6 +53,15 @@ struct Launch {
     Ordering ordering;
     uint32_t task_ratio = 1;             // vector cores for each block that the host asked for
     const char* shares_cores = nullptr;  // unless the launch has its cores to itself, how to ask for that
+    void (*cube_entry)(uint8_t** arguments) = nullptr;  // null for a launch without cube cores
+
+    // The blocks that the host asked for. Each has `task_ratio` vector cores, and at most one cube core.
+    uint32_t groups() const { return blocks / (task_ratio + (cube_entry != nullptr)); }
+    uint32_t vector_blocks() const { return groups() * task_ratio; }
+    // There are half as many cube cores as vector cores.
+    bool runs_at_once() const { return (cube_entry ? 2 * groups() : blocks) <= unit.cores; }
+    // What GetBlockIdx gives on a core.
+    uint32_t index_of(uint32_t block) const { return block < vector_blocks() ? block : block - vector_blocks(); }
 };
 
 enum class Severity : uint32_t { Note, Warning, Error };
@@ -106,7 +115,7 @@ struct PipeLoad {
     uint64_t calls, bytes;
 };
 struct BlockLoad {
-    PipeLoad scalar, vector, copies_in, copies_out;
+    PipeLoad scalar, vector, copies_in, copies_out, loads, products, results;
 };
 struct RegionTraffic {
     uint64_t read, distinct_read, written;

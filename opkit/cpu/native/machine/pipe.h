@@ -1,4 +1,4 @@
-// Pipes, pools, queues and scratch buffers: how a kernel divides the Unified Buffer.
+// Pipes, pools, queues and scratch buffers: how a kernel divides a core's memories.
 #pragma once
 
 #include "opkit/machine/tensor.h"
@@ -7,18 +7,40 @@ namespace opkit::kernel {
 
 constexpr uint32_t max_buffers = 64;
 
-constexpr bool in_unified_buffer(AscendC::TPosition position) { return space_of(position) == Space::UB; }
-
 // The pipes follow from a queue's two ends, and not from what the kernel does with its tensors.
 constexpr Route route_between(AscendC::TPosition source, AscendC::TPosition destination) {
-    if (source == AscendC::TPosition::GM) return {Pipe::MTE2, Pipe::V};
-    if (destination == AscendC::TPosition::GM) return {Pipe::V, Pipe::MTE3};
-    return {Pipe::MTE2, Pipe::MTE3};
+    const Space to = space_of(destination);
+    switch (space_of(source)) {
+        case Space::GM: return {Pipe::MTE2, to == Space::UB ? Pipe::V : to == Space::L1 ? Pipe::MTE1 : Pipe::M};
+        case Space::L1: return {Pipe::MTE1, to == Space::UB ? Pipe::V : to == Space::FIXBUF ? Pipe::Fix : Pipe::M};
+        case Space::L0C: return {Pipe::M, Pipe::Fix};
+        default: break;
+    }
+    if (to == Space::UB) return {Pipe::MTE2, Pipe::MTE3};
+    return to == Space::L1 ? Route{Pipe::MTE3, Pipe::MTE1} : Route{Pipe::V, Pipe::MTE3};
 }
 
-// A TQue has global memory at the end that its position does not name.
-constexpr AscendC::TPosition end_of(AscendC::TPosition position, AscendC::TPosition from_outside) {
-    return position == from_outside ? AscendC::TPosition::GM : position;
+// The ends of a TQue, which names only the position of its buffers.
+constexpr AscendC::TPosition source_of(AscendC::TPosition position) {
+    using AscendC::TPosition;
+    switch (space_of(position)) {
+        case Space::UB: return position == TPosition::VECIN ? TPosition::GM : position;
+        case Space::L1: return TPosition::GM;
+        case Space::L0C: return position;
+        default: return TPosition::A1;
+    }
+}
+
+constexpr AscendC::TPosition destination_of(AscendC::TPosition position) {
+    using AscendC::TPosition;
+    return position == TPosition::VECOUT || position == TPosition::CO1 ? TPosition::GM : position;
+}
+
+template <class Config> constexpr bool is_for_whole_group(Config config) {
+    if constexpr (std::is_pointer_v<Config>)
+        return config->scmBlockGroup;
+    else
+        return config & 4;
 }
 
 }  // namespace opkit::kernel
@@ -40,9 +62,14 @@ template <TPosition source, TPosition destination, int32_t depth, auto config = 
     opkit::kernel::Buffer* order_[slots];
 
 public:
-    static constexpr TPosition position = opkit::kernel::in_unified_buffer(source) ? source : destination;
+    static constexpr TPosition position =
+        opkit::kernel::space_of(destination) == Hardware::GM || (opkit::kernel::space_of(source) == Hardware::UB &&
+                                                                 opkit::kernel::space_of(destination) == Hardware::UB)
+            ? source
+            : destination;
     static constexpr bool is_scratch = false;
-    opkit::kernel::Queue queue{position, slots, opkit::kernel::route_between(source, destination)};
+    opkit::kernel::Queue queue{position, slots, opkit::kernel::route_between(source, destination),
+                               opkit::kernel::is_for_whole_group(config)};
 
     template <class T> LocalTensor<T> AllocTensor(OPKIT_SITE) {
         LocalTensor<T> tensor;
@@ -90,8 +117,13 @@ public:
 };
 
 template <TPosition position, int32_t depth, auto config = 0>
-class TQue : public TQueBind<opkit::kernel::end_of(position, TPosition::VECIN),
-                             opkit::kernel::end_of(position, TPosition::VECOUT), depth, config> {};
+class TQue
+    : public TQueBind<opkit::kernel::source_of(position), opkit::kernel::destination_of(position), depth, config> {};
+
+template <TPosition source, int32_t depth = 1, auto config = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, config>;
+
+constexpr Hardware GetPhyType(TPosition position) { return opkit::kernel::space_of(position); }
 
 enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
 
@@ -110,6 +142,8 @@ public:
     template <class T> LocalTensor<T> Get() const { return GetWithOffset<T>(-1, 0); }
     template <class T> LocalTensor<T> Get(uint32_t size) const { return GetWithOffset<T>(size, 0); }
 
+    TBuffAddr GetBufferAddr(TBufHandle) const { return {queue.buffers->bytes, queue.buffers->offset, uint8_t(where)}; }
+
     // A TBuf accepts the calls of a queue, and they all mean its one buffer.
     template <class T> LocalTensor<T> AllocTensor() const { return Get<T>(); }
     template <class T> LocalTensor<T> DeQue() const { return Get<T>(); }
@@ -125,9 +159,12 @@ template <uint32_t capacity> class Allocator {
     Buffer buffers_[capacity];
 
     template <class Que> bool init(Que& que, uint32_t count, uint32_t bytes, Site site) {
-        static_assert(in_unified_buffer(Que::position),
-                      "opkit: InitBuffer at a cube position (A1, B1, CO1 ...) is out of scope for the CPU runtime");
-        init_queue(pool, que.queue, count, bytes, Que::is_scratch, site);
+        static_assert(space_of(Que::position) == Space::UB || OPKIT_ARCH_SPLIT_CORES,
+                      "opkit: the cube of this compute unit is out of scope for the CPU runtime");
+        if constexpr (space_of(Que::position) == Space::UB)
+            init_vector_queue(pool, que.queue, count, bytes, Que::is_scratch, site);
+        else
+            init_queue(pool, que.queue, count, bytes, Que::is_scratch, site);
         return true;
     }
 
@@ -144,12 +181,12 @@ public:
     }
 
     template <class Child> bool InitBufPool(Child& child, uint32_t bytes, OPKIT_SITE) {
-        carve_pool(pool, child.pool, bytes, nullptr, site);
+        carve_pool(pool, child.pool, space_of(Child::position), bytes, nullptr, site);
         return true;
     }
 
     template <class Child, class Shared> bool InitBufPool(Child& child, uint32_t bytes, Shared& shared, OPKIT_SITE) {
-        carve_pool(pool, child.pool, bytes, &shared.pool, site);
+        carve_pool(pool, child.pool, space_of(Child::position), bytes, &shared.pool, site);
         return true;
     }
 
@@ -160,7 +197,10 @@ public:
 
 namespace AscendC {
 
-template <TPosition, uint32_t capacity = 4> class TBufPool : public opkit::kernel::pools::Allocator<capacity> {};
+template <TPosition where, uint32_t capacity = 4> class TBufPool : public opkit::kernel::pools::Allocator<capacity> {
+public:
+    static constexpr TPosition position = where;
+};
 
 class TPipe : public opkit::kernel::pools::Allocator<opkit::kernel::max_buffers> {
 public:
@@ -186,15 +226,14 @@ template <class T, TPosition> bool PopStackBuffer(LocalTensor<T>& tensor) {
 }
 
 template <Hardware memory = Hardware::UB> class LocalMemAllocator {
-    static_assert(memory == Hardware::UB,
-                  "opkit: LocalMemAllocator on cube memory is out of scope for the CPU runtime");
     uint32_t next_ = 0;
 
 public:
     uint32_t GetCurAddr() const { return next_; }
 
     template <class T> LocalTensor<T> Alloc(uint32_t size) {
-        const LocalTensor<T> tensor(TPosition::VECCALC, next_, size);
+        LocalTensor<T> tensor;
+        opkit::kernel::view_address(tensor.view, memory, next_, size);
         next_ += tensor.GetLength();
         return tensor;
     }

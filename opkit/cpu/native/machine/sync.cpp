@@ -45,14 +45,15 @@ Event& mutex_event(const Call& call, uint8_t id, bool should_be_locked) {
 }
 
 void require_all_running(const Call& call) {
-    if (request->blocks <= request->unit.cores) return;
+    if (request->runs_at_once()) return;
     stop("sync-too-many-blocks", call.site, "%s needs all %u blocks to run at once, but the unit has %u cores",
-         call.api, request->blocks, request->unit.cores);
+         call.api, request->cube_entry ? request->groups() : request->blocks,
+         request->unit.cores / (request->cube_entry ? 2 : 1));
 }
 
 // Two launches that each hold some cores and wait for the rest block each other for good.
 void require_own_cores(const Call& call) {
-    if (!request->shares_cores || request->blocks == request->task_ratio) return;
+    if (!request->shares_cores || request->groups() == 1) return;
     report(Severity::Warning, "schedule-mode", call.site,
            "%s waits for all %u blocks, and can deadlock while another stream holds some of the cores; %s", call.api,
            request->blocks, request->shares_cores);
@@ -61,7 +62,6 @@ void require_own_cores(const Call& call) {
 // An event of each block, for one cross-core flag or for SyncAll.
 struct Meeting {
     std::vector<Event> arrivals;
-    uint32_t mode;
 
     // One more than there are blocks: that one is never signalled, and stands for any block that is missing.
     Event& own() {
@@ -70,14 +70,35 @@ struct Meeting {
     }
 
     void wait_for(const Call& call, uint32_t first_block, uint64_t blocks) {
-        require_all_running(call);
         const uint32_t round = ++own().waits, count = least<uint64_t>(blocks, arrivals.size() - first_block);
         wait(call, {&arrivals[first_block], count, round});
     }
+
+    void wait_for_own_kind(const Call& call) {
+        const uint32_t vectors = request->vector_blocks();
+        is_on_cube() ? wait_for(call, vectors, request->blocks - vectors) : wait_for(call, 0, vectors);
+    }
+
+    // Of the running core's group. A cube core waits for `count` vector cores, from the one with the sub-block `first`.
+    void wait_for_other_kind(const Call& call, uint32_t first, uint32_t count) {
+        if (!is_on_cube()) return wait_for(call, core->cube ? core->cube->block : request->blocks, 1);
+        wait_for(call, core->vectors[first] ? core->vectors[first]->block : request->blocks, greatest(count, 1u));
+    }
+
+    bool is_joined() { return own().signals > own().waits; }
 };
 
 constexpr uint32_t cross_core_flag_count = 16;
-Meeting cross_core_flags[cross_core_flag_count], all_blocks;
+enum CrossCoreMode : uint32_t { own_kind = 0, both_vectors = 1, whole_group = 2, one_vector = 4 };
+
+struct CrossCoreFlag {
+    Meeting of_own_kind, of_both_vectors, of_whole_group, of_one_vector[2];
+};
+CrossCoreFlag cross_core_flags[cross_core_flag_count];
+Meeting same_kind, all_blocks;
+
+// A cube core names the flags of its second vector core from 16 on.
+uint32_t vector_of(uint16_t id) { return is_on_cube() ? id / cross_core_flag_count % 2 : core->sub_block; }
 
 struct BlockFlag {
     int64_t block;
@@ -104,7 +125,8 @@ uint8_t* user_workspace(uint8_t* given) {
 }
 
 int64_t sub_block() { return core->sub_block; }
-int64_t task_ratio() { return request->task_ratio; }
+int64_t task_ratio() { return is_on_cube() ? 1 : request->task_ratio; }
+bool is_cube_core() { return is_on_cube(); }
 
 int64_t cycles() {
     // Advances on every reading, so that a loop that waits for the clock ends.
@@ -115,11 +137,13 @@ int64_t cycles() {
 Route route_of(AscendC::HardEvent event) { return routes[static_cast<int>(event)]; }
 
 void set_pipe_flag(Route route, int32_t id, Site site) {
+    if (!core->has(route.from) || !core->has(route.to)) return;
     const Call call("SetFlag", site, route.from);
     signal(call, pipe_flag(route, id, site));
 }
 
 void wait_pipe_flag(Route route, int32_t id, Site site) {
+    if (!core->has(route.from) || !core->has(route.to)) return;
     const Call call("WaitFlag", site, route.to);
     wait_next(call, pipe_flag(route, id, site));
 }
@@ -169,6 +193,7 @@ uint8_t allocate_mutex(Site site) {
 void release_mutex(uint8_t id) { core->mutexes_taken &= ~(1u << id % mutex_count); }
 
 void lock_mutex(const Call& call, uint8_t id) {
+    if (!core->has(call.pipe)) return;
     Event& unlocked = mutex_event(call, id, false);
     // Within one pipe, a mutex orders nothing.
     if (unlocked.signals > unlocked.waits && unlocked.from == call.pipe) ++unlocked.waits;
@@ -177,6 +202,7 @@ void lock_mutex(const Call& call, uint8_t id) {
 }
 
 void unlock_mutex(const Call& call, uint8_t id) {
+    if (!core->has(call.pipe)) return;
     Event& unlocked = mutex_event(call, id, true);
     if (unlocked.to != call.pipe) {
         stop("mutex-order", call.site, "mutex %u is unlocked on PIPE_%s, and was locked on PIPE_%s", id,
@@ -187,57 +213,66 @@ void unlock_mutex(const Call& call, uint8_t id) {
 }
 
 void forget_events() {
-    for (Meeting& flag : cross_core_flags) flag = {};
-    all_blocks = {};
+    for (CrossCoreFlag& flag : cross_core_flags) flag = {};
+    same_kind = all_blocks = {};
     block_flags.clear();
 }
 
-void sync_all(Site site) {
+void sync_all(bool of_both_kinds, Site site) {
     const Call call("SyncAll", site, Pipe::All);
     require_all_running(call);
     require_own_cores(call);
-    signal(call, all_blocks.own());
-    all_blocks.wait_for(call, 0, request->blocks);
+    signal(call, (of_both_kinds ? all_blocks : same_kind).own());
+    of_both_kinds ? all_blocks.wait_for(call, 0, request->blocks) : same_kind.wait_for_own_kind(call);
 }
 
 void sync_all_by_memory(const Global& flags, int64_t blocks, Site site) {
+    if (is_on_cube()) return;
     const Call call("SyncAll", site, Pipe::All);
-    const uint64_t used = blocks > 0 ? blocks : request->blocks;
+    const uint64_t used = blocks > 0 ? blocks : request->vector_blocks();
     require_all_running(call);
-    signal(call, all_blocks.own());
-    all_blocks.wait_for(call, 0, used);
+    signal(call, same_kind.own());
+    same_kind.wait_for(call, 0, used);
     if (used > 1) require_zeros(call, flags, 0, used * block_bytes);
 }
 
 void set_cross_core_flag(const Call& call, uint32_t mode, uint16_t id) {
-    if (mode > 1 || core->kind == CoreKind::Cube) {
-        stop("api-unavailable", call.site, "%s between cube and vector cores is out of scope for the CPU runtime",
-             call.api);
-    }
-    require_all_running(call);
-    require(id < cross_core_flag_count, call, "flagId is %u; it must be below %u", id, cross_core_flag_count);
-    require(call.pipe != Pipe::S && call.pipe != Pipe::All, call, "PIPE_%s is not supported", name_of(call.pipe));
-    if (mode == 0) require_own_cores(call);
-    Meeting& flag = cross_core_flags[id % cross_core_flag_count];
-    flag.mode = mode;
-    signal(call, flag.own());
+    if (!core->has(call.pipe)) return;
+    if (mode > whole_group && !(mode == one_vector && architecture().cube_reaches_ub))
+        stop("api-unavailable", call.site, "%s has no mode %u on architecture %u", call.api, mode, request->unit.arch);
+    const uint32_t ids = cross_core_flag_count * (mode == one_vector && is_on_cube() ? 2 : 1);
+    require(id < ids, call, "flagId is %u; it must be below %u", id, ids);
+    require((call.pipe != Pipe::S || mode == one_vector) && call.pipe != Pipe::All, call, "PIPE_%s is not supported",
+            name_of(call.pipe));
+    if (mode == own_kind) require_all_running(call), require_own_cores(call);
+    CrossCoreFlag& flag = cross_core_flags[id % cross_core_flag_count];
+    Meeting* const by_mode[] = {&flag.of_own_kind, &flag.of_both_vectors, &flag.of_whole_group};
+    signal(call, (mode == one_vector ? flag.of_one_vector[vector_of(id)] : *by_mode[mode]).own());
 }
 
-void wait_cross_core_flag(const Call& call, uint16_t id) {
-    Meeting& flag = cross_core_flags[id % cross_core_flag_count];
-    // Mode 1 joins the two vector cores of one AI Core.
-    if (flag.mode == 1)
-        flag.wait_for(call, core->block & ~1u, 2);
+// Below mode 4, a wait takes whatever reaches its flag. Only a core that has set the flag can be part of modes 0 and 1.
+void wait_cross_core_flag(const Call& call, uint32_t mode, uint16_t id) {
+    if (architecture().cube_reaches_ub && !core->has(call.pipe)) return;
+    CrossCoreFlag& flag = cross_core_flags[id % cross_core_flag_count];
+    if (mode == one_vector)
+        flag.of_one_vector[vector_of(id)].wait_for_other_kind(call, vector_of(id), 1);
+    else if (flag.of_own_kind.is_joined())
+        flag.of_own_kind.wait_for_own_kind(call);
+    else if (flag.of_both_vectors.is_joined())
+        flag.of_both_vectors.wait_for(call, core->block & ~1u, 2);
     else
-        flag.wait_for(call, 0, request->blocks);
+        flag.of_whole_group.wait_for_other_kind(call, 0, request->task_ratio);
 }
 
 void set_block_flag(const Call& call, const Global* flags, int64_t block, int32_t id) {
+    if (is_on_cube()) return;
     require_all_running(call);
-    if (flags) require_zeros(call, *flags, (request->blocks * id + block) * block_bytes, block_bytes);
+    if (flags) require_zeros(call, *flags, (request->vector_blocks() * id + block) * block_bytes, block_bytes);
     signal(call, block_flag(block, id));
 }
 
-void wait_block_flag(const Call& call, int64_t block, int32_t id) { wait_next(call, block_flag(block, id)); }
+void wait_block_flag(const Call& call, int64_t block, int32_t id) {
+    if (!is_on_cube()) wait_next(call, block_flag(block, id));
+}
 
 }  // namespace opkit::kernel

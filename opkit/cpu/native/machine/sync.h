@@ -22,6 +22,18 @@ inline void wait_flag(pipe_t from, pipe_t to, int32_t id, OPKIT_SITE) {
 inline int64_t get_block_idx() { return opkit::builtins::block_idx; }
 inline int64_t get_block_num() { return opkit::builtins::block_num; }
 
+inline int64_t get_subblockid() { return opkit::kernel::sub_block(); }
+inline int64_t get_subblockdim() { return opkit::kernel::task_ratio(); }
+
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, OPKIT_SITE) {
+    opkit::kernel::set_cross_core_flag({"ffts_cross_core_sync", site, opkit::kernel::Pipe{pipe}}, message >> 4 & 3,
+                                       message >> 8 & 15);
+}
+inline void wait_flag_dev(uint16_t id, OPKIT_SITE) {
+    opkit::kernel::wait_cross_core_flag({"wait_flag_dev", site, opkit::kernel::Pipe::S}, 0, id);
+}
+inline void set_ffts_base_addr(uint64_t) {}
+
 namespace AscendC {
 
 inline int64_t GetBlockIdx() {
@@ -64,7 +76,7 @@ template <pipe_t from, pipe_t to> struct TQueSync {
     void WaitFlag(TEventID id, OPKIT_SITE) { wait_flag(from, to, id, site); }
 };
 
-template <bool isAIVOnly = true> void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(site); }
+template <bool isAIVOnly = true> void SyncAll(OPKIT_SITE) { opkit::kernel::sync_all(!isAIVOnly, site); }
 
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>&, int32_t blocks = 0, OPKIT_SITE) {
@@ -100,9 +112,16 @@ template <auto...> void WaitPreTaskEnd() {}
 template <uint8_t mode, pipe_t pipe> void CrossCoreSetFlag(uint16_t id, OPKIT_SITE) {
     opkit::kernel::set_cross_core_flag({"CrossCoreSetFlag", site, opkit::kernel::Pipe{pipe}}, mode, id);
 }
-template <uint8_t = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t id, OPKIT_SITE) {
-    opkit::kernel::wait_cross_core_flag({"CrossCoreWaitFlag", site, opkit::kernel::Pipe{pipe}}, id);
+template <uint8_t mode = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t id, OPKIT_SITE) {
+    opkit::kernel::wait_cross_core_flag({"CrossCoreWaitFlag", site, opkit::kernel::Pipe{pipe}}, mode, id);
 }
+
+// Older forms of mode 2.
+template <pipe_t pipe> void NotifyEvent(uint16_t id, OPKIT_SITE) { CrossCoreSetFlag<2, pipe>(id, site); }
+inline void WaitEvent(uint16_t id, OPKIT_SITE) { CrossCoreWaitFlag(id, site); }
+constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t id) { return 1 + (mode % 4 << 4) + (id % 16 << 8); }
+// The flags need no memory here.
+inline void SetSyncBaseAddr(uint64_t) {}
 
 template <class T, CacheLine lines, DcciDst = DcciDst::CACHELINE_ALL, class Tensor>
 void DataCacheCleanAndInvalid(const Tensor& tensor, OPKIT_SITE) {

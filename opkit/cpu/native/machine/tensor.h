@@ -35,6 +35,13 @@ namespace AscendC {
 
 using TTagType = int32_t;
 
+using TBufHandle = const void*;
+
+struct TBuffAddr {
+    uint32_t dataLen = 0, bufferAddr = 0;
+    uint8_t logicPos = 0;
+};
+
 template <class T> class LocalTensor {
     struct Operand {
         const opkit::kernel::Local& view;
@@ -45,10 +52,13 @@ template <class T> class LocalTensor {
 
 public:
     using PrimType = T;
-    opkit::kernel::Local view{opkit::kernel::type_of<T>, Hardware::UB, opkit::kernel::bits_of<T>};
+    union {
+        opkit::kernel::Local view;
+        opkit::kernel::InnerAddress address_;
+    };
 
-    LocalTensor() = default;
-    LocalTensor(TPosition position, uint32_t address, uint32_t size) {
+    LocalTensor() : view{opkit::kernel::type_of<T>, Hardware::UB, opkit::kernel::bits_of<T>} {}
+    LocalTensor(TPosition position, uint32_t address, uint32_t size) : LocalTensor() {
         opkit::kernel::view_address(view, opkit::kernel::space_of(position), address, size);
     }
 
@@ -64,6 +74,15 @@ public:
             opkit::kernel::type_of<U>, view.space, opkit::kernel::bits_of<U>, view.bytes, view.data, view.buffer};
         return other;
     }
+
+    void SetAddr(const TBuffAddr& address) {
+        view.buffer = nullptr;
+        opkit::kernel::view_address(view, opkit::kernel::space_of(TPosition(address.logicPos)), address.bufferAddr,
+                                    uint64_t{address.dataLen} * 8 / view.bits);
+    }
+
+    void InitBuffer(uint32_t offset, uint32_t size) { opkit::kernel::view_address(view, view.space, offset, size); }
+    TBufHandle GetBufferHandle() const { return view.buffer; }
 
     template <class U> void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t offset) {
         *this = other[offset].template ReinterpretCast<T>();
@@ -96,7 +115,9 @@ public:
     void SetSize(uint32_t size) { view.bytes = uint64_t{size} * view.bits / 8; }
     void SetBufferLen(uint32_t bytes) { view.bytes = bytes; }
     int32_t GetPosition() const {
-        return static_cast<int32_t>(view.buffer ? view.buffer->position : TPosition::VECCALC);
+        constexpr TPosition usual[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                       TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+        return static_cast<int32_t>(view.buffer ? view.buffer->position : usual[static_cast<int>(view.space)]);
     }
     void SetUserTag(TTagType tag) { view.buffer->tag = tag; }
     TTagType GetUserTag() const { return view.buffer->tag; }

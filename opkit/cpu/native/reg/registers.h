@@ -134,6 +134,7 @@ template <SpecialPurposeReg> int64_t GetSpr() { return opkit::kernel::appended_b
 using Reg::GetSpr;
 
 template <auto function, class... Arguments> void VF_CALL(Arguments&&... arguments) {
+    if (opkit::kernel::is_cube_core()) return;
     __VEC_SCOPE__ function(arguments...);
 }
 

@@ -147,16 +147,17 @@ Site same_site(const void* site) { return *static_cast<const Site*>(site); }
 inline namespace simt_family {
 
 void run_threads(Dimensions count, Site site, void (*body)(void*), void* context) {
+    if (core->cube) return;
     const Call launch("asc_vf_call", site, Pipe::V);
     const uint64_t total = uint64_t{count.x} * count.y * count.z;
     if (total > most_threads) {
         stop("api-constraint", site, "a SIMT call starts %" PRIu64 " threads; at most %u are allowed", total,
              most_threads);
     }
-    if (core->pool && core->pool->next > request->unit.ub_bytes - cache_bytes) {
+    if (core->pool && core->pool->in(Space::UB).next > request->unit.ub_bytes - cache_bytes) {
         report(Severity::Warning, "ub-overallocated", site,
                "the buffers have %u bytes. The cache of SIMT threads lies in the Unified Buffer, and leaves at most %u",
-               core->pool->next, request->unit.ub_bytes - cache_bytes);
+               core->pool->in(Space::UB).next, request->unit.ub_bytes - cache_bytes);
     }
     position::blockDim = count;
     call = {body, context, static_cast<uint32_t>(total)};

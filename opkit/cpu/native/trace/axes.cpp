@@ -28,6 +28,7 @@ void walk_axes(const CopyAxis* axes, int axis, uint64_t to, uint64_t from, bool 
 inline namespace axes_family {
 
 void copy_axes(const Local& dst, const Global& src, const CopyAxis* axes, const void* padding, Site site) {
+    if (is_on_cube()) return;
     const Call call("DataCopy", site, Pipe::MTE2);
     const uint32_t size = (dst.bits + 7) / 8;
     uint64_t last_written = 0;

@@ -152,6 +152,7 @@ inline namespace cast_family {
 
 void cast(const VectorCall& call, const Local& dst, const Local& src, RoundMode mode, RoundModes allowed,
           const Extent& extent) {
+    if (is_on_cube()) return;
     if (allowed == 0) {
         stop("api-unavailable", call.site, "%s does not convert %s to %s on this compute unit", call.api,
              name_of(src.type), name_of(dst.type));

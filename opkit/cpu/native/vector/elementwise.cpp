@@ -64,6 +64,7 @@ void combine_as(const Operation& operation, Type type, uint8_t* to, const uint8_
 
 void elementwise(const VectorCall& call, const Operation& operation, const Local& dst, Source a, Source b,
                  const Extent& extent) {
+    if (is_on_cube()) return;
     const bool is_extreme = &operation == &operations::Max || &operation == &operations::Min;
     if (is_extreme && b.scalar && !architecture().scalar_extremes) fail_unavailable(call);
     const Local& typed = a.tensor ? *a.tensor : b.tensor ? *b.tensor : dst;
@@ -82,6 +83,7 @@ void elementwise(const VectorCall& call, const Operation& operation, const Local
 }
 
 void repeat_first(const VectorCall& call, const Local& dst, const Local& src, int64_t count) {
+    if (is_on_cube()) return;
     uint64_t first = 0;
     touch(call, "src", src, src.bits / 8, Access::Read, src.bits / 8);
     std::memcpy(&first, src.data, src.bits / 8);
@@ -89,6 +91,7 @@ void repeat_first(const VectorCall& call, const Local& dst, const Local& src, in
 }
 
 void copy_repeats(const VectorCall& call, Local dst, Local src, Extent extent) {
+    if (is_on_cube()) return;
     if (!core->counter_mode) return elementwise(call, operations::Copy, dst, {&src}, {}, extent);
     // Unlike the other instructions, Copy counts the elements of each repeat, and keeps its repeats.
     const int64_t dst_step = extent.dst.repeat * block_bytes, src_step = extent.src0.repeat * block_bytes;
@@ -103,6 +106,7 @@ void copy_repeats(const VectorCall& call, Local dst, Local src, Extent extent) {
 
 void bitwise_as_16_bits(const VectorCall& call, const Operation& operation, Local dst, Local a, Local b,
                         int64_t count) {
+    if (is_on_cube()) return;
     report(Severity::Warning, "bitwise-width", call.site,
            "%s counts 16-bit elements, although this dtype has %u bits; reinterpret the tensors as int16_t", call.api,
            dst.bits);
@@ -112,6 +116,7 @@ void bitwise_as_16_bits(const VectorCall& call, const Operation& operation, Loca
 }
 
 void sequence(const VectorCall& call, const Local& dst, const void* first, const void* step, const Extent& extent) {
+    if (is_on_cube()) return;
     const Walk walk(call, extent, dst.bits);
     const Stream to = walk.stream("dst", dst, extent.dst, Access::Write);
     long double start, difference, values[max_lanes];

@@ -81,6 +81,7 @@ inline namespace rearrange_family {
 
 void gather(const VectorCall& call, const Local& dst, const Local& src, const Local& offsets, uint32_t base,
             bool scatter, const Extent& extent) {
+    if (is_on_cube()) return;
     if (scatter ? !architecture().scatter : !architecture().gather) fail_unavailable(call);
     const Walk walk(call, extent, src.bits);
     if (walk.repeats == 0) return;
@@ -120,6 +121,7 @@ void gather(const VectorCall& call, const Local& dst, const Local& src, const Lo
 
 void fill_blocks(const VectorCall& call, const Local& dst, const Local& src, const Local* offsets, int64_t repeats,
                  const AscendC::BrcbRepeatParams& strides) {
+    if (is_on_cube()) return;
     const uint32_t count = checked_repeats(call, repeats), size = src.bits / 8;
     if (count == 0) return;
     const uint64_t block_step = greatest<uint32_t>(strides.dstBlkStride, 1) * block_bytes;
@@ -194,6 +196,7 @@ uint64_t last_gathered() { return core->gathered; }
 
 void transpose(const VectorCall& call, const Local& dst, const Local& src, const Local* scratch,
                const AscendC::TransposeParamsExt& shape) {
+    if (is_on_cube()) return;
     uint64_t batches = 1, rows = 16, columns = 16;
     if (shape.transposeType == AscendC::TransposeType::TRANSPOSE_NCHW2NHWC) {
         batches = shape.nSize, rows = shape.cSize, columns = shape.hSize * shape.wSize;
@@ -215,6 +218,7 @@ void transpose(const VectorCall& call, const Local& dst, const Local& src, const
 
 void transpose_blocks(const VectorCall& call, const uint64_t* dst, const uint64_t* src, uint32_t size,
                       const AscendC::TransDataTo5HDParams& params) {
+    if (is_on_cube()) return;
     constexpr uint32_t rows = 16;
     // Of bytes, each repeat moves only half of every block.
     const uint32_t bytes = size == 1 ? rows : block_bytes;

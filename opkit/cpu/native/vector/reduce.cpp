@@ -69,6 +69,7 @@ inline namespace reduce_family {
 
 void reduce_groups(const VectorCall& call, ReduceType kind, Group group, const Local& dst, const Local& src,
                    ReduceOrder order, const Extent& extent) {
+    if (is_on_cube()) return;
     const Walk walk(call, extent, src.bits);
     if (walk.repeats == 0) return;
     if (kind == ReduceType::SUM || group != Group::Repeat) order = ReduceOrder::ORDER_ONLY_VALUE;
@@ -115,6 +116,7 @@ void reduce_groups(const VectorCall& call, ReduceType kind, Group group, const L
 
 void reduce_all(const VectorCall& call, ReduceType kind, const Local& dst, const Local& src, const Local& scratch,
                 bool with_index, const Extent& extent) {
+    if (is_on_cube()) return;
     const Walk walk(call, extent, src.bits, true);
     if (walk.repeats == 0) return;
     const ReduceOrder order = with_index ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;

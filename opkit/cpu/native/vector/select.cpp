@@ -35,11 +35,11 @@ void use_reserved_area(const Call& call, uint32_t element_bytes) {
     const uint32_t offset = architecture().ub_scratch_offset, bytes = 32 * element_bytes;
     const Local area{Type::Uint8, Space::UB, 8, bytes, core->ub() + offset};
     spoil(call, "its reserved area", area, bytes);
-    if (core->pool && core->pool->next > offset) {
+    if (core->pool && core->pool->in(Space::UB).next > offset) {
         report(
             Severity::Note, "select-reserved-ub", call.site,
             "Select overwrites the Unified Buffer at offset %u, and buffers reach offset %u; leave the last 8 KiB free",
-            offset, core->pool->next);
+            offset, core->pool->in(Space::UB).next);
     }
 }
 
@@ -48,6 +48,7 @@ void use_reserved_area(const Call& call, uint32_t element_bytes) {
 inline namespace select_family {
 
 void compare(const VectorCall& call, const Local* dst, const Local& a, Source b, CMPMODE mode, Extent extent) {
+    if (is_on_cube()) return;
     const uint32_t width = repeat_bytes * 8 / a.bits;
     const bool whole_repeats = dst && architecture().compares_whole_repeats;
     const Mask mask = core->mask;
@@ -81,6 +82,7 @@ void compare(const VectorCall& call, const Local* dst, const Local& a, Source b,
 
 void select(const VectorCall& call, const Local& dst, const Local* bits, Source a, Source b, SELMODE mode,
             const Extent& extent) {
+    if (is_on_cube()) return;
     Walk walk(call, extent, dst.bits);
     walk.chooses = true;
     if (walk.repeats == 0) return;
@@ -123,6 +125,7 @@ void select(const VectorCall& call, const Local& dst, const Local* bits, Source 
 }
 
 void move_compare_register(const VectorCall& call, const Local& tensor, bool into_register) {
+    if (is_on_cube()) return;
     constexpr uint32_t bytes = 16;
     touch(call, "the tensor", tensor, bytes, into_register ? Access::Read : Access::Write, bytes);
     if (into_register)

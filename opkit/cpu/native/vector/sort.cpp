@@ -35,6 +35,7 @@ inline namespace sort_family {
 
 void sort_pairs(const VectorCall& call, const Local& dst, const Local& scores, const Local& indexes, int64_t repeats,
                 const Local* scratch) {
+    if (is_on_cube()) return;
     if (!architecture().pair_sort) fail_unavailable(call);
     const uint32_t count = checked_repeats(call, repeats) * pairs_per_repeat, size = scores.bits / 8;
     touch(call, "the scores", scores, count * size, Access::Read);
@@ -55,6 +56,7 @@ void sort_pairs(const VectorCall& call, const Local& dst, const Local& scores, c
 
 void merge_pairs(const VectorCall& call, const Local& dst, const Local* const lists[4],
                  const AscendC::MrgSort4Info& info) {
+    if (is_on_cube()) return;
     uint32_t lengths[4], total = 0;
     for (int list = 0; list < 4; ++list)
         total += lengths[list] = info.validBit >> list & 1 ? info.elementLengths[list] : 0;
@@ -93,6 +95,7 @@ uint16_t last_merged(int list) { return core->merged[list]; }
 
 void split_pairs(const VectorCall& call, const Local& scores, const Local& indexes, const Local& pairs,
                  int64_t repeats) {
+    if (is_on_cube()) return;
     const uint64_t count = static_cast<uint32_t>(repeats) * uint64_t{pairs_per_repeat}, size = scores.bits / 8;
     touch(call, "the pairs", pairs, count * pair_bytes, Access::Read);
     touch(call, "the scores", scores, count * size, Access::Write);

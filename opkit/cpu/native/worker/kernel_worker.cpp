@@ -52,7 +52,9 @@ uint8_t* read_workspace(kernel::Launch& launch) {
 void send_cost(const kernel::Launch& launch, const kernel::Cost& cost) {
     const auto words = [](const auto& counts) { return reinterpret_cast<const int64_t*>(&counts); };
     for (uint32_t block = 0; block < launch.blocks; ++block) {
-        Record("load").add_ints("counts", words(cost.blocks[block]), sizeof *cost.blocks / sizeof(int64_t));
+        Record("load")
+            .add_int("is_cube", block >= launch.vector_blocks())
+            .add_ints("counts", words(cost.blocks[block]), sizeof *cost.blocks / sizeof(int64_t));
     }
     for (uint32_t index = 0; index < launch.region_count; ++index) {
         Record("traffic")
@@ -124,15 +126,16 @@ Position current_position() {
 
 void serve() {
     void* library = load_library();
-    const std::string symbol = read_bytes();
     kernel::Launch launch = {};
-    launch.entry = reinterpret_cast<decltype(launch.entry)>(dlsym(library, symbol.c_str()));
-    if (launch.entry == nullptr) {
+    for (auto* entry : {&launch.entry, &launch.cube_entry})
+        *entry = reinterpret_cast<decltype(launch.entry)>(dlsym(library, read_bytes().c_str()));
+    if (!launch.entry && !launch.cube_entry) {
         Record("failure").add_text("message", dlerror());
         return;
     }
-    launch.task_ratio = *static_cast<const uint32_t*>(dlsym(library, read_bytes().c_str()));
-    launch.blocks = read_int() * launch.task_ratio;
+    const auto* const ratio = static_cast<const uint32_t*>(dlsym(library, read_bytes().c_str()));
+    launch.task_ratio = !launch.entry ? 0 : launch.cube_entry ? *ratio : 1;
+    launch.blocks = read_int() * (launch.task_ratio + (launch.cube_entry != nullptr));
     launch.unit.arch = read_int();
     launch.unit.ub_bytes = read_int();
     launch.unit.cores = read_int();

@@ -261,6 +261,13 @@ void report_finding(const char* rule, const char* severity, const Position& posi
         .add_ints("frames", offsets, offsets_in_library(details.returns, details.depth, nullptr, offsets));
 }
 
+void limit_file_size(uint64_t bytes) {
+    rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
+    setrlimit(RLIMIT_FSIZE, &limit);
+}
+
 }  // namespace opkit::worker
 
 // Arguments: the paths of the request and the reply, the socket, and the most CPU time in milliseconds.
@@ -276,8 +283,7 @@ int main(int, char** arguments) {
     const rlimit no_core_files = {0, 0};
     setrlimit(RLIMIT_CORE, &no_core_files);
     // What is printed goes to memory, and a printf in an endless loop must not use it up.
-    const rlimit printed_bytes = {64 << 20, 64 << 20};
-    setrlimit(RLIMIT_FSIZE, &printed_bytes);
+    limit_file_size(64 << 20);
     signal(SIGXFSZ, SIG_IGN);
     setvbuf(stdout, nullptr, _IOLBF, 0);
     catch_signals();

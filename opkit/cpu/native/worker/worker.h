@@ -14,6 +14,8 @@ namespace opkit::worker {
 
 // Each kind of worker defines these two.
 void serve();
+
+void limit_file_size(uint64_t bytes);
 struct Position {
     const char* file;
     int64_t line;

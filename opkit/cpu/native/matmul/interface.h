@@ -1,0 +1,13 @@
+// What a kernel gets by including the Matmul header itself. Kernels lean on these helpers of CANN's.
+#pragma once
+
+#include "opkit/matmul/alias.h"
+
+namespace AscendC {
+template <class T> constexpr T Ceil(T a, T b) { return (a + b - 1) / b; }
+template <class T> constexpr T Align(T a, T b) { return Ceil(a, b) * b; }
+template <class T> constexpr T CeilAlign(T a, T b) { return Ceil(a, b) * b; }
+// These two are cut to 16 bits in CANN as well.
+constexpr uint16_t CeilDiv(uint16_t a, uint16_t b) { return (a + b - 1) / b; }
+constexpr uint16_t CeilAlign(uint16_t a, uint16_t b) { return CeilDiv(a, b) * b; }
+}  // namespace AscendC

@@ -1,0 +1,84 @@
+"""Runs an example of asc-devkit with its own data script and its own check."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import opkit
+from opkit.model.errors import OpkitError
+
+MAIN = re.compile(r"\bint(?:32_t)? main\([^)]*\)\s*\{")
+START = """#include <unistd.h>
+extern "C" int run_example() {{ int argc = 1; char* argv[] = {{nullptr}}; chdir("{folder}");
+freopen("printed.txt", "w", stdout); setbuf(stdout, nullptr);"""
+UNITS = {"2201": "ascend910b", "3510": "ascend950"}
+
+
+def examples(upstream, pattern):
+    root = upstream / "asc-devkit/examples/01_simd_cpp_api"
+    sources = (path for path in root.rglob("*") if path.suffix in (".asc", ".h"))
+    folders = {path.parent for path in sources if re.search(pattern, path.read_bytes())}
+    return sorted(folder for folder in folders if list(folder.glob("*.asc")))
+
+
+def architectures(folder):
+    """Those that its CMake offers, the default first."""
+    line = re.search(r"set\(CMAKE_ASC_ARCHITECTURES .*", (folder / "CMakeLists.txt").read_text())
+    return list(dict.fromkeys(re.findall("|".join(UNITS), line[0] if line else "2201")))
+
+
+def scenarios(folder):
+    texts = "".join(path.read_text() for path in (folder / "CMakeLists.txt", *folder.glob("*.asc")))
+    numbers = re.findall(r"(?:SCENARIO_NUM|scenarioNum) (?:EQUAL|==) (\d+)", texts)
+    return sorted(set(numbers), key=int) or ["1"]
+
+
+def script(work, name, *arguments):
+    command = [sys.executable, work / "scripts" / name, *arguments]
+    return subprocess.run(command, cwd=work, capture_output=True, text=True)
+
+
+def options_of(script_file, scenario, architecture):
+    options = re.findall(r"""add_argument\(\s*["'](-[\w-]+)""", script_file.read_text())
+    values = {"scenario|case": scenario, "arch": f"dav-{architecture}"}
+    return [f"{name}={value}" for name in options for key, value in values.items() if re.search(key, name)]
+
+
+def problem_of(folder, scenario, architecture, work):
+    shutil.copytree(folder, work, ignore=shutil.ignore_patterns("figures"))
+    generator, verifier = work / "scripts/gen_data.py", work / "scripts/verify_result.py"
+    if generator.is_file():
+        made = script(work, generator.name, *options_of(generator, scenario, architecture))
+        if made.returncode:
+            return f"its data script fails: {made.stderr[-200:]}"
+    sources = list(work.glob(f"*_scenario_{scenario}.asc")) or sorted(work.glob("*.asc"))
+    source = next(path for path in sources if MAIN.search(path.read_text()))
+    text = MAIN.sub(lambda _: START.format(folder=work), source.read_text())
+    source.write_text(text[: text.rindex("}")] + "return 0; }\n")
+    try:
+        defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "NPU_ARCH": architecture}
+        opkit.jit(source, compute_unit=UNITS[architecture], defines=defines, timeout=120).run_example()
+    except OpkitError as error:
+        return str(error)[:900]
+    printed = (work / "printed.txt").read_text()
+    if verifier.is_file():
+        readme = re.sub(" +", " ", (folder / "README_en.md").read_text())
+        arguments = re.search(r"python3? \S*verify_result\.py((?: [^#\s`/]\S*)*)", readme)[1]
+        arguments = re.sub(r"\$\{?SCENARIO\w*\}?|(?<=scenarioNum[= ])\d+", scenario, arguments)
+        printed = script(work, verifier.name, *arguments.split()).stdout
+    return "" if re.search(r"test pass", printed, re.IGNORECASE) else f"it printed: {printed[-300:]}"
+
+
+def count_passing(folders, scratch, architecture=None):
+    """Those that pass in every scenario, on this architecture or on their default one. Prints the others."""
+    problems = {}
+    for index, folder in enumerate(folders):
+        for scenario in scenarios(folder):
+            work = scratch / f"{index}-{scenario}"
+            if problem := problem_of(folder, scenario, architecture or architectures(folder)[0], work):
+                problems[folder] = f"{folder.name}, scenario {scenario}: {problem}"
+                break
+            shutil.rmtree(work)
+    print(f"{len(folders) - len(problems)} of {len(folders)} pass", *problems.values(), sep="\n")
+    return len(folders) - len(problems)
