@@ -13,6 +13,7 @@ from opkit.actions.results import Results
 from opkit.cpu.compile import headers, protocol
 from opkit.cpu.compile.argument_lookup import declare_found_by_argument
 from opkit.cpu.compile.compiler import STAND_INS, Compiler
+from opkit.cpu.compile.devkit import canns_matmul_tiling
 from opkit.cpu.compile.native import HOST_HEADERS, families_of, runtime_files
 from opkit.cpu.compile.scan import KernelText
 from opkit.cpu.compile.sides import CUBE_SIDE, VECTOR_ONLY, cores_of_objects, may_use_cube, seal_off
@@ -104,6 +105,7 @@ class CpuBuild:
         parts = [self.compiler.runtime_object(f"host/{name}.cpp") for name in _TILING_SOURCES]
         return [
             *parts,
+            *canns_matmul_tiling(self.compiler, {}, self._texts),
             self.compiler.generated_object(f"numbers of {self.settings.unit.name}", setting.encode()),
         ]
 

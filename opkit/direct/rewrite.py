@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from opkit.actions.graph import Input
+from opkit.cpu.compile.kernel_files import without_core_attributes
 from opkit.model.cpp_text import c_string, code_of
 from opkit.plan.records import DirectSources
 
@@ -43,7 +44,8 @@ def staged_inputs(sources: DirectSources, *, rewrite_launches: bool) -> dict[str
     inputs: dict[str, Input] = {f"{STAGE}/{folder}/.keep": b"" for folder in sources.include_folders}
     for name, content in sources.contents.items():
         # Latin-1 keeps every byte, whatever the encoding of the comments.
-        text = content.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+        plain = without_core_attributes(content) if rewrite_launches else content
+        text = plain.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
         edits = list(launch_edits(text)) if rewrite_launches and "<<<" in text else []
         edits += launcher_edits(text) if name == sources.entry else []
         inputs[name] = sources.paths.get(name, content)

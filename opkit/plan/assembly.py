@@ -56,6 +56,7 @@ def assemble(gathering: Gathering, config: Config, vendor: str) -> Plan:
             name: Path(item) if isinstance(item, str) else item for name, item in sorted(stage.files.items())
         },
         errors={name: tuple(errors) for name, errors in followed.errors.items() if errors},
+        checkouts=config.checkouts,
     )
 
 

@@ -149,6 +149,8 @@ class Plan:
     """Where each file is on this machine, or the content of one that opkit makes."""
     errors: Mapping[str, tuple[Diagnostic, ...]] = field(default_factory=dict, compare=False)
     """By source, what is missing. Only a plan for the CPU has any, since it compiles few of its sources."""
+    checkouts: Mapping[str, Path] = field(default_factory=dict, compare=False)
+    """Those that `opkit.yaml` names."""
 
     def of_kind(self, kind: OperatorKind) -> tuple[PlannedOperator, ...]:
         return tuple(operator for operator in self.operators if operator.kind is kind)

@@ -10,7 +10,8 @@ from opkit.model.errors import OpkitError
 
 MAIN = re.compile(r"\bint(?:32_t)? main\([^)]*\)\s*\{")
 START = """#include <unistd.h>
-extern "C" int run_example() {{ int argc = 1; char* argv[] = {{nullptr}}; chdir("{folder}");
+extern "C" int run_example() {{ int argc = 1; char *argv[] = {{nullptr}}, **args = argv;
+ chdir("{folder}");
 freopen("printed.txt", "w", stdout); setbuf(stdout, nullptr);"""
 UNITS = {"2201": "ascend910b", "3510": "ascend950"}
 
@@ -34,22 +35,21 @@ def scenarios(folder):
     return sorted(set(numbers), key=int) or ["1"]
 
 
-def script(work, name, *arguments):
-    command = [sys.executable, work / "scripts" / name, *arguments]
+def script(work, name, scenario, architecture):
+    """With the arguments that the README gives it."""
+    readme = re.sub(" +", " ", (work / "README_en.md").read_text())
+    shown = re.search(rf"python3? \S*{name}((?: [^#\s`/]\S*)*)", readme)
+    arguments = re.sub(r"\$\{?SCENARIO\w*\}?|(?<=scenarioNum[= ])\d+", scenario, shown[1] if shown else "")
+    arguments = re.sub(r"dav-\d+|\$\{?\w*ARCH\w*\}?", f"dav-{architecture}", arguments)
+    command = [sys.executable, work / "scripts" / name, *arguments.split()]
     return subprocess.run(command, cwd=work, capture_output=True, text=True)
-
-
-def options_of(script_file, scenario, architecture):
-    options = re.findall(r"""add_argument\(\s*["'](-[\w-]+)""", script_file.read_text())
-    values = {"scenario|case": scenario, "arch": f"dav-{architecture}"}
-    return [f"{name}={value}" for name in options for key, value in values.items() if re.search(key, name)]
 
 
 def problem_of(folder, scenario, architecture, work):
     shutil.copytree(folder, work, ignore=shutil.ignore_patterns("figures"))
     generator, verifier = work / "scripts/gen_data.py", work / "scripts/verify_result.py"
     if generator.is_file():
-        made = script(work, generator.name, *options_of(generator, scenario, architecture))
+        made = script(work, generator.name, scenario, architecture)
         if made.returncode:
             return f"its data script fails: {made.stderr[-200:]}"
     sources = list(work.glob(f"*_scenario_{scenario}.asc")) or sorted(work.glob("*.asc"))
@@ -57,17 +57,24 @@ def problem_of(folder, scenario, architecture, work):
     text = MAIN.sub(lambda _: START.format(folder=work), source.read_text())
     source.write_text(text[: text.rindex("}")] + "return 0; }\n")
     try:
-        defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "NPU_ARCH": architecture}
+        defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "NPU_ARCH": architecture, "CYCLENUMS": 1}
         opkit.jit(source, compute_unit=UNITS[architecture], defines=defines, timeout=120).run_example()
     except OpkitError as error:
         return str(error)[:900]
     printed = (work / "printed.txt").read_text()
     if verifier.is_file():
-        readme = re.sub(" +", " ", (folder / "README_en.md").read_text())
-        arguments = re.search(r"python3? \S*verify_result\.py((?: [^#\s`/]\S*)*)", readme)[1]
-        arguments = re.sub(r"\$\{?SCENARIO\w*\}?|(?<=scenarioNum[= ])\d+", scenario, arguments)
-        printed = script(work, verifier.name, *arguments.split()).stdout
+        printed = script(work, verifier.name, scenario, architecture).stdout
     return "" if re.search(r"test pass", printed, re.IGNORECASE) else f"it printed: {printed[-300:]}"
+
+
+def problem_on_any(folder, scenario, offered, work):
+    """Some scenarios say that only the newer unit has them."""
+    for architecture in offered:
+        shutil.rmtree(work, ignore_errors=True)
+        problem = problem_of(folder, scenario, architecture, work)
+        if "Only dav-3510" not in problem:
+            break
+    return problem
 
 
 def count_passing(folders, scratch, architecture=None):
@@ -76,7 +83,9 @@ def count_passing(folders, scratch, architecture=None):
     for index, folder in enumerate(folders):
         for scenario in scenarios(folder):
             work = scratch / f"{index}-{scenario}"
-            if problem := problem_of(folder, scenario, architecture or architectures(folder)[0], work):
+            if problem := problem_on_any(
+                folder, scenario, [architecture] if architecture else architectures(folder), work
+            ):
                 problems[folder] = f"{folder.name}, scenario {scenario}: {problem}"
                 break
             shutil.rmtree(work)

@@ -161,9 +161,13 @@ class Compiler:
         return self._runtime_part(path, runtime_files(path), ("-O0",), included)
 
     def generated_object(self, name: str, text: bytes) -> Action:
-        inputs = {**runtime_headers("*/*.h"), "part.cpp": text}
-        command = [self.path, *COMMON_FLAGS, "-c", "part.cpp", "-o", "object.o"]
-        return Action(f"compile the {name}", command, inputs, ["object.o"], self.tools, trace=Trace.HEADERS)
+        return self.plain_object(f"the {name}", ["part.cpp"], {"part.cpp": text})
+
+    def plain_object(self, name: str, arguments: Sequence[str], inputs: Mapping[str, Input]) -> Action:
+        """Of code that is not the user's, and so gets no checks."""
+        command = [self.path, *COMMON_FLAGS, *arguments, "-c", "-o", "object.o"]
+        inputs = {**runtime_headers("*/*.h"), **inputs}
+        return Action(f"compile {name}", command, inputs, ["object.o"], self.tools, trace=Trace.HEADERS)
 
     def preprocess(
         self, name: str, dialect: Dialect, arguments: Sequence[str], inputs: Mapping[str, Input]

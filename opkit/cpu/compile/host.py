@@ -9,6 +9,7 @@ from typing import NamedTuple
 from opkit.actions.graph import Action, Input
 from opkit.cpu.compile import protocol
 from opkit.cpu.compile.compiler import Compiler, emulator
+from opkit.cpu.compile.devkit import canns_matmul_tiling
 from opkit.cpu.compile.host_source import Compilation, compilation_of, compile_source
 from opkit.cpu.compile.steps import Steps, source_texts
 from opkit.model.targets import LIBRARY_MACROS, SourceRole
@@ -18,7 +19,9 @@ from opkit.plan.records import Plan, PlannedOperator
 _REGISTERS_FUNCTIONS = re.compile(r"\b(SetTiling|SetInfer\w+|IMPL_OP\w*)\s*\(")
 _OF_GRAPHS = re.compile(rb"\.\s*(?:OpExecuteFunc|GenerateTask)\s*\(|\bfallback_comm\.h")
 _OF_CALLS = re.compile(rb"\.\s*(?:Tiling|Infer\w+)\s*\(")
-_IN_RUNTIME = re.compile(r"(ge|gert|fe|std|opkit|platform_ascendc|AscendC|optiling::TilingDef)::")
+_IN_RUNTIME = re.compile(
+    r"(ge|gert|fe|std|matmul_tiling|opkit|platform_ascendc|AscendC|optiling::TilingDef)::"
+)
 _OF_OPBASE = "Ops::Base::"
 _DESCRIBE_MILLISECONDS = "10000"
 
@@ -53,7 +56,9 @@ def build_host(compiler: Compiler, plan: Plan, operator: PlannedOperator) -> Ste
         for name in wanted:
             objects[name] = compile_source(compiler, name, host_compilation(plan, operator, name))
         spare = {name: text for name, text in spare.items() if name not in objects}
-        library = compiler.link(f"the host library of {operator.op_type}", list(objects.values()))
+        texts = source_texts(plan, plan.closure(objects)).values()
+        of_cann = canns_matmul_tiling(compiler, plan.checkouts, texts)
+        library = compiler.link(f"the host library of {operator.op_type}", [*objects.values(), *of_cann])
         if not spare:
             yield [library]
             break

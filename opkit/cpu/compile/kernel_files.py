@@ -29,6 +29,12 @@ _UB_VARIABLE = re.compile(
     rb"([;{}\n][ \t]*)(?:static\s+)?__ubuf__(?=\s+[\w:<> ]{1,200}\s\w+\s*(?:\[[^;=\]]{1,200}\]\s*)*[;,])"
     rb"(?![^;(]{0,400}\))"
 )
+_CORE_ATTRIBUTE = re.compile(rb"\[(?:host, *)?aicore\]")
+
+
+def without_core_attributes(content: bytes) -> bytes:
+    """The device's compiler takes `[aicore]` before a function."""
+    return _CORE_ATTRIBUTE.sub(lambda found: b" " * len(found[0]), content)
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class KernelFiles:
 
     def _as_plain_cpp(self, name: str) -> Input:
         file, text = self.plan.files[name], self.texts[name]
-        if isinstance(file, bytes) or not any(word in text for word in ("<<<", "__ubuf__", "[aicore]")):
+        if isinstance(file, bytes) or not any(word in text for word in ("<<<", "__ubuf__", "aicore]")):
             return file
         original = content = self.plan.read(name)
         if "<<<" in text:
@@ -80,7 +86,7 @@ class KernelFiles:
             content = _LAUNCH.sub(lambda found: re.sub(rb"[^\\\r\n]", b" ", found[0]), content)
         # The threads of a core share such a variable, which C++ would put on each one's stack.
         content = _UB_VARIABLE.sub(rb"\1static __BLOCK_LOCAL__", content)
-        content = content.replace(b"[aicore]", b" " * len("[aicore]"))
+        content = without_core_attributes(content)
         if content == original:
             return file
         edited = Edited(content)

@@ -7,6 +7,11 @@
 #include "opkit/host/platform.h"
 #include "opkit/host/tiling_def.h"
 
+// A direct launch has host and kernel code in one source.
+#if defined(__NPU_ARCH__) && OPKIT_ARCH_VECTOR_REGISTERS
+#define OPKIT_SHARES_KERNEL_TYPES
+#endif
+
 namespace AscendC {
 #ifndef __NPU_ARCH__
 constexpr uint32_t BLOCK_CUBE = 16, ONE_BLK_SIZE = 32;
@@ -103,7 +108,9 @@ inline void GetArithProgressionMaxMinTmpSize(OPKIT_SIZES) { most = least = 0; }
 uint32_t GetConcatTmpSize(const Platform& platform, uint32_t elements, uint32_t type_size);
 uint32_t GetSortTmpSize(const Platform& platform, uint32_t elements, uint32_t type_size);
 
+#ifndef OPKIT_SHARES_KERNEL_TYPES
 enum class ReducePattern : uint32_t { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
+#endif
 
 #define OPKIT_FOLDS(X) X(Sum, Sum) X(Mean, Mean) X(Prod, Product) X(Max, Max) X(Min, Min) X(Any, Any) X(All, All)
 #define OPKIT_DECLARE(name, kind)                                                                              \
@@ -152,11 +159,13 @@ OPKIT_DECLARE(tiling)
 OPKIT_DECLARE(optiling)
 #undef OPKIT_DECLARE
 
+#ifndef OPKIT_SHARES_KERNEL_TYPES
 enum class SortType { RADIX_SORT, MERGE_SORT };
 struct SortConfig {
     SortType type = SortType::RADIX_SORT;
     bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
 };
+#endif
 
 void GetSortMaxMinTmpSize(const TensorShape& shape, TensorDataType values, TensorDataType indexes, bool reuse_source,
                           const SortConfig& config, OPKIT_SIZES);

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "opkit/host/canns_tiling.h"
 #include "opkit/host/runtime.h"
+
+decltype(opkit::host::canns_matmul_tiling) opkit::host::canns_matmul_tiling;
 
 namespace matmul_tiling {
 namespace {
@@ -48,12 +51,14 @@ MatmulApiTilingBase::MatmulApiTilingBase()
 
 MatmulApiTilingBase::MatmulApiTilingBase(const platform_ascendc::PlatformAscendC& platform) {
     using Memory = platform_ascendc::CoreMemType;
+    has_platform_ = true;
     bufferPool_ = {size_of(platform, Memory::L1),   size_of(platform, Memory::L0_C), size_of(platform, Memory::UB),
                    size_of(platform, Memory::L0_A), size_of(platform, Memory::L0_B), size_of(platform, Memory::BT)};
 }
 
 MatmulApiTilingBase::MatmulApiTilingBase(const PlatformInfo& given)
     : MatmulApiTilingBase(*platform_ascendc::PlatformAscendCManager::GetInstance()) {
+    has_platform_ = false, given_platform_ = given;
     bufferPool_ = {int32_t(given.l1Size),  int32_t(given.l0CSize), int32_t(given.ubSize),
                    int32_t(given.l0ASize), int32_t(given.l0BSize), bufferPool_.btSize};
 }
@@ -75,6 +80,7 @@ OPKIT_LAYOUT(C, S1, S2)
 #undef OPKIT_LAYOUT
 
 int32_t MatmulApiTilingBase::SetBatchInfoForNormal(int32_t of_a, int32_t of_b, int32_t m, int32_t n, int32_t k) {
+    has_normal_batches_ = true;
     SetALayout(of_a, m, 1, 1, k);
     SetBLayout(of_b, n, 1, 1, k);
     SetCLayout(std::max(of_a, of_b), m, 1, 1, n);
@@ -95,7 +101,7 @@ int32_t MatmulApiTilingBase::SetFixSplit(int32_t m, int32_t n, int32_t k) {
     for (int axis = 0; axis < 3; ++axis) {
         if (given[axis] == -1) continue;
         if (given[axis] % steps[axis] != 0) return -1;
-        base_ranges_[axis].least = base_ranges_[axis].most = *fields[axis] = given[axis];
+        base_ranges_[axis].least = base_ranges_[axis].most = *fields[axis] = fixed_[axis] = given[axis];
     }
     return 0;
 }
@@ -119,20 +125,20 @@ int32_t MatmulApiTilingBase::SetBufferSpace(int32_t l1, int32_t l0_c, int32_t ub
     return 0;
 }
 
-// The split whose slowest core has the least work, with fewer cores where two are equal.
+// The split whose slowest core has the least work, with fewer cores where two are equal, and then along M.
 bool MatmulApiTilingBase::split_between_cores(const int32_t (&shape)[3]) {
-    const int32_t given[] = {singleCoreM, singleCoreN, singleCoreK}, fixed[] = {baseM, baseN, baseK};
+    const int32_t given[] = {singleCoreM, singleCoreN, singleCoreK};
     const bool is_given = singleCoreM != -1 || singleCoreN != -1 || singleCoreK != -1;
     const auto share = [&](int axis, int64_t parts) -> int64_t {
         if (is_given) return given[axis] != -1 ? given[axis] : shape[axis];
         // A core's part starts at a whole fractal, whichever way its matrix lies.
-        const int64_t step = std::max<int64_t>({side, 256 / bits_of(aType_), fixed[axis]});
+        const int64_t step = std::max<int64_t>({side, 256 / bits_of(aType_), fixed_[axis]});
         const int64_t length = std::max<int64_t>(pieces(shape[axis], parts), single_ranges_[axis].least);
         return std::min<int64_t>(whole(whole(length, step), single_ranges_[axis].multiple), shape[axis]);
     };
     std::tuple<int64_t, int64_t> best{INT64_MAX, 0};
     for (int64_t deep = 1; deep <= (enableSplitK_ ? blockDim : 1); ++deep) {
-        for (int64_t down = 1; down * deep <= blockDim; ++down) {
+        for (int64_t down = blockDim / deep; down > 0; --down) {
             const int64_t m = share(0, down), n = share(1, blockDim / (down * deep)), k = share(2, deep);
             const int64_t cores = pieces(shape[0], m) * pieces(shape[1], n) * pieces(shape[2], k);
             const std::tuple cost{(whole(m, side) * whole(n, side) + 64 * (m + n)) * k, cores};
@@ -215,6 +221,11 @@ bool MatmulApiTilingBase::choose_tiles() {
 }
 
 int64_t MatmulApiTilingBase::GetTiling(AscendC::tiling::TCubeTiling& tiling) {
+    if (opkit::host::canns_matmul_tiling) {
+        if (opkit::host::canns_matmul_tiling(*this, tiling) != 0) return -1;
+        result_ = tiling, baseM = tiling.baseM, baseN = tiling.baseN, baseK = tiling.baseK;
+        return 0;
+    }
     const int32_t shape[] = {singleM != -1 ? singleM : orgM, singleN != -1 ? singleN : orgN,
                              singleK != -1 ? singleK : orgKa};
     if (*std::min_element(shape, shape + 3) <= 0 || blockDim <= 0 || bits_of(aType_) == 0 || bits_of(bType_) == 0)

@@ -1,6 +1,8 @@
 // The tiling of Matmul. Its answers follow the manual's rules, and need not be CANN's.
 #pragma once
 
+#include <optional>
+
 #include "opkit/host/library_tiling.h"
 
 namespace matmul_tiling {
@@ -116,8 +118,12 @@ public:
     }
     int32_t SetCType(TPosition at, CubeFormat format, DataType type) { return cType_ = {at, format, type}, 0; }
     int32_t SetBiasType(TPosition at, CubeFormat format, DataType type) { return biasType_ = {at, format, type}, 0; }
-    int32_t SetScaleAType(TPosition, CubeFormat, bool = false) { return 0; }
-    int32_t SetScaleBType(TPosition, CubeFormat, bool = true) { return 0; }
+    int32_t SetScaleAType(TPosition at, CubeFormat format, bool is_transposed = false) {
+        return scales_[0] = {at, format, {}, is_transposed}, 0;
+    }
+    int32_t SetScaleBType(TPosition at, CubeFormat format, bool is_transposed = true) {
+        return scales_[1] = {at, format, {}, is_transposed}, 0;
+    }
     int32_t SetDequantType(DequantType type) { return deqType = type, 0; }
     int32_t SetShape(int32_t m, int32_t n, int32_t k);
     int32_t SetOrgShape(int32_t m, int32_t n, int32_t k) { return SetOrgShape(m, n, k, k); }
@@ -139,9 +145,10 @@ public:
     int32_t SetMadType(MatrixMadType type) { return madType_ = type, 0; }
     int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }
     int32_t SetSparse(bool = false) { return 0; }
-    void SetMatmulConfigParams(const MatmulConfigParams& params) { traverse_ = params.traverse; }
-    void SetMatmulConfigParams(int32_t = 1, bool = false, ScheduleType = {}, MatrixTraverse order = {}, bool = false) {
-        traverse_ = order;
+    void SetMatmulConfigParams(const MatmulConfigParams& params) { config_ = params, traverse_ = params.traverse; }
+    void SetMatmulConfigParams(int32_t kind = 1, bool caches_ub = false, ScheduleType schedule = {},
+                               MatrixTraverse order = {}, bool converts_on_vector = false) {
+        SetMatmulConfigParams({kind, caches_ub, schedule, order, converts_on_vector});
     }
     bool EnableL1BankConflictOptimise() { return false; }
 
@@ -160,14 +167,19 @@ public:
     MatrixMadType madType_ = MatrixMadType::NORMAL;
     DequantType deqType = DequantType::SCALAR;
 
-protected:
-    // For M, N and K.
+    // The rest is opkit's own. Arrays are for M, N and K.
     struct Range {
         int32_t least = 1, most = INT32_MAX, multiple = 1;
     };
     Range base_ranges_[3], single_ranges_[3];
+    int32_t fixed_[3] = {-1, -1, -1};
+    std::optional<MatTilingType> scales_[2];
+    std::optional<PlatformInfo> given_platform_;
+    MatmulConfigParams config_;
+    bool has_platform_ = false, has_normal_batches_ = false;
     AscendC::tiling::TCubeTiling result_;
 
+protected:
     static void limit(Range (&ranges)[3], const int32_t (&most)[3], const int32_t (&least)[3]);
 
 private:

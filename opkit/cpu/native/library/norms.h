@@ -5,7 +5,7 @@
 
 namespace AscendC {
 
-enum class ReducePattern : uint32_t { AR, RA, R, ARA, ARAR };
+enum class ReducePattern : uint32_t { AR, RA, R, ARA, ARAR, ARARA, RAR, RARA };
 
 struct NormalizeConfig {
     ReducePattern reducePattern = ReducePattern::AR;

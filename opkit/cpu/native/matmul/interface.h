@@ -3,7 +3,16 @@
 
 #include "opkit/matmul/alias.h"
 
+#include <tuple>
+
 namespace AscendC {
+namespace Impl {
+constexpr int32_t QUEUE_DEPTH = 1;
+}
+namespace Std {
+using std::get, std::make_tuple, std::tuple;
+}
+
 template <class T> constexpr T Ceil(T a, T b) { return (a + b - 1) / b; }
 template <class T> constexpr T Align(T a, T b) { return Ceil(a, b) * b; }
 template <class T> constexpr T CeilAlign(T a, T b) { return Ceil(a, b) * b; }

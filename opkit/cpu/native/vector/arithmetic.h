@@ -246,7 +246,9 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_REPEATS(Co
                                  {strides.dstStride, strides.dstRepeatSize},
                                  {strides.srcStride, strides.srcRepeatSize}});
 }
+#if OPKIT_ARCH_REGBASE
 OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, logical)
+#endif
 
 #define OPKIT_CAST_MODES opkit::kernel::support::cast_modes<U, T>
 #define OPKIT_CAST_MESSAGE "Cast does not convert between these dtypes"

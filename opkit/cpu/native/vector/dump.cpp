@@ -19,7 +19,15 @@ template <class Read> void dump_values(Type type, uint32_t label, uint32_t count
 inline namespace dump_family {
 
 void dump(const Local& tensor, uint32_t label, uint32_t count, Site site) {
-    dump_values(tensor.type, label, count, [&](uint32_t i) { return local_element(tensor, i, false, site); });
+    if (tensor.space == Space::UB) {
+        if (!is_on_cube())
+            dump_values(tensor.type, label, count, [&](uint32_t i) { return local_element(tensor, i, false, site); });
+    } else if (is_on_cube()) {
+        const uint64_t size = tensor.bits / 8;
+        if (count * size > tensor.bytes)
+            stop("ub-out-of-bounds", site, "DumpTensor reads %u elements, past the tensor's end", count);
+        dump_values(tensor.type, label, count, [&](uint32_t i) { return tensor.data + i * size; });
+    }
 }
 
 void dump(const Global& tensor, uint32_t label, uint32_t count, Site site) {
