@@ -35,9 +35,10 @@ def test_no_condition_is_a_factor():
 
 
 def test_only_the_tables_know_the_numbers_of_architectures():
+    """One struct of CANN's has a number in its name."""
     numbers = re.compile(rf"(?<![0-9a-fA-Fx.,])({'|'.join(map(str, ARCHITECTURES))})(?![0-9])")
     code = {
-        path: re.sub(r"//.*", "", path.read_text(encoding="utf-8"))
+        path: re.sub(r"//.*|FixpipeParamsArch3510", "", path.read_text(encoding="utf-8"))
         for path in SOURCE.rglob("*")
         if path.suffix in (".py", ".h", ".cpp")
     }

@@ -7,7 +7,6 @@ import pytest
 
 from opkit import jit
 from opkit.call.findings import CallError, OperatorError
-from opkit.model.errors import OpkitError
 from tests.trees import write_tree
 
 KERNELS = """\
@@ -216,9 +215,20 @@ def test_a_copy_refuses_host_memory_where_its_kind_says_device(kernel, kind, wan
         assert (library.aclrtMemcpy(memory[target], size, memory[source], size, kind) == 0) == fits
 
 
-def test_cube_kernels_are_refused(tmp_path):
-    path = write_tree(tmp_path, {"cube.asc": "\n__global__ __mix__(1, 2) void k() {}\n"}) / "cube.asc"
-    with pytest.raises(OpkitError, match="uses the cube core"):
-        jit(path, kernel_type="aic")
-    with pytest.raises(OpkitError, match=r"(?s)cube\.asc:2.*needs bisheng|needs bisheng.*cube\.asc:2"):
-        jit(path)
+@pytest.mark.parametrize(
+    ("kernel_type", "vector_cores"), [("aic", 0), ("mix_1_0", 0), ("mix_1_1", 1), ("mix", 2)]
+)
+def test_a_kernel_type_starts_its_kinds_of_core(kernel_type, vector_cores):
+    source = """#include "kernel_operator.h"
+    using namespace AscendC;
+    __global__ KERNEL_TYPE void mark(GM_ADDR at) {
+        GlobalTensor<int32_t> marks;
+        marks.SetGlobalBuffer((__gm__ int32_t*)at);
+        if ASCEND_IS_AIC { marks.SetValue(GetBlockIdx() * 16, 1); }
+        if ASCEND_IS_AIV { marks.SetValue((3 + GetBlockIdx()) * 16, 2); }
+    }
+    void launch(int32_t* marks) { mark<<<3, nullptr, nullptr>>>((GM_ADDR)marks); }
+    """
+    marks = np.zeros((9, 16), np.int32)
+    jit(source, kernel_type=kernel_type)(marks)
+    assert marks[marks > 0].tolist() == [1] * 3 + [2] * 3 * vector_cores

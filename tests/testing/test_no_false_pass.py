@@ -181,7 +181,7 @@ def test_a_row_that_numpy_lacks_is_named(opkit, project, edit):
 @pytest.mark.parametrize(
     ("file", "old", "new", "reason"),
     [
-        (KERNEL, STORE, STORE + "AscendC::Mmad(tile);", "Mmad is out of scope"),
+        (KERNEL, STORE, STORE + "AscendC::Conv2D(tile);", "Conv2D is out of scope"),
         (TILING, "namespace optiling {", '#include "acl/acl_prof.h"\nnamespace optiling {', "acl/acl_prof.h"),
     ],
 )

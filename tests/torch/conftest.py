@@ -19,6 +19,7 @@ def scaffolds(tmp_path_factory):
     root = tmp_path_factory.mktemp("scaffolds")
     for template in ("elementwise", "reduce", "generic", "aicpu", "direct"):
         assert run(["new", f"my_{template}", "--template", template, "-C", str(root)]) == 0
+    assert run(["new", "my_matmul", "--template", "matmul", "--dtype", "float32", "-C", str(root)]) == 0
     for template in ("gather", "scatter"):
         assert run(["new", f"my_{template}", "--template", template, "-u", "ascend950", "-C", str(root)]) == 0
     return root / "custom"

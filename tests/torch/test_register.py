@@ -35,6 +35,10 @@ def every_row(x):
     return torch.arange(x.shape[0] - 1, -1, -1)
 
 
+def weights():
+    return torch.linspace(-1, 1, 1600).reshape(40, 40)
+
+
 def rms_norm(x):
     return x * torch.rsqrt((x * x).mean(-1, keepdim=True) + 1e-6)
 
@@ -48,6 +52,11 @@ CASES = {
     "my_direct": (lambda x: (x, x, torch.zeros_like(x), x.numel()), lambda x: x + x),
     "my_gather": (lambda x: (x, every_row(x)), lambda x: x.flip(0)),
     "my_scatter": (lambda x: (x.clone(), every_row(x), x), lambda x: x + x.flip(0)),
+    "my_matmul": (lambda x: (x, weights()), lambda x: x @ weights()),
+    "matmul/linear_swish": (
+        lambda x: (x, weights(), x),
+        lambda x: torch.nn.functional.silu(x @ weights()) + x,
+    ),
     "math/take_rows": (lambda x: (x, every_row(x)), lambda x: x.flip(0)),
     "activation/scaled_swish": (lambda x: (x, 1.5), lambda x: x * torch.sigmoid(1.5 * x)),
     "activation/soft_clip": (lambda x: (x,), lambda x: 2 * torch.tanh(x / 2)),

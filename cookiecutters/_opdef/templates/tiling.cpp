@@ -4,6 +4,7 @@
 
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
+{% block library %}{% endblock %}
 
 #include "../op_kernel/{{ op.name }}_tiling_data.h"
 
@@ -55,8 +56,8 @@ ge::graphStatus Tile{{ op.type }}(gert::TilingContext* context)
 
 {% endif %}
 {% block split %}{% endblock %}
-    context->SetTilingKey(0);
-    workspaceSizes[0] = 0;
+    context->SetTilingKey({% block key %}0{% endblock %});
+    workspaceSizes[0] = {% block workspace %}0{% endblock %};
     return ge::GRAPH_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #define {{ op.name|upper }}_TILING_DATA_H
 
 #include <cstdint>
+{% block includes %}{% endblock %}
 
 namespace Ns{{ op.type }} {
 {% block constants %}{% endblock %}

@@ -26,10 +26,9 @@ CALLS = {
 }
 OUT_OF_SCOPE = {
     "the API TopK": "LocalTensor<half> a; TopK<half, true>(a, a, 8);",
-    "the cube API Mmad": "LocalTensor<half> a; Mmad(a, a, a, 0);",
-    "the cube API Matmul::IterateAll": "using A = matmul::MatmulType<TPosition::GM, CubeFormat::ND, half>;"
-    " matmul::Matmul<A, A, A> product; product.IterateAll(GlobalTensor<half>());",
-    "InitBuffer at a cube position": "TQue<TPosition::A1, 1> queue; TPipe().InitBuffer(queue, 1, 32);",
+    "the cube API Gemm": "LocalTensor<half> a; Gemm(a, a, a, 0);",
+    "the cube API Matmul::SetSparseIndex": "using A = MatmulType<TPosition::GM, CubeFormat::ND, half>;"
+    " MatmulImpl<A, A, A> product; product.SetSparseIndex(GlobalTensor<uint8_t>());",
 }
 
 
@@ -66,8 +65,20 @@ def test_an_api_out_of_scope_is_one_error_that_names_it(errors_of, api):
     assert "kernel.cpp:1:" in errors
 
 
+def test_the_cube_of_an_older_unit_is_out_of_scope(errors_of):
+    errors = errors_of("void run(LocalTensor<half> a, LocalTensor<float> c) { Mmad(c, a, a, {}); }", 2002)
+    assert "opkit: the cube of this compute unit is out of scope" in errors
+
+
+def test_a_custom_policy_of_matmul_is_named(errors_of):
+    text = """using A = MatmulType<TPosition::GM, CubeFormat::ND, half>;
+        template <const auto& cfg, class... Rest> struct Own : Impl::Detail::MatmulPolicy<cfg, Rest...> {};
+        MatmulImpl<A, A, A, A, CFG_NORM, MatmulCallBackFunc<>, Own> product;"""
+    assert "opkit: a custom Matmul policy is out of scope" in errors_of(text)
+
+
 def test_code_out_of_scope_that_cannot_run_compiles(errors_of):
-    uses = "\n".join(f"{{ {use} }}" for api, use in OUT_OF_SCOPE.items() if "InitBuffer" not in api)
+    uses = "\n".join(f"{{ {use} }}" for use in OUT_OF_SCOPE.values())
     text = f"void body(int) {{}} inline void unused() {{ {uses} }} void run() {{ if (1 == 2) unused(); }}"
     assert errors_of(text, 3510) == ""
 

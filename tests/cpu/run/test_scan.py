@@ -13,7 +13,7 @@ def test_numbered_keys_in_every_spelling():
     text = """constexpr uint64_t WIDE = BASE; static const int BASE = 0x10;
     if ((TILING_KEY_VAR == (7UL)) || TILING_KEY_VAR == 010 || (TILING_KEY_VAR == ((ns::WIDE)))) {}
     if (TILING_KEY_LIST(1, 2)) {}"""
-    assert KernelText(text).numbered_keys() == [1, 2, 7, 8, 16]
+    assert KernelText(text).numbered_keys() == [7, 8, 16, 1, 2]
 
 
 def test_a_computed_key_is_refused():

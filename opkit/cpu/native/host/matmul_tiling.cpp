@@ -171,7 +171,7 @@ bool MatmulApiTilingBase::choose_tiles() {
             std::max(smallest[axis], std::min({whole(lengths[axis], steps[axis]), whole(advised[axis], steps[axis]),
                                                range.most / steps[axis] * steps[axis]}));
     }
-    auto& [m, n, k] = tile;
+    int64_t &m = tile[0], &n = tile[1], &k = tile[2];
     const auto of_a = [&] {
         return aType_.pos == TPosition::TSCM ? 0 : whole(m, steps[0]) * whole(k, steps[2]) * a / 8;
     };

@@ -34,7 +34,25 @@ struct Anything {
 
 }  // namespace opkit::refused
 
+enum class pad_t : uint8_t { PAD_NONE };
+
 namespace AscendC {
+
+// The copies out of L0C of the units without Fixpipe. Kernels for several units mention them.
+enum class BlockMode : uint8_t { BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR };
+enum class DeqScale : uint8_t { DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 };
+struct DataCopyEnhancedParams {
+    BlockMode blockMode;
+    DeqScale deqScale;
+    uint64_t deqValue, deqTensorAddr;
+    bool isRelu;
+
+    template <class... Fields> DataCopyEnhancedParams(const Fields&...) {}
+};
+template <class To, class From, class Extent, class Enhanced,
+          class = std::enable_if_t<std::is_same_v<Enhanced, DataCopyEnhancedParams>>>
+OPKIT_REFUSED("DataCopy with DataCopyEnhancedParams")
+void DataCopy(const To&, const From&, const Extent&, const Enhanced&);
 
 #define OPKIT_LIBRARY(...) OPKIT_REFUSE_8("the API ", __VA_ARGS__)
 OPKIT_LIBRARY(LayerNormGrad, LayerNormGradBeta, RmsNorm, BatchNorm, GroupNorm, DeepNorm, TopK, SoftmaxFlash)

@@ -32,7 +32,7 @@ struct Seat {
 };
 
 // The cores that share the cube's memories, or one vector core in a launch without the cube. The next takes it over.
-struct Group {
+struct CoreGroup {
     std::list<Seat> seats;
     std::vector<uint8_t> cube_memory;
     uint32_t unfinished = 0;
@@ -70,7 +70,7 @@ void prepare(Seat& seat, uint32_t block, const std::vector<uint8_t>& locals) {
     seat.locals = locals;
 }
 
-void join(Group& group) {
+void join(CoreGroup& group) {
     constexpr Space spaces[] = {Space::L1, Space::L0A, Space::L0B, Space::L0C, Space::BIAS, Space::FIXBUF};
     size_t total = 0;
     for (const Space space : spaces) total += capacity_of(space) + margin;
@@ -124,12 +124,12 @@ public:
 private:
     struct Waiter {
         Seat& seat;
-        std::list<Group>::iterator group;
+        std::list<CoreGroup>::iterator group;
     };
     const BlockLocals live_ =
         block_locals_of(reinterpret_cast<const void*>(request->cube_entry ? request->cube_entry : request->entry));
     const std::vector<uint8_t> initial_{live_.data, live_.data + live_.bytes};
-    std::list<Group> idle_, busy_;
+    std::list<CoreGroup> idle_, busy_;
     std::list<Waiter> waiting_;
     uint32_t seats_ = 0;
 

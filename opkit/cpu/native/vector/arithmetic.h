@@ -246,7 +246,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKIT_REPEATS(Co
                                  {strides.dstStride, strides.dstRepeatSize},
                                  {strides.srcStride, strides.srcRepeatSize}});
 }
-#if OPKIT_ARCH_REGBASE
+#if OPKIT_ARCH_VECTOR_REGISTERS
 OPKIT_UNARY_FORM(OPKIT_COUNT, OPKIT_COUNT_EXTENT, Copy, Copy, logical)
 #endif
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tests.cpu.native.apis.case import FLOATS, Case, N, after
+from tests.cpu.native.apis.case import FLOATS, Case, N, after, noting
 
 NEWER = {"declared": "vector_registers"}
 erf = np.vectorize(math.erf)
@@ -229,6 +229,72 @@ def other_rows():
     yield Case("AscendQuant(as<int8_t>(out), a, 32.0f, 7.0f, n)", quantised, FLOATS, result="int8")
 
 
+def flash_softmaxes():
+    """The rows are 4 of 16. The results follow each other in `out`."""
+    state = "out, out[64], out[96], a, out[128], b, b[32]"
+    tiling = "SoftMaxFlashV2TilingFunc({4, 16, 4, 16}, 4, 4, 0), {4, 16, 4, 16})"
+
+    def results(v, old_sums, old_maxima):
+        rows = v.rows(4, 16)
+        maxima = np.maximum(rows.max(1), old_maxima)
+        weights, factors = np.exp(rows - maxima[:, None]), np.exp(old_maxima - maxima)
+        sums = factors * old_sums + weights.sum(1)
+        return np.r_[weights.ravel(), np.r_[sums, maxima, factors].repeat(8)]
+
+    yield Case(f"SoftmaxFlashV2({state}, {tiling}", lambda v: results(v, 0, -np.inf)[:128])
+    yield Case(
+        f"Duplicate(b, 2.f, 32); Duplicate(b[32], 3.5f, 32); SoftmaxFlashV2<T, true>({state}, tmp, {tiling}",
+        lambda v: results(v, 2, 3.5),
+    )
+    yield noting("note(SoftMaxFlashV2TilingFuncImpl(4, 16, 4, 4, 0).srcSize)", 64)
+    yield Case(
+        "Duplicate(b, 1.f, 32); Duplicate(b[16], 2.f, 8); AdjustSoftMaxRes(out, b, 0x40000000, k, {4, 16, 4, 16})",
+        lambda v: after(v, (32, np.full(16, 3))),
+    )
+
+
+def after_products():
+    bits = (
+        "Duplicate(as<uint16_t>(b), uint16_t(0x00F1), 8); DropOut(out, a, as<uint8_t>(b), 0.5f, {2, 64, 8})"
+    )
+    yield Case(bits, lambda v: 2 * v.a[:N] * np.tile([1, 0, 0, 0, 1, 1, 1, 1, *[0] * 8], 8), FLOATS)
+    flags = "Duplicate(as<uint16_t>(b), uint16_t(1), 64); DropOut(out, a, as<uint8_t>(b), 0.25f, {2, 64, 64})"
+    yield Case(flags, lambda v: 4 * v.a[:N] * np.tile([1, 0], 64), FLOATS)
+
+    sums = "as<int32_t>(steps(tmp, 0, 3))"
+    shape = "DequantParams{4, 32, 32})"
+    yield Case(f"AscendDequant(out, {sums}, b, {shape}", lambda v: 3 * np.arange(N) * np.tile(v.b[:32], 4))
+    yield Case(f"AscendDequant(out, {sums}, 0.5f, {shape}", lambda v: 1.5 * np.arange(N), FLOATS)
+
+    def weights(v):
+        return v.stored[0].view(np.int8)[:N].astype(float)
+
+    source, half = "as<int8_t>(a)[0]; w.SetSize(n)", ("float16",)
+    widen = f"auto w = {source}; AscendAntiQuant<int8_t, T,"
+    yield Case(f"{widen} false>(out, w, k, T(0.5), 4)", lambda v: (weights(v) + 3) / 2, half)
+    for transposed, spread in (("false", lambda x: np.tile(x[:32], 4)), ("true", lambda x: x[:4].repeat(32))):
+        yield Case(
+            f"{widen} {transposed}>(out, w, b, b[64], {32 if transposed == 'true' else 4})",
+            lambda v, spread=spread: (weights(v) + spread(v.b)).astype(v.dtype) * spread(v.b[64:]),
+            half,
+        )
+    yield Case(
+        "Duplicate(b, T(8), 16); Duplicate(b[16], T(-4), 16); AscendQuant(as<int8_t>(out), a, b, k, 32, n)",
+        lambda v: np.rint(v.a[:N] * np.tile(np.repeat([8, -4], 16), 4) + 3),
+        FLOATS,
+        result="int8",
+    )
+
+
 def cases(architecture):
-    for group in (functions, newer_functions, axis_reductions, softmaxes, other_rows):
+    groups = (
+        functions,
+        newer_functions,
+        axis_reductions,
+        softmaxes,
+        flash_softmaxes,
+        after_products,
+        other_rows,
+    )
+    for group in groups:
         yield from group()

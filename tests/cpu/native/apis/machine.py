@@ -20,6 +20,13 @@ def tensors():
         5,
     )
     yield noting(
+        "TBuf<> buffer; pipe.InitBuffer(buffer, 64); LocalTensor<T> own = buffer.Get<T>(), same;"
+        "same.SetAddr(buffer.GetBufferAddr(own.GetBufferHandle())); own.SetValue(3, k);"
+        "note(same.GetSize(), same.GetValue(3))",
+        16,
+        3,
+    )
+    yield noting(
         "note(a.GetSize(), a[8].GetLength(), a.template ReinterpretCast<half>().GetSize(), *(T*)(a.GetPhyAddr(1) + 8));"
         "a.SetSize(16); b.SetBufferLen(128); out.SetAddrWithOffset(as<half>(a), 16);"
         "note(a.GetLength(), b.GetSize(), out.GetValue(0), a.GetPosition() == int(TPosition::VECCALC));"

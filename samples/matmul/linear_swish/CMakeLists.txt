@@ -1,0 +1,1 @@
+add_all_modules_sources(OPTYPE linear_swish ACLNNTYPE aclnn)
