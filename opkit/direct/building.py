@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from opkit.actions.runner import Progress, build
 from opkit.call.settings import switch
 from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.messages import explain_failure
+from opkit.cpu.compile.second_try import again_with_clang
 from opkit.cpu.run.coverage import keep_notes
 from opkit.direct.bisheng import Bisheng, cann_libraries, find_bisheng, with_advice
 from opkit.direct.cpu import CpuBuild
@@ -106,7 +107,17 @@ def build_library(request: LibraryRequest, log_level: str = "") -> Built:
             results = {**_run(targets, log, explain_failure), **results}
             return results
 
-        library, sides = CpuBuild(name, sources, settings, compiler).library(run)
+        build = CpuBuild(name, sources, settings, compiler)
+        try:
+            library, sides, compiler = build.library(run)
+        except BuildError as error:
+            library, sides, compiler = again_with_clang(
+                error,
+                compiler,
+                settings.unit,
+                build.texts,
+                lambda clang: replace(build, compiler=clang).library(run),
+            )
         run([library])
         for side in sides if compiler.coverage else ():
             keep_notes(Path(request.coverage_dir), results[side], sources.paths)

@@ -42,6 +42,7 @@ class CpuLibrary(NamedTuple):
     library: Action
     sides: Sequence[Action]
     """The objects of the user's source."""
+    compiler: Compiler
 
 
 @dataclass
@@ -70,9 +71,8 @@ class CpuBuild:
                 of_file = cores_of_objects(results[vector].path(), results[cube].path())
             objects.append(compiler.generated_object("table of kernels", table_source(functions, of_file)))
         families = families_of(*(results[side].path() for side in sides))
-        return CpuLibrary(
-            compiler.standalone_library(self.name, [*runtime, *objects, *compiler.engine(families)]), sides
-        )
+        library = compiler.standalone_library(self.name, [*runtime, *objects, *compiler.engine(families)])
+        return CpuLibrary(library, sides, compiler)
 
     def _side(self, *flags: str) -> Action:
         dialect = self.compiler.kernel(self.settings.unit.npu_arch)
@@ -82,7 +82,7 @@ class CpuBuild:
     def _scan(self) -> list[Action]:
         """None where nothing hints at the cube."""
         architecture = self.settings.unit.architecture
-        texts = [*self._texts, QUALIFIERS[self.settings.kernel_type], *self.settings.defines.values()]
+        texts = [*self.texts, QUALIFIERS[self.settings.kernel_type], *self.settings.defines.values()]
         if not (architecture and architecture.split_cores) or not (
             may_use_cube(texts) or any(map(_NAMES_CUBE.search, texts))
         ):
@@ -105,17 +105,17 @@ class CpuBuild:
         parts = [self.compiler.runtime_object(f"host/{name}.cpp") for name in _TILING_SOURCES]
         return [
             *parts,
-            *canns_matmul_tiling(self.compiler, {}, self._texts),
+            *canns_matmul_tiling(self.compiler, {}, self.texts),
             self.compiler.generated_object(f"numbers of {self.settings.unit.name}", setting.encode()),
         ]
 
     @cached_property
-    def _texts(self) -> list[str]:
+    def texts(self) -> list[str]:
         return [content.decode("utf-8", "replace") for content in self.sources.contents.values()]
 
     @cached_property
     def _stand_ins(self) -> dict[str, bytes]:
-        return headers.stand_ins(self._texts, headers.DIRECT)
+        return headers.stand_ins(self.texts, headers.DIRECT)
 
     @cached_property
     def _inputs(self) -> dict[str, Input]:
@@ -123,7 +123,7 @@ class CpuBuild:
             **staged_inputs(self.sources, rewrite_launches=True),
             **runtime_files("direct/*.h", *HOST_HEADERS),
             **{f"{STAND_INS}/{path}": text for path, text in self._stand_ins.items()},
-            "by_argument.h": declare_found_by_argument(KernelText("\n".join(self._texts))).encode(),
+            "by_argument.h": declare_found_by_argument(KernelText("\n".join(self.texts))).encode(),
         }
 
     @cached_property
@@ -131,11 +131,11 @@ class CpuBuild:
         settings, sizes = self.settings, self.settings.unit.sizes
         return [
             # Only on demand, because the precompiled header was made without them.
-            *(["-fexceptions"] if any(map(_USES_EXCEPTIONS.search, self._texts)) else []),
+            *(["-fexceptions"] if any(map(_USES_EXCEPTIONS.search, self.texts)) else []),
             *settings.macro_flags(QUALIFIERS[settings.kernel_type]),
             *(f"-DOPKIT_UB_BYTES={sizes.ub}", f"-DOPKIT_CORES={sizes.vector_blocks}"),
             f"-DOPKIT_ORDERING={'Manual' if NO_AUTO_SYNC in settings.options else 'AutoSync'}",
-            f"-DOPKIT_HAS_OWN_CORES={int(any(map(_HAS_OWN_CORES.search, self._texts)))}",
+            f"-DOPKIT_HAS_OWN_CORES={int(any(map(_HAS_OWN_CORES.search, self.texts)))}",
             *("-include", "opkit/direct/cpu_launch.h", "-include", "by_argument.h"),
             *("-x", "c++", *source_arguments(self.sources), f"-I{STAND_INS}"),
         ]

@@ -7,6 +7,7 @@ import pytest
 
 from opkit import jit
 from opkit.call.findings import CallError, OperatorError
+from tests.cpu.native.programs import require_tools
 from tests.trees import write_tree
 
 KERNELS = """\
@@ -232,3 +233,18 @@ def test_a_kernel_type_starts_its_kinds_of_core(kernel_type, vector_cores):
     marks = np.zeros((9, 16), np.int32)
     jit(source, kernel_type=kernel_type)(marks)
     assert marks[marks > 0].tolist() == [1] * 3 + [2] * 3 * vector_cores
+
+
+def test_a_cube_kernel_in_the_dialect_of_clang_is_built_with_it():
+    require_tools("clang++")
+    source = """#include "kernel_operator.h"
+    template <class T> struct Kernel {
+        template <int core> int number();
+        template <> int number<AscendC::AIC>() { return sizeof(AscendC::Nd2NzParams); }
+    };
+    __global__ __cube__ void mark(GM_ADDR at) { *at = Kernel<half>().number<AscendC::AIC>(); }
+    void launch(uint8_t* at) { mark<<<1, nullptr, nullptr>>>(at); }
+    """
+    result = np.zeros(1, np.uint8)
+    jit(source)(result)
+    assert result[0] == 16

@@ -58,6 +58,7 @@ DIRECT_TILING = "opkit/direct/tiling.h"
 DIRECT = {
     DIRECT_TILING: "tiling/tiling_api.h *tiling/platform/*.h"
     " adv_api/*tiling*.h lib/*tiling*.h register/tilingdata_base.h",
+    "opkit/direct/host_floats.h": "opdev/fp16_t.h opdev/bfloat16.h",
     **KERNEL,
     "": KERNEL[""] + " acl/*.h cpu_debug_launch.h",
 }

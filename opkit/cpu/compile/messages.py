@@ -30,7 +30,10 @@ _OUT_OF_SCOPE = re.compile(
     r"error: [^;\n]*?\b((?i:hccl|blaze)[\w/.]*|c_api/[\w/.]+|__builtin_cce_\w+|cooperative_groups)"
 )
 _LIBRARY = re.compile(rb"\b(?P<HCCL>Hccl\s*<)|\b(?P<Blaze>Blaze::)")
-_MATMUL_INTERNALS = re.compile(r"error: [^;\n]*?(Impl::Detail|\bMATMUL_\w*MODULE\w*|\bdetail/matmul/)")
+# The name of any Matmul type ends in its policy, which is no use of the internals.
+_MATMUL_INTERNALS = re.compile(
+    r"error: [^;\n]*?(Impl::Detail(?!::\w+Policy>)|\bMATMUL_\w*MODULE\w*|\bdetail/matmul/)"
+)
 _OF_ANOTHER_UNIT = re.compile(
     r"error: [^;\n]*?'(?:AscendC::)?(MicroAPI|Simt|Reg)'(?: has not been| is not a namesp)"
 )

@@ -16,13 +16,13 @@ from opkit.actions.reads import Reads
 from opkit.actions.results import BuildError
 from opkit.actions.tools import find_compiler
 from opkit.call.settings import Settings
-from opkit.cpu.compile.compiler import Compiler, emulator
+from opkit.cpu.compile.compiler import Compiler
 from opkit.cpu.compile.host import HostBuild, build_host
 from opkit.cpu.compile.kernel_files import KernelFiles
 from opkit.cpu.compile.kernels import ScannedVariant, VariantSource
 from opkit.cpu.compile.messages import library_out_of_scope
 from opkit.cpu.compile.native import families_of, runtime_digest
-from opkit.cpu.compile.sides import may_use_cube
+from opkit.cpu.compile.second_try import again_with_clang
 from opkit.cpu.compile.steps import Steps, T, run_steps
 from opkit.cpu.run.library import Library
 from opkit.model import fs
@@ -124,21 +124,14 @@ class SourceProgram:
     def _build_with_clang(
         self, part: object, scanned: ScannedVariant, key: int, error: BuildError
     ) -> Library:
-        """The device's compiler is a clang, and cube and ascend950 kernels lean on what only it takes."""
-        compiler = self.compiler
-        if compiler.is_clang or compiler.coverage or compiler.sanitize or emulator():
-            raise error
-        is_newer = UNITS[self.operator.unit].is_regbase or may_use_cube(scanned.source.files.texts.values())
-        if not is_newer or error.failures[0].action.kind != "kernel":
-            raise error
-        if not (clang := shutil.which("clang++")):
-            error.hint = "If the device's compiler takes this code, install clang++: opkit then tries it too."
-            raise error
-        source = VariantSource(Compiler(clang, debug=compiler.debug), scanned.source.files)
-        try:
-            return self._build_kernel((part, clang), replace(scanned, source=source), key)
-        except BuildError:
-            raise error from None
+        files = scanned.source.files
+
+        def build(clang: Compiler) -> Library:
+            return self._build_kernel(
+                (part, clang.path), replace(scanned, source=VariantSource(clang, files)), key
+            )
+
+        return again_with_clang(error, self.compiler, UNITS[self.operator.unit], files.texts.values(), build)
 
     def aicpu_kernel(self) -> Library:
         from opkit.cpu.compile.aicpu import build_aicpu_kernel

@@ -12,8 +12,17 @@ import pytest
 from opkit.cpu.compile.native import RUNTIME_ROOT
 from opkit.model.architectures import ARCHITECTURES
 from opkit.model.dtypes import DTYPES
-from tests.cpu.native import test_cube
-from tests.cpu.native.apis import library, machine, manual, register_units, registers, threads, vector
+from tests.cpu.native.apis import (
+    cube,
+    library,
+    machine,
+    manual,
+    matmul,
+    register_units,
+    registers,
+    threads,
+    vector,
+)
 from tests.cpu.native.apis.case import BYTES, ELEMENT_TYPES, Values, numpy_type
 from tests.cpu.native.programs import build_program, stage_headers
 
@@ -124,8 +133,8 @@ def defined_apis(folder, number):
 def test_each_api_has_a_case(tmp_path, number):
     stage_headers(tmp_path)
     apis = defined_apis(tmp_path, number)
-    # Without cores of its own for the cube, a unit declares its APIs only to refuse them.
-    of_cube = test_cube.cases_of(number if number in test_cube.UNITS.values() else 2201)
+    # A unit declares some of the cube's APIs only to refuse them.
+    of_cube = [*cube.cases(), *matmul.cases()]
     cases = [*cases_of(ARCHITECTURES[number]), *of_cube]
     called = {name for case in cases for name in re.findall(r"(\w+)[(<]", case.code)}
     assert {"Add", "SoftMax", "AllocTensor", "IBWait", "TransDataTo5HD"} <= apis

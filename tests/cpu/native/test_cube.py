@@ -1,6 +1,5 @@
 """The cube's instructions and Matmul, as kernels of one direct-launch source."""
 
-import functools
 import warnings
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from opkit.model.errors import OpkitError
 from tests.cpu.native.apis import cube, matmul
 from tests.cpu.native.apis.case import numpy_type
 from tests.cpu.native.apis.cube_case import UNTOUCHED
+from tests.cpu.native.programs import require_tools
 
 UNITS = {"ascend910b": 2201, "ascend950": 3510}
 LAUNCHER = """extern "C" void run_{0}(const void* a, const void* b, void* more, void* c) {{
@@ -21,7 +21,6 @@ LAUNCHER = """extern "C" void run_{0}(const void* a, const void* b, void* more, 
 }}"""
 
 
-@functools.cache
 def cases_of(number):
     return [case for module in (cube, matmul) for case in module.cases() if case.only(ARCHITECTURES[number])]
 
@@ -52,8 +51,12 @@ def problem_of(launcher, case):
     return f"at {wrong}: {c[wrong]}, not {expected[wrong]}" if wrong.size else ""
 
 
-@pytest.mark.parametrize("unit", UNITS)
-def test_each_kernel_gives_what_numpy_does_or_breaks_its_rule(unit):
+@pytest.mark.parametrize(
+    ("unit", "compiler"), [*((unit, "g++") for unit in UNITS), ("ascend910b", "clang++")]
+)
+def test_each_kernel_gives_what_numpy_does_or_breaks_its_rule(unit, compiler, monkeypatch):
+    require_tools(compiler)
+    monkeypatch.setenv("CXX", compiler)
     cases = cases_of(UNITS[unit])
     folder = Path(__file__).parent / "apis"
     kernel = opkit.jit(source_of(cases), compute_unit=unit, include_folders=[folder], device="cpu")

@@ -17,6 +17,9 @@
 namespace Ns{{ op.type }} {
 using namespace AscendC;
 
+// Without intrinsicsCheck, a row of a matrix could have at most 65535 elements.
+constexpr MatmulConfig CONFIG = GetNormalConfig(true);
+
 // What the cube adds products in. The bias has this type too.
 template <typename Factor>
 struct SumOf {
@@ -37,7 +40,7 @@ class {{ op.type }}Kernel {
 {% endif %}
 
 public:
-    matmul::Matmul<Matrix<{{ a.type }}, TRANSPOSE_A>, Matrix<{{ a.type }}, TRANSPOSE_B>, Matrix<{{ "Sum" if epilogue else y.type }}>, Matrix<Sum>> cube;
+    matmul::Matmul<Matrix<{{ a.type }}, TRANSPOSE_A>, Matrix<{{ a.type }}, TRANSPOSE_B>, Matrix<{{ "Sum" if epilogue else y.type }}>, Matrix<Sum>, CONFIG> cube;
 
 {{ op.call("    __aicore__ inline void Init", op.addresses + (["GM_ADDR workspace"] if epilogue else []) + ["const " ~ op.type ~ "TilingData* tiling"] + (["TPipe* pipe"] if epilogue else [])) }}
     {

@@ -82,6 +82,9 @@ OPKIT_CUBE void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTens
 OPKIT_CUBE inline void SetFmatrix(uint16_t height, uint16_t width, const uint8_t pads[4], FmatrixMode mode) {
     opkit::kernel::set_image(pads, height, width, mode == FmatrixMode::FMATRIX_RIGHT);
 }
+OPKIT_CUBE inline void Load3DSetFMatrixCal(uint16_t height, uint16_t width, const uint8_t pads[4]) {
+    SetFmatrix(height, width, pads, FmatrixMode::FMATRIX_LEFT);
+}
 template <class T> OPKIT_CUBE void SetLoadDataPaddingValue(T value) {
     opkit::kernel::set_image_padding(&value, sizeof value);
 }

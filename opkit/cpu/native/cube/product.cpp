@@ -8,7 +8,8 @@ namespace {
 // So many products of 8-bit integers have an exact sum in a float. For floats, summing in runs keeps errors small.
 constexpr uint32_t run_length = 64, rows_at_once = 4;
 
-using Eight = float __attribute__((vector_size(32), aligned(4)));
+// clang ignores the alignment in an alias.
+typedef float Eight __attribute__((vector_size(32), aligned(4)));
 
 // Neither version fuses a product with its sum, so they give the same bits.
 #if defined(__x86_64__)

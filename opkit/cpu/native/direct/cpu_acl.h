@@ -32,6 +32,8 @@ aclError aclrtResetDevice(int32_t device);
 aclError aclrtSynchronizeDevice();
 aclError aclrtCreateContext(aclrtContext* context, int32_t device);
 aclError aclrtDestroyContext(aclrtContext context);
+// The flags between cores need no memory here.
+inline aclError aclrtGetHardwareSyncAddr(void** address) { return *address = nullptr, 0; }
 aclError aclrtCreateStream(aclrtStream* stream);
 aclError aclrtDestroyStream(aclrtStream stream);
 aclError aclrtSynchronizeStream(aclrtStream stream);

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "opkit/language/dtypes.h"
 #include "opkit/language/support.h"
 
 #if OPKIT_ARCH_VECTOR_REGISTERS
@@ -22,6 +23,8 @@ template <class... T> struct Tuple {};
 template <class T, class... Supported> constexpr bool SupportType() { return (std::is_same_v<T, Supported> || ...); }
 
 template <class T, int... sizes> constexpr bool SupportBytes() { return ((sizeof(T) == sizes) || ...); }
+
+template <class T> struct SizeOfBits { static constexpr uint32_t value = opkit::kernel::bits_of<T>; };
 
 namespace Std {
 

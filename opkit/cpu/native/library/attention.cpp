@@ -15,7 +15,7 @@ Grid per_row(const Call& call, const char* name, const Local& tensor, uint32_t r
 
 uint32_t per_block(const Local& tensor) { return block_bytes * 8 / tensor.bits; }
 
-float larger(float a, float b) { return a > b || a != a ? a : b; }
+float larger_or_nan(float a, float b) { return a > b || a != a ? a : b; }
 
 // A 64-bit word holds a float in its lower half.
 std::vector<float> per_channel(const Call& call, const char* name, const Local* tensor, float otherwise,
@@ -65,11 +65,11 @@ void flash_softmax(const LibraryCall& call, const Local& dst, const Local& src, 
         const auto place = [&](uint32_t column) { return mode.is_nz ? column % fractal_columns : column; };
         float largest = -INFINITY, sum = 0;
         for (uint32_t column = 0; column < shape.columns; ++column)
-            largest = larger(largest, from.get(line(column), place(column)));
+            largest = larger_or_nan(largest, from.get(line(column), place(column)));
         if (keeps_own) own.set(row, 0, largest);
         if (mode.updates) {
             const float before = old_maxima.get(row, 0);
-            largest = larger(largest, before);
+            largest = larger_or_nan(largest, before);
             const float factor = expf(before - largest);
             sum = factor * static_cast<float>(old_sums.get(row, 0));
             factors.fill(row, factor_copies, factor);

@@ -29,7 +29,8 @@ uint32_t take(Pool& pool, Space space, uint64_t bytes, const char* api, Site sit
     const uint32_t offset = stretch.next;
     const uint64_t end = offset + bytes;
     const bool is_used_here = core->has(space == Space::UB ? Pipe::V : Pipe::M);
-    if (end > stretch.end && is_used_here) {
+    // catlass claims more than the manual's size for the Fixpipe buffer in every kernel.
+    if (end > stretch.end && is_used_here && space != Space::FIXBUF) {
         report(Severity::Warning, "ub-overallocated", site,
                "%s brings the total to %" PRIu64 " bytes, but %s holds %u; an access to the excess is an error", api,
                end - stretch.begin, &pool == core->pool ? name_of(space) : "the pool", stretch.end - stretch.begin);

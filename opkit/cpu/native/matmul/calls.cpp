@@ -51,6 +51,14 @@ Product product_of(const Call& call, const MatmulSetup& setup) {
                 "%s is transposed, and the ISTRANS of its MatmulType is false", name);
     }
     require(!setup.bias.is_set || t.isBias, call, "there is a bias, and the tiling was made without one");
+    const Pitches pitches = pitches_of(setup);
+    for (const auto& [operand, pitch] : {std::pair{&setup.a, pitches.a}, {&setup.b, pitches.b}}) {
+        const bool is_copied_by_rows = operand->space == Space::GM && operand->format == CubeFormat::ND;
+        require(
+            pitch <= UINT16_MAX || !is_copied_by_rows || setup.config.intrinsicsCheck || architecture().cube_takes_nz,
+            call, "a row of %s has %" PRId64 " elements; above 65535 the MatmulConfig needs intrinsicsCheck",
+            operand == &setup.a ? "A" : "B", pitch);
+    }
     return {setup, call.api, call.site};
 }
 

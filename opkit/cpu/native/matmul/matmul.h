@@ -159,6 +159,7 @@ public:
     OPKIT_REFUSE("the cube API Matmul::", SetAntiQuantScalar)
     OPKIT_REFUSE("the cube API Matmul::", SetAntiQuantVector)
     OPKIT_REFUSE("the cube API Matmul::", SetSparseIndex)
+    OPKIT_REFUSE("the cube API Matmul::", SetNBatchOutNum)
 
     template <bool sync = true> bool Iterate(bool adds = false, OPKIT_SITE) {
         return iterate(setup, sync || !is_client, adds, nullptr, site);

@@ -10,6 +10,9 @@
 namespace NsLinearSwish {
 using namespace AscendC;
 
+// Without intrinsicsCheck, a row of a matrix could have at most 65535 elements.
+constexpr MatmulConfig CONFIG = GetNormalConfig(true);
+
 // What the cube adds products in. The bias has this type too.
 template <typename Factor>
 struct SumOf {
@@ -28,7 +31,7 @@ class LinearSwishKernel {
     using Wide = float; // the epilogue is computed in float and rounded once
 
 public:
-    matmul::Matmul<Matrix<T, TRANSPOSE_A>, Matrix<T, TRANSPOSE_B>, Matrix<Sum>, Matrix<Sum>> cube;
+    matmul::Matmul<Matrix<T, TRANSPOSE_A>, Matrix<T, TRANSPOSE_B>, Matrix<Sum>, Matrix<Sum>, CONFIG> cube;
 
     __aicore__ inline void Init(GM_ADDR a, GM_ADDR b, GM_ADDR residual, GM_ADDR bias, GM_ADDR y, GM_ADDR workspace,
                                 const LinearSwishTilingData* tiling, TPipe* pipe)

@@ -124,6 +124,12 @@ def convolutions():
         only=older,
     )
     yield CubeCase(
+        f"{image} static constexpr IsResetLoad3dConfig as_set{{false, true}}; p.l1H = p.l1W = 1;"
+        f" Load3DSetFMatrixCal(4, 8, pads); LoadData<T, as_set>(f.a2, f.a1, p); {FINISH}",
+        expected(3),
+        only=older,
+    )
+    yield CubeCase(
         f"{image} SetLoadDataRepeatWithStride({{0, 1, 0, 2}}); LoadDataWithStride(f.a2, f.a1, p); {FINISH}",
         expected(3),
         only=newer,

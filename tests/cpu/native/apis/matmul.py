@@ -13,6 +13,7 @@ from tests.cpu.native.apis.cube_case import (
     CubeCase,
     as_nz,
     newer,
+    older,
     pitched,
 )
 
@@ -153,6 +154,14 @@ def waits():
     yield CubeCase(f"{on_cube()} mm.SetTensorA(a); {ALL}", rule="api-constraint")
 
 
+def long_rows():
+    code = f"mm.SetOrgShape(1, 64, 70000, 64); mm.SetSingleShape(1, 64, 64); {OPERANDS} {ALL}"
+    yield CubeCase(f"{on_cube()} {code}", rule="api-constraint", only=older)
+    yield CubeCase(
+        f"static constexpr auto config = GetNormalConfig(true); {on_cube(TYPES + ', config')} {code}", FULL[0]
+    )
+
+
 def batches():
     types = f"{BATCHED}, InGm<U, false, LayoutMode::NORMAL>, InGm<U>"
     operands = "mm.SetTensorA(a); mm.SetTensorB(b, true);"
@@ -176,5 +185,5 @@ def batches():
 
 
 def cases():
-    for group in (whole_products, options, tiles, waits, batches):
+    for group in (whole_products, options, tiles, waits, long_rows, batches):
         yield from group()
