@@ -8,9 +8,15 @@ if TYPE_CHECKING:
     from opkit.api.jit import jit as jit
     from opkit.api.loading import load as load
     from opkit.api.packaging import package as package
+    from opkit.call.fractals import nz as nz
 
 # Imported on first use: every command starts by importing this package, and few need NumPy.
-_EXPORTS = {"jit": "opkit.api.jit", "load": "opkit.api.loading", "package": "opkit.api.packaging"}
+_EXPORTS = {
+    "jit": "opkit.api.jit",
+    "load": "opkit.api.loading",
+    "nz": "opkit.call.fractals",
+    "package": "opkit.api.packaging",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opkit.call.findings import CallError
+from opkit.call.fractals import NZ, matrix_shape
 from opkit.model.definition import Attribute, Port, Signature
 from opkit.model.dtypes import DTYPES
 from opkit.model.errors import did_you_mean
@@ -83,6 +84,7 @@ def bind(signature: Signature, arguments: Sequence[Any], keywords: Mapping[str, 
     outputs = given_outputs(signature, out)
     typed = [*given, *([item.array for item in items or () if item.array is not None] for items in outputs)]
     rows = _fitting_rows(signature, typed)
+    _require_room_for_fractals(signature, rows[0], typed)
     return Call(
         signature,
         tuple(
@@ -187,6 +189,13 @@ def _fitting_rows(signature: Signature, tensors: Sequence[Sequence[Any]]) -> tup
         declared = [[port.dtypes[row] for port in signature.ports] for row in every_row]
         hint = f"It has kernels for:\n{describe_combinations(signature, declared)}"
         raise CallError(f"no kernel of {signature.op_type} serves {given}", hint)
+    for port in dict.fromkeys(port for port, value in pairs if matrix_shape(value)):
+        rows = [row for row in rows if port.formats[row] == NZ]
+        if not rows:
+            hint = "Pass the matrix as it is."
+            raise CallError(
+                f"no kernel of {signature.op_type} takes {port.name} as {NZ} with these dtypes", hint
+            )
 
     def rank(row: int) -> tuple[int, int]:
         untyped = [
@@ -204,9 +213,21 @@ def _fitting_rows(signature: Signature, tensors: Sequence[Sequence[Any]]) -> tup
     return tuple(row for row in rows if all(port.dtypes[row] == port.dtypes[rows[0]] for port in inputs))
 
 
+def _require_room_for_fractals(signature: Signature, row: int, tensors: Sequence[Sequence[Any]]) -> None:
+    """Inference gives the shape of a matrix, which says too little of its fractals."""
+    if not any(matrix_shape(value) for values in tensors for value in values):
+        return
+    for port, values in zip(signature.outputs, tensors[len(signature.inputs) :], strict=True):
+        if port.formats[row] == NZ and not (values and all(map(matrix_shape, values))):
+            raise CallError(
+                f"the kernel writes {port.name} as {NZ}", "Give it an array of opkit.nz with out=."
+            )
+
+
 def _as_array(port: Port, row: int, value: Any) -> Array:
     try:
-        array: Array = np.asarray(value, numpy_dtype(port.dtypes[row]), order="C")
+        convert = np.asanyarray if matrix_shape(value) else np.asarray
+        array: Array = convert(value, numpy_dtype(port.dtypes[row]), order="C")
     except OverflowError as error:
         raise CallError(f"the input {port.name} does not fit {port.dtypes[row]}: {error}") from None
     if array.ndim > _MOST_DIMENSIONS:

@@ -29,6 +29,7 @@ _HAS_OWN_CORES = re.compile(r"__schedmode__\s*\(\s*1\s*\)")
 _NAMES_CUBE = re.compile(r"__cube__|__mix__\s*\(\s*[^0\s]|KERNEL_TYPE_(?:MIX_)?AIC")
 _TILING_SOURCES = (
     "platform",
+    "securec",
     "types",
     "tiling_data",
     "library_tiling",

@@ -12,6 +12,7 @@ import numpy as np
 
 from opkit.call.binding import Array, Call, Shape, numpy_dtype
 from opkit.call.findings import CallError
+from opkit.call.fractals import matrix_shape
 from opkit.cpu.run.host import Shapes
 from opkit.model.aclnn import Parameter
 from opkit.model.definition import Attribute, Port, Signature
@@ -171,11 +172,13 @@ class _Arguments:
         return self._array(kind, converted)
 
     def _tensor(self, port: Port, array: Array) -> int:
-        address, rank = self.session.upload(array), array.ndim
-        dims = (ctypes.c_int64 * rank)(*array.shape)
-        strides = (ctypes.c_int64 * rank)(*(math.prod(array.shape[axis + 1 :]) for axis in range(rank)))
+        address, view = self.session.upload(array), matrix_shape(array) or array.shape
+        dims, stored = ((ctypes.c_int64 * len(shape))(*shape) for shape in (view, array.shape))
+        strides = (ctypes.c_int64 * len(view))(*(math.prod(view[axis + 1 :]) for axis in range(len(view))))
         dtype, layout = DTYPES[port.dtypes[self.row]].code, FORMATS[port.formats[self.row]]
-        handle = self._create("Tensor", dims, rank, dtype, strides, 0, layout, dims, rank, address)
+        handle = self._create(
+            "Tensor", dims, len(view), dtype, strides, 0, layout, stored, array.ndim, address
+        )
         self.tensors.setdefault(port.name, []).append(_Tensor(handle, address, array.shape))
         return handle
 

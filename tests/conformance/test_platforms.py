@@ -8,6 +8,7 @@ import pytest
 
 from opkit.cpu.compile.protocol import platform_values
 from opkit.model.architectures import ARCHITECTURES
+from opkit.model.cube_facts import cube_facts
 from opkit.model.units import RENAMED_UNITS, UNITS
 
 
@@ -19,7 +20,12 @@ def test_a_unit_has_the_numbers_of_its_platform_file(upstream, name):
     file = configparser.ConfigParser(strict=False, interpolation=None, allow_no_value=True)
     file.read(next((upstream / "runtime/src/platform/platform_config").rglob(f"{unit.soc}.ini")), "utf-8")
     ours = {key: str(value) for key, value in platform_values(unit).items() if not key.startswith("opkit.")}
-    theirs = {key: file.get(*key.split("."), fallback="") or "0" for key in ours}
+    # An intrinsic's name is in its value, and of two with one name the first key wins.
+    section = "AICoreintrinsicDtypeMap"
+    for _, line in sorted(file.items(section) if file.has_section(section) else (), reverse=True):
+        file.set(section, *(line or "|").split("|")[:2])
+    theirs = {key: file.get(*key.split("."), fallback="") for key in ours}
+    theirs = {key: value or ("" if key in cube_facts("") else "0") for key, value in theirs.items()}
     # A chip whose cores are not split may leave this out.
     if theirs["SoCInfo.cube_core_cnt"] == "0":
         theirs["SoCInfo.cube_core_cnt"] = theirs["SoCInfo.ai_core_cnt"]

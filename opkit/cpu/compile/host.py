@@ -20,7 +20,7 @@ _REGISTERS_FUNCTIONS = re.compile(r"\b(SetTiling|SetInfer\w+|IMPL_OP\w*)\s*\(")
 _OF_GRAPHS = re.compile(rb"\.\s*(?:OpExecuteFunc|GenerateTask)\s*\(|\bfallback_comm\.h")
 _OF_CALLS = re.compile(rb"\.\s*(?:Tiling|Infer\w+)\s*\(")
 _IN_RUNTIME = re.compile(
-    r"(ge|gert|fe|std|matmul_tiling|opkit|platform_ascendc|AscendC|optiling::TilingDef)::"
+    r"(ge|gert|fe|std|matmul_tiling|opkit|platform_ascendc|AscendC|optiling::TilingDef|Ops::NN::LegacyCommonMgr)::"
 )
 _OF_OPBASE = "Ops::Base::"
 _DESCRIBE_MILLISECONDS = "10000"

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from opkit.model.cube_facts import cube_facts
 from opkit.model.units import ComputeUnit
 
 Field = int | str | bytes | Sequence[int]
@@ -63,6 +64,7 @@ def platform_values(unit: ComputeUnit) -> dict[str, object]:
         "AICoreSpec.l1_size": sizes.l1,
         "AICoreSpec.fb0_size": sizes.fixpipe_buffer,
         "AICoreSpec.bt_size": sizes.bias_table,
+        **cube_facts(sizes.family),
         "opkit.vector_blocks": sizes.vector_blocks,
         "opkit.system_workspace": unit.system_workspace,
     }

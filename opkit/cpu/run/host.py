@@ -11,6 +11,7 @@ import numpy as np
 
 from opkit.call.binding import Call, Shape
 from opkit.call.findings import OperatorError
+from opkit.call.fractals import matrix_shape
 from opkit.call.settings import Settings
 from opkit.cpu.compile import protocol
 from opkit.cpu.run.arena import Arena, is_phantom
@@ -52,6 +53,14 @@ class Tiling(NamedTuple):
 
     def error(self, rule: str, message: str) -> Diagnostic:
         return Diagnostic(rule, Severity.ERROR, self.decided_at, message)
+
+
+class _Described(NamedTuple):
+    shape: Shape
+    number: int
+    """In the arena, or -1."""
+    matrix: Shape | None = None
+    """The origin shape of a tensor in the format NZ."""
 
 
 @dataclass
@@ -218,19 +227,19 @@ class HostRun:
         keeps_slots = self.has_generated_api and step == "tiling"
         inputs = [
             [
-                (array.shape, -1 if is_phantom(array) else number)
+                _Described(array.shape, -1 if is_phantom(array) else number, matrix_shape(array))
                 for array, number in zip(arrays, numbers, strict=True)
             ]
             for arrays, numbers in zip(self.call.inputs, self.numbers, strict=True)
         ]
         request += _ports(signature.inputs, row, inputs, keeps_slots, self.call.formats)
-        request += _ports(
-            signature.outputs,
-            row,
-            [[(shape, -1) for shape in tensors] for tensors in shapes],
-            keeps_slots,
-            self.call.formats,
-        )
+        outputs = [
+            [_Described(item.shape, -1, matrix_shape(item.array)) for item in given]
+            if given
+            else [_Described(shape, -1) for shape in tensors]
+            for tensors, given in zip(shapes, self.call.outputs, strict=True)
+        ]
+        request += _ports(signature.outputs, row, outputs, keeps_slots, self.call.formats)
         request += attribute_fields(self.call)
         reply = run_worker(self.library, request, self.arena, self.settings)
         self.findings += [finding for finding in reply.findings if finding not in self.findings]
@@ -269,7 +278,7 @@ def _first_unset_axis(shapes: Sequence[protocol.Record]) -> int | None:
 def _ports(
     ports: Sequence[Port],
     row: int,
-    tensors: Sequence[Sequence[tuple[Shape, int]]],
+    tensors: Sequence[Sequence[_Described]],
     keeps_slots: bool,
     formats: Mapping[str, str],
 ) -> Iterator[protocol.Field]:
@@ -278,5 +287,6 @@ def _ports(
         count = -1 if keeps_slots and not own and port.param_type == "optional" else len(own)
         yield from (port.name, port.is_on_host, count)
         layout = formats.get(port.name, "ND") if port.formats[row] == "ND" else port.formats[row]
-        for shape, number in own:
-            yield from (DTYPES[port.dtypes[row]].code, FORMATS[layout], shape, number)
+        for shape, number, matrix in own:
+            origin = (FORMATS["ND"], matrix) if matrix else (FORMATS[layout], shape)
+            yield from (DTYPES[port.dtypes[row]].code, *origin, FORMATS[layout], shape, number)

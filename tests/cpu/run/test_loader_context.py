@@ -116,6 +116,14 @@ def test_compile_info_is_there_only_under_a_hand_written_api(edit, in_tiling, fo
     assert found() == []
 
 
+def test_a_platform_key_that_opkit_lacks_is_named(in_tiling, found):
+    in_tiling(
+        'std::string value; context->GetPlatformInfo()->GetPlatformRes("AICoreSpec", "smask_buffer", value);'
+    )
+    (finding,) = found()
+    assert finding.rule == "platform-key" and "AICoreSpec.smask_buffer" in finding.message
+
+
 def test_a_hand_written_api_needs_tiling_parse_and_lets_empty_tensors_through(in_tiling, found, project):
     in_tiling("context->SetBlockDim(64 / context->GetInputShape(0)->GetStorageShape().GetDim(0));")
     assert (found(), rules(found(X[:0]))) == ([], ["note empty-tensor"])

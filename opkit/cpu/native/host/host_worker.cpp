@@ -70,11 +70,10 @@ struct Call {
                 tensor.name_ = name;
                 tensor.on_host_ = on_host;
                 tensor.dtype_ = static_cast<ge::DataType>(read_int());
+                tensor.format_.origin_ = static_cast<ge::Format>(read_int());
+                for (int64_t dim : worker::read_ints()) tensor.shape_.MutableOriginShape().AppendDim(dim);
                 tensor.format_.format_ = static_cast<ge::Format>(read_int());
-                for (int64_t dim : worker::read_ints()) {
-                    tensor.shape_.MutableOriginShape().AppendDim(dim);
-                }
-                tensor.shape_.MutableStorageShape() = tensor.GetOriginShape();
+                for (int64_t dim : worker::read_ints()) tensor.shape_.MutableStorageShape().AppendDim(dim);
                 tensor.number_ = read_int();
             }
         }
@@ -165,7 +164,14 @@ struct Call {
         auto context = std::make_unique<gert::TilingContext>(node, compile_info);
         context->is_parse_skipped_ = parses && has_generated_api;
         context->is_deterministic_ = is_deterministic;
-        if (run_step("tiling", functions.tiling, *context)) {
+        const bool has_tiled = run_step("tiling", functions.tiling, *context);
+        if (!unknown_platform_key.empty()) {
+            const std::string message = "tiling asks the platform for " + unknown_platform_key +
+                                        ", which opkit does not know. A device may have it, and get another tiling";
+            worker::report_finding("platform-key", "warning", {functions.tiling.file, functions.tiling.line, -1},
+                                   message.c_str());
+        }
+        if (has_tiled) {
             const gert::TilingData& data = *context->GetRawTilingData();
             const size_t count = context->GetWorkspaceNum();
             Record("decision")

@@ -1,4 +1,6 @@
 // Answers about the compute unit, from the values that came with the request.
+#include <strings.h>
+
 #include "opkit/host/platform_util.h"
 #include "opkit/host/runtime.h"
 #include "opkit/host/tiling_util.h"
@@ -6,6 +8,7 @@
 namespace opkit::host {
 
 std::map<std::string, std::string> platform_values;
+std::string unknown_platform_key;
 fe::PlatFormInfos platform;
 
 static uint64_t platform_number(const char* key) { return strtoull(platform_values[key].c_str(), nullptr, 10); }
@@ -41,7 +44,7 @@ void PlatFormInfos::GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes)
 bool PlatFormInfos::GetPlatformRes(const std::string& section, std::map<std::string, std::string>& values) const {
     const std::string prefix = section + ".";
     for (const auto& [key, value] : platform_values) {
-        if (key.rfind(prefix, 0) == 0) {
+        if (key.rfind(prefix, 0) == 0 && !value.empty()) {
             values[key.substr(prefix.size())] = value;
         }
     }
@@ -49,11 +52,21 @@ bool PlatFormInfos::GetPlatformRes(const std::string& section, std::map<std::str
 }
 
 bool PlatFormInfos::GetPlatformRes(const std::string& section, const std::string& key, std::string& value) const {
-    const auto found = platform_values.find(section + "." + key);
-    if (found != platform_values.end()) {
-        value = found->second;
+    const std::string name = section + "." + key;
+    const auto found = platform_values.find(name);
+    if (found != platform_values.end()) return !found->second.empty() && (value = found->second, true);
+    // A known key in another letter case is in no file.
+    for (const auto& known : platform_values) {
+        if (strcasecmp(known.first.c_str(), name.c_str()) == 0) return false;
     }
-    return found != platform_values.end();
+    opkit::host::unknown_platform_key = name;
+    return false;
+}
+
+void PlatFormInfos::GetLocalMemBw(const LocalMemType& memory, uint64_t& rate) const {
+    rate = memory == LocalMemType::L2    ? platform_number("AICoreMemoryRates.l2_rate")
+           : memory == LocalMemType::HBM ? platform_number("AICoreMemoryRates.ddr_rate")
+                                         : 0;
 }
 
 PlatformInfo::PlatformInfo() {
@@ -115,6 +128,10 @@ void PlatformAscendC::GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes)
     }
     if (memory == CoreMemType::FB) bytes = platform_number("AICoreSpec.fb0_size");
     if (memory == CoreMemType::BT) bytes = platform_number("AICoreSpec.bt_size");
+}
+
+void PlatformAscendC::GetCoreMemBw(const CoreMemType& memory, uint64_t& rate) const {
+    opkit::host::platform.GetLocalMemBw(static_cast<fe::LocalMemType>(memory), rate);
 }
 
 PlatformAscendC* PlatformAscendCManager::GetInstance(const char*) {

@@ -22,6 +22,7 @@ public:
     uint32_t GetCoreNumWithLock() const { return GetCoreNum(); }
     uint32_t GetCoreNumByType(const std::string& core_type) const;
     void SetCoreNumByCoreType(const std::string&) {}
+    void GetLocalMemBw(const LocalMemType& memory, uint64_t& rate) const;
     void GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes) const;
     bool GetPlatformRes(const std::string& section, const std::string& key, std::string& value) const;
     bool GetPlatformRes(const std::string& section, std::map<std::string, std::string>& values) const;
@@ -104,6 +105,7 @@ public:
     }
     uint32_t GetLibApiWorkSpaceSize() const;
     uint32_t GetVecRegLen() const { return 256; }
+    void GetCoreMemBw(const CoreMemType& memory, uint64_t& rate) const;
     void GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const;
     void ReserveLocalMemory(ReservedSize size) { reserved_bytes_ = 8192U << static_cast<int>(size); }
     SocVersion GetSocVersion() const;

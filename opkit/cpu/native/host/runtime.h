@@ -11,6 +11,7 @@
 namespace opkit::host {
 
 // Numbers by "<section>.<key>", as in CANN's platform files.
+extern std::string unknown_platform_key;  // the last that was asked for, and that opkit has no answer to
 extern std::map<std::string, std::string> platform_values;
 extern fe::PlatFormInfos platform;
 const Architecture& architecture();

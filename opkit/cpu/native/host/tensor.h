@@ -104,12 +104,12 @@ public:
 };
 
 struct StorageFormat {
-    ge::Format GetOriginFormat() const { return format_; }
+    ge::Format GetOriginFormat() const { return origin_; }
     ge::Format GetStorageFormat() const { return format_; }
 
 private:
     friend struct opkit::host::Call;
-    ge::Format format_ = ge::FORMAT_ND;
+    ge::Format origin_ = ge::FORMAT_ND, format_ = ge::FORMAT_ND;
 };
 
 class CompileTimeTensorDesc {

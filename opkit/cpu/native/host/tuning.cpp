@@ -27,3 +27,13 @@ OpBankKeyFuncRegistryV2::OpBankKeyFuncRegistryV2(Name, const Convert&) {}
 OpBankKeyFuncRegistryV2::OpBankKeyFuncRegistryV2(Name, const Print&, const Parse&) {}
 
 }  // namespace tuningtiling
+
+namespace RuntimeKb {
+
+// Anything but 0 means that nothing was found.
+uint32_t QueryBank(const void*, size_t, const std::string&, const std::string&, uint32_t,
+                   std::shared_ptr<tuningtiling::TuningTilingDef>&) {
+    return 1;
+}
+
+}  // namespace RuntimeKb

@@ -239,7 +239,12 @@ void enqueue(Queue& queue, Buffer** order, const Local& tensor, Route route, Sit
 
 void dequeue(Queue& queue, Buffer** order, Local& tensor, Site site) {
     const Call call("DeQue", site, queue.queued > 0 ? order[0]->filled.to : queue.route.to);
-    if (queue.queued == 0) stop("queue-empty", site, "DeQue from an empty queue; is an EnQue missing?");
+    if (queue.queued == 0) {
+        if (queue.depth != 1 || !order[0]) stop("queue-empty", site, "DeQue from an empty queue; is an EnQue missing?");
+        report(Severity::Warning, "queue-empty", site,
+               "DeQue from an empty queue gives its last tensor again, and waits for nothing; is an EnQue missing?");
+        return view_buffer(tensor, *order[0]);
+    }
     Buffer& buffer = *order[0];
     std::memmove(order, order + 1, --queue.queued * sizeof *order);
     if (buffer.state == State::Queued) buffer.state = State::Held;

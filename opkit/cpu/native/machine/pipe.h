@@ -59,7 +59,7 @@ struct TQueConfig {
 template <TPosition source, TPosition destination, int32_t depth, auto config = 0> class TQueBind {
     // Depth 0 marks the in-place form, which queues as many tensors as there are buffers.
     static constexpr int32_t slots = depth > 0 ? depth : opkit::kernel::max_buffers;
-    opkit::kernel::Buffer* order_[slots];
+    opkit::kernel::Buffer* order_[slots] = {};
 
 public:
     static constexpr TPosition position =

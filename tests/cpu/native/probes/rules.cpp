@@ -114,6 +114,12 @@ RULE(missing_enqueue) {
     if (!faulty) queue.EnQue(queue.AllocTensor<float>());
     queue.FreeTensor(queue.DeQue<float>());  // error: queue-empty
 }
+RULE(dequeued_twice) {
+    queue.EnQue(queue.AllocTensor<float>());
+    LocalTensor<float> tensor = queue.DeQue<float>();
+    if (faulty) tensor = queue.DeQue<float>();  // warning: queue-empty
+    queue.FreeTensor(tensor);
+}
 RULE(freed_twice) {
     LocalTensor<float> tensor = queue.AllocTensor<float>();
     if (faulty) queue.FreeTensor(tensor);

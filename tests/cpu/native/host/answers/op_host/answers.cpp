@@ -202,7 +202,9 @@ static void platform(TilingContext* context) {
     std::string value;
     std::map<std::string, std::string> section;
     EXPECT(context->GetPlatformInfo()->GetPlatformRes("version", "SoC_version", value) && value == "Ascend910B1");
-    EXPECT(!context->GetPlatformInfo()->GetPlatformRes("version", "absent", value));
+    EXPECT(!context->GetPlatformInfo()->GetPlatformRes("version", "Soc_version", value));
+    EXPECT(context->GetPlatformInfo()->GetPlatformRes("AICoreintrinsicDtypeMap", "Intrinsic_fix_pipe_l0c2out", value));
+    EXPECT(!context->GetPlatformInfo()->GetPlatformRes("AICoreintrinsicDtypeMap", "Intrinsic_fix_pipe_l0c2ub", value));
     EXPECT(context->GetPlatformInfo()->GetPlatformRes("AICoreSpec", section) && section["ub_size"] == "196608");
 }
 
