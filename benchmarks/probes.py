@@ -27,6 +27,20 @@ def call(folder: str, unit: str, length: str) -> list[float]:
     return [_median(lambda: add(x, y), 5), _median(lambda: x + y, 5)]
 
 
+def product(folder: str, size: str) -> list[float]:
+    """A call of an operator that multiplies two half matrices, and NumPy's time in float32 on one thread."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    import numpy as np
+
+    import opkit
+
+    a, b = np.random.default_rng(0).standard_normal((2, int(size), int(size))).astype(np.float16)
+    wide_a, wide_b = a.astype(np.float32), b.astype(np.float32)
+    multiply = opkit.load(folder)
+    assert np.allclose(multiply(a, b), wide_a @ wide_b, 1e-3, 1e-3)
+    return [_median(lambda: multiply(a, b), 5), _median(lambda: wide_a @ wide_b, 9)]
+
+
 def checking(folder: str, rows: str, columns: str) -> list[float]:
     """A call with every check, and one without those for races and unwritten reads."""
     import numpy as np

@@ -64,6 +64,14 @@ def cpu(bench: Bench) -> None:
     bench.once([OPKIT, "new", "my_op", "--compute-unit", "ascend950"], registers)
     _calls(bench, next(registers.glob("*/my_op")), "ascend950", ", with Reg on ascend950")
 
+    bench.once([OPKIT, "new", "product", "--template", "matmul"], project)
+    for size in (100, 1024, 2000):
+        (own, numpy), megabytes = bench.probe("product", next(project.glob("*/product")), str(size))
+        note = (
+            f"{own / numpy:.1f} times NumPy's {numpy:.3g} s in float32, on one thread" if size > 100 else ""
+        )
+        bench.row(f"One call, multiplying half matrices of {size:,} x {size:,}", Sample(own, megabytes), note)
+
     bench.once([OPKIT, "new", "direct_add", "--template", "direct"], project)
     (source,) = project.glob("*/direct_add/*.asc")
     for case, runs in (("first time", 1), ("cached", 0)):

@@ -235,6 +235,17 @@ def test_a_kernel_type_starts_its_kinds_of_core(kernel_type, vector_cores):
     assert marks[marks > 0].tolist() == [1] * 3 + [2] * 3 * vector_cores
 
 
+def test_a_launcher_may_write_a_large_file(tmp_path):
+    source = f"""#include <cstdio>
+    extern "C" int write_last_byte() {{
+        FILE* file = fopen("{tmp_path}/large", "w");
+        return fseek(file, 100 << 20, SEEK_SET) + (fputc(1, file) != 1) + fclose(file);
+    }}
+    """
+    assert jit(source)() == 0
+    assert (tmp_path / "large").stat().st_size > 100 << 20
+
+
 def test_a_cube_kernel_in_the_dialect_of_clang_is_built_with_it():
     require_tools("clang++")
     source = """#include "kernel_operator.h"

@@ -50,7 +50,7 @@ KERNEL = {
     "opkit/glue/kernel_opbase.h": "*op_kernel/math_util.h *op_kernel/platform_util.h",
     "": "kernel_*.h *tiling/template_argument.h graph/c_types.h securec.h lib/*.h adv_api/*.h basic_api/*.h"
     " impl/*.h simt_api/*.h micro_api/*.h reg_compute/*.h math/*.h pad/*.h activation/*.h utils/std/*.h"
-    " utils/debug/asc_printf.h acl/acl.h register/*.h platform/platform_info.h"
+    " utils/init_global_memory.h utils/debug/asc_printf.h acl/acl.h register/*.h platform/platform_info.h"
     " tiling/tiling_api.h",
 }
 DIRECT_TILING = "opkit/direct/tiling.h"

@@ -20,7 +20,7 @@ constexpr uint32_t RESERVED_BYTES = 1024{{ " + " ~ plan.epilogue.reserved[0] if 
 {% endif %}
 {% endblock %}
 {% block fields %}
-    AscendC::tiling::TCubeTiling cube; // of one block
+    TCubeTiling cube; // of one block
     uint32_t m;
     uint32_t n;
     uint32_t k;

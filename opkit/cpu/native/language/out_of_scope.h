@@ -34,6 +34,7 @@ struct Anything {
 
 }  // namespace opkit::refused
 
+struct hifloat4x2_t;
 enum class pad_t : uint8_t { PAD_NONE };
 
 namespace AscendC {

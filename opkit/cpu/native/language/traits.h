@@ -55,6 +55,13 @@ template <class...> inline constexpr bool always_false_v = false;
 template <size_t value> using Int = integral_constant<size_t, value>;
 
 }  // namespace Std
+
+#if OPKIT_ARCH_VECTOR_REGISTERS
+template <class... T> using Shape = Std::tuple<T...>;
+template <class... T> using Stride = Std::tuple<T...>;
+template <class... T> constexpr Shape<T...> MakeShape(const T&... sizes) { return {sizes...}; }
+template <class... T> constexpr Stride<T...> MakeStride(const T&... steps) { return {steps...}; }
+#endif
 }  // namespace AscendC
 
 namespace opkit::kernel {

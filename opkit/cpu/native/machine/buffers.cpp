@@ -47,9 +47,9 @@ uint32_t take_shared(Pool& pool, const Queue& queue, uint32_t bytes) {
     return pool.shared_from + core->sub_block % parts * bytes;
 }
 
-// On ascend910b's cube cores, a TPipe holds these flags set for its Matmul objects.
+// On a cube core, a TPipe holds these flags set for its Matmul objects.
 void pass_reserved_flags(void (*pass)(Route, int32_t, Site), Site site) {
-    if (!is_on_cube() || architecture().cube_reaches_ub) return;
+    if (!is_on_cube()) return;
     for (int32_t id = 0; id < 3; ++id) pass({Pipe::M, Pipe::MTE1}, id, site);
 }
 
@@ -133,8 +133,10 @@ void reset_pool(Pool& pool, Site site) {
     if (&pool == core->pool) {
         std::memset(core->held, 0, sizeof core->held);
         std::memset(core->events_taken, 0, sizeof core->events_taken);
-        pass_reserved_flags([](Route, int32_t, Site where) { next_event(AscendC::HardEvent::M_MTE1, true, where); },
-                            site);
+        // ascend950 leaves the flags set, and forgets that their ids are taken.
+        if (!architecture().cube_reaches_ub)
+            pass_reserved_flags([](Route, int32_t, Site where) { next_event(AscendC::HardEvent::M_MTE1, true, where); },
+                                site);
     } else {
         for (uint32_t i = 0; i < pool.used; ++i) {
             const Buffer& buffer = pool.buffers[i];

@@ -16,6 +16,8 @@ struct MatmulCallBackFunc {
     static constexpr OpkitCopyIn *CopyA1Ptr = copy_a, *CopyB1Ptr = copy_b;
 };
 
+enum class McgShfMode { SINGLE_DST_MODE, DUAL_DST_SPLIT_M, DUAL_DST_SPLIT_N };
+
 template <class T> struct GetMmDstType {
     using Type = std::conditional_t<SupportType<T, int8_t, int4b_t>(), int32_t, float>;
 };

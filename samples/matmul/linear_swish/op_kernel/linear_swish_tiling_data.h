@@ -19,7 +19,7 @@ constexpr uint32_t RESERVED_BYTES = 1024;
 } // namespace NsLinearSwish
 
 struct LinearSwishTilingData {
-    AscendC::tiling::TCubeTiling cube; // of one block
+    TCubeTiling cube; // of one block
     uint32_t m;
     uint32_t n;
     uint32_t k;

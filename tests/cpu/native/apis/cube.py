@@ -211,6 +211,9 @@ def faults():
     product = f"{LOADED} Mmad(f.sums, f.a2, f.b2, f.whole);"
     yield CubeCase(f"{product} order<HardEvent::M_FIX>(); Fixpipe(c, f.sums, f.rows())", PRODUCT)
     yield CubeCase(f"{product} Fixpipe(c, f.sums, f.rows())", rule="pipe-hazard")
+    reserved = "WaitFlag<HardEvent::M_MTE1>(2); SetFlag<HardEvent::M_MTE1>(2)"
+    yield CubeCase(f"TPipe pipe; {reserved}")
+    yield CubeCase(reserved, rule="flag-never-set")
     yield CubeCase(f"{product} f.as_it_is(f.b2, f.a1, 1)", rule="pipe-hazard")
     yield CubeCase(
         f"{LOADED} Mmad(f.sums, f.a2, f.b2, {{32, 48, 4000, 0, false, true}})", rule="ub-out-of-bounds"

@@ -20,6 +20,12 @@ def tensors():
         5,
     )
     yield noting(
+        "const Shape<int, int> shape = MakeShape(4, 5); note(Std::get<1>(shape), Std::get<0>(MakeStride(7, 1)))",
+        5,
+        7,
+        declared="vector_registers",
+    )
+    yield noting(
         "TBuf<> buffer; pipe.InitBuffer(buffer, 64); LocalTensor<T> own = buffer.Get<T>(), same;"
         "same.SetAddr(buffer.GetBufferAddr(own.GetBufferHandle())); own.SetValue(3, k);"
         "note(same.GetSize(), same.GetValue(3))",
