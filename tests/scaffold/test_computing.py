@@ -72,7 +72,7 @@ def test_the_samples_need_no_auto_sync(tmp_path):
     turn_off_auto_sync(
         root, [folder.parent.name for folder in root.rglob("op_kernel") if "inc" not in folder.parts]
     )
-    run_tests(root, "-k", "float16 and not (400001 or 50001) and not (linear and (bfloat16 or True))")
+    run_tests(root, "-k", "float16 and not (400001 or 50001)")
 
 
 def test_the_default_test_fails_when_the_kernel_changes(opkit, tmp_path):

@@ -34,7 +34,7 @@ def test_leading_axes_empty_matrices_and_long_rows(opkit, tmp_path):
     for of_a, of_b in (((2, 3, 5), (5, 7)), ((0, 5), (5, 7)), ((2, 70001), (70001, 3))):
         a, b = (rng.integers(-3, 4, shape).astype(np.float32) for shape in (of_a, of_b))
         np.testing.assert_array_equal(linear(a, b), a @ b)
-        assert linear.findings == []
+        assert not linear.findings
     with pytest.raises(OperatorError, match="refused"):
         linear(a, b[1:])
     with pytest.raises(OperatorError, match="refused"):

@@ -257,6 +257,9 @@ struct FixpipeConfig {
 };
 inline constexpr FixpipeConfig CFG_NZ{CO2Layout::NZ}, CFG_ROW_MAJOR{CO2Layout::ROW_MAJOR},
     CFG_COLUMN_MAJOR{CO2Layout::COLUMN_MAJOR};
+namespace Impl {
+inline constexpr FixpipeConfig CFG_NZ_UB{CO2Layout::NZ, true}, CFG_ROW_MAJOR_UB{CO2Layout::ROW_MAJOR, true};
+}
 
 }  // namespace AscendC
 

@@ -210,6 +210,18 @@ public:
     void Destroy() { opkit::kernel::close_pipe(this, true); }
     void DestroyWithoutPipeAll() { opkit::kernel::close_pipe(this, false); }
 
+#if OPKIT_ARCH_VECTOR_REGISTERS
+    using Allocator::InitBuffer;
+    // Each buffer has the address and the length that its tuple gives, and takes nothing from the pool.
+    template <class Que, class... Address, class... Length>
+    bool InitBuffer(Que& que, const Std::tuple<Address, Length>&... places) {
+        InitBuffer(que, sizeof...(places), 0);
+        opkit::kernel::Buffer* buffer = que.queue.buffers;
+        ((buffer->offset = Std::get<0>(places), buffer++->bytes = Std::get<1>(places)), ...);
+        return true;
+    }
+#endif
+
     template <HardEvent event> static TEventID AllocEventID(OPKIT_SITE) {
         return opkit::kernel::next_event(event, true, site);
     }

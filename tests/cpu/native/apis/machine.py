@@ -20,6 +20,15 @@ def tensors():
         5,
     )
     yield noting(
+        "TQue<TPosition::VECIN, 1> q; pipe.InitBuffer(q, Std::make_tuple(0, 64), Std::make_tuple(4096, 96));"
+        "auto x = q.AllocTensor<T>(), y = q.AllocTensor<T>(); note(x.GetSize(), y.GetSize(), y.GetValue(1));"
+        "q.FreeTensor(x); q.FreeTensor(y)",
+        16,
+        24,
+        lambda v: v.b[1],
+        declared="vector_registers",
+    )
+    yield noting(
         "const Shape<int, int> shape = MakeShape(4, 5); note(Std::get<1>(shape), Std::get<0>(MakeStride(7, 1)))",
         5,
         7,
