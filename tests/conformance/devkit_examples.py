@@ -8,10 +8,10 @@ import sys
 import opkit
 from opkit.model.errors import OpkitError
 
-MAIN = re.compile(r"\bint(?:32_t)? main\([^)]*\)\s*\{")
+MAIN = re.compile(r"\bint(?:32_t)? main\((?:[^,)]*,[^)]*?(\w+)(?:\[\])?|[^)]*)\)\s*\{")
 START = """#include <unistd.h>
-extern "C" int run_example() {{ int argc = 1; char *argv[] = {{nullptr}}, **args = argv;
- chdir("{folder}");
+extern "C" int run_example() {{ int argc = 1; char *{arguments}[] = {{nullptr}};
+chdir("{folder}");
 freopen("printed.txt", "w", stdout); setbuf(stdout, nullptr);"""
 UNITS = {"2201": "ascend910b", "3510": "ascend950"}
 
@@ -54,7 +54,7 @@ def problem_of(folder, scenario, architecture, work):
             return f"its data script fails: {made.stderr[-200:]}"
     sources = list(work.glob(f"*_scenario_{scenario}.asc")) or sorted(work.glob("*.asc"))
     source = next(path for path in sources if MAIN.search(path.read_text()))
-    text = MAIN.sub(lambda _: START.format(folder=work), source.read_text())
+    text = MAIN.sub(lambda main: START.format(folder=work, arguments=main[1] or "argv"), source.read_text())
     source.write_text(text[: text.rindex("}")] + "return 0; }\n")
     try:
         defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "NPU_ARCH": architecture, "CYCLENUMS": 1}

@@ -1,6 +1,14 @@
 """asc-devkit's examples for Reg and for the cube."""
 
+import pytest
+
 from tests.conformance.devkit_examples import count_passing, examples
+
+
+@pytest.fixture(autouse=True)
+def canns_own_tiling(upstream, monkeypatch):
+    """Several examples rely on the split that CANN's `matmul_tiling` chooses."""
+    monkeypatch.setenv("OPKIT_CHECKOUTS", str(upstream))
 
 
 def test_the_reg_examples_pass_their_own_check(upstream, tmp_path):
