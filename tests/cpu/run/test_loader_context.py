@@ -121,7 +121,7 @@ def test_a_platform_key_that_opkit_lacks_is_named(in_tiling, found):
         'std::string value; context->GetPlatformInfo()->GetPlatformRes("AICoreSpec", "smask_buffer", value);'
     )
     (finding,) = found()
-    assert finding.rule == "platform-key" and "AICoreSpec.smask_buffer" in finding.message
+    assert finding.startswith("warning platform-key") and "AICoreSpec.smask_buffer" in finding
 
 
 def test_a_hand_written_api_needs_tiling_parse_and_lets_empty_tensors_through(in_tiling, found, project):

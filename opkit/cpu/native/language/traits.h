@@ -59,6 +59,8 @@ template <size_t value> using Int = integral_constant<size_t, value>;
 #if OPKIT_ARCH_VECTOR_REGISTERS
 template <class... T> using Shape = Std::tuple<T...>;
 template <class... T> using Stride = Std::tuple<T...>;
+template <class... T> using Coord = Std::tuple<T...>;
+template <class... T> constexpr Coord<T...> MakeCoord(const T&... places) { return {places...}; }
 template <class... T> constexpr Shape<T...> MakeShape(const T&... sizes) { return {sizes...}; }
 template <class... T> constexpr Stride<T...> MakeStride(const T&... steps) { return {steps...}; }
 #endif

@@ -28,6 +28,7 @@ def tensors():
         lambda v: v.b[1],
         declared="vector_registers",
     )
+    yield noting("note(Std::get<1>(MakeCoord(2, 9)))", 9, declared="vector_registers")
     yield noting(
         "const Shape<int, int> shape = MakeShape(4, 5); note(Std::get<1>(shape), Std::get<0>(MakeStride(7, 1)))",
         5,
