@@ -56,8 +56,10 @@ def problem_of(folder, scenario, architecture, work):
     source = next(path for path in sources if MAIN.search(path.read_text()))
     text = MAIN.sub(lambda main: START.format(folder=work, arguments=main[1] or "argv"), source.read_text())
     source.write_text(text[: text.rindex("}")] + "return 0; }\n")
+    # The macros that the examples' CMake files define.
+    defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "CYCLENUMS": 1}
+    defines |= {"NPU_ARCH": architecture, "ASC_ARCHITECTURES": architecture}
     try:
-        defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "NPU_ARCH": architecture, "CYCLENUMS": 1}
         opkit.jit(source, compute_unit=UNITS[architecture], defines=defines, timeout=120).run_example()
     except OpkitError as error:
         return str(error)[:900]

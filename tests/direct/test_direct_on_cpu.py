@@ -259,3 +259,21 @@ def test_a_cube_kernel_in_the_dialect_of_clang_is_built_with_it():
     result = np.zeros(1, np.uint8)
     jit(source)(result)
     assert result[0] == 16
+
+
+def test_the_last_error_stays_until_it_is_taken(capfd):
+    source = """#include <cstdio>
+    #include "acl/acl.h"
+    extern "C" void ask() {
+        const auto level = ACL_RT_THREAD_LEVEL;
+        const int before = aclrtGetLastError(level);
+        void* none;
+        aclrtMalloc(&none, 0, ACL_MEM_MALLOC_HUGE_FIRST);
+        const int peeked = aclrtPeekAtLastError(level), taken = aclrtGetLastError(level);
+        printf("%d %d %d %d\\n", before, peeked, taken, aclrtGetLastError(level));
+        fflush(stdout);
+    }
+    """
+    with pytest.raises(OperatorError, match="cannot allocate"):
+        jit(source)()
+    assert "0 100000 100000 0" in capfd.readouterr().out

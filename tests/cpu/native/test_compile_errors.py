@@ -26,9 +26,11 @@ CALLS = {
 }
 OUT_OF_SCOPE = {
     "the API TopK": "LocalTensor<half> a; TopK<half, true>(a, a, 8);",
+    "the cube API MmadWithSparse": "LocalTensor<half> a; MmadWithSparse(a, a, a, {16, 16, 32, false});",
     "the cube API Gemm": "LocalTensor<half> a; Gemm(a, a, a, 0);",
     "the cube API Matmul::SetSparseIndex": "using A = MatmulType<TPosition::GM, CubeFormat::ND, half>;"
-    " MatmulImpl<A, A, A> product; product.SetSparseIndex(GlobalTensor<uint8_t>());",
+    " using B = SparseMatmulType<TPosition::GM, TPosition::GM, CubeFormat::ND, half>;"
+    " MatmulImpl<A, B, A> product; product.SetSparseIndex(GlobalTensor<uint8_t>());",
 }
 
 

@@ -245,14 +245,17 @@ namespace AscendC {
 #define OPKIT_FIXPIPE(To)                                                                                      \
     template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR, class Params = FixpipeParamsV220> \
     OPKIT_CUBE void Fixpipe(const To<T>& dst, const LocalTensor<U>& src, const Params& params, OPKIT_SITE) {   \
-        opkit::kernel::fixpipe("Fixpipe", dst.view, src.view,                                                  \
-                               opkit::kernel::drain_of(params, config.format, dst.view.bits), site);           \
+        opkit::kernel::Drain drain = opkit::kernel::drain_of(params, config.format, dst.view.bits);            \
+        drain.scales = opkit::kernel::drain_registers().scales;                                                \
+        opkit::kernel::fixpipe("Fixpipe", dst.view, src.view, drain, site);                                    \
     }                                                                                                          \
     template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR, class Params = FixpipeParamsV220> \
     OPKIT_CUBE void Fixpipe(const To<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,  \
                             const Params& params, OPKIT_SITE) {                                                \
         opkit::kernel::Drain drain = opkit::kernel::drain_of(params, config.format, dst.view.bits);            \
         drain.scales = &scales.view;                                                                           \
+        /* On the device these replace what SetFixPipeConfig has set. */                                       \
+        opkit::kernel::drain_registers().scales = nullptr;                                                     \
         opkit::kernel::fixpipe("Fixpipe", dst.view, src.view, drain, site);                                    \
     }                                                                                                          \
     template <class T, class U, OPKIT_NAMED_AS(DataCopyCO12DstParams)>                                         \

@@ -18,6 +18,7 @@ enum aclrtMemcpyKind {
     ACL_MEMCPY_DEVICE_TO_DEVICE,
     ACL_MEMCPY_DEFAULT,
 };
+enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY };
 
 extern "C" {
@@ -26,6 +27,8 @@ aclFloat16 aclFloatToFloat16(float value);
 aclError aclInit(const char* config_path);
 aclError aclFinalize();
 const char* aclGetRecentErrMsg();
+aclError aclrtGetLastError(aclrtLastErrLevel level);
+aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 aclError aclrtSetDevice(int32_t device);
 aclError aclrtGetDevice(int32_t* device);
 aclError aclrtResetDevice(int32_t device);

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <map>
+#include <utility>
 
 #include "opkit/direct/cpu_acl.h"
 #include "opkit/direct/direct_runtime.h"
@@ -40,12 +41,12 @@ worker::Memory memory;
 Runtime runtime = {&memory, kernel::progress, false, 0};
 std::vector<Region> spare;
 std::string last_error;
-aclError launch_status = ACL_SUCCESS;
+aclError launch_status = ACL_SUCCESS, last_status = ACL_SUCCESS;
 
 aclError refuse(const std::string& message, const worker::Position& position = {"", 0, -1}) {
     last_error = message;
     worker::report_finding("launcher", "error", position, message);
-    return ACL_ERROR_INVALID_PARAM;
+    return last_status = ACL_ERROR_INVALID_PARAM;
 }
 
 aclError check_span(const char* call, const void* address, size_t bytes, bool on_device) {
@@ -133,6 +134,8 @@ aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }
 const char* aclGetRecentErrMsg() { return last_error.empty() ? nullptr : last_error.c_str(); }
+aclError aclrtPeekAtLastError(aclrtLastErrLevel) { return last_status; }
+aclError aclrtGetLastError(aclrtLastErrLevel) { return std::exchange(last_status, ACL_SUCCESS); }
 aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }
 aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
 aclError aclrtCreateContext(aclrtContext* context, int32_t) { return give_handle(context); }
@@ -143,9 +146,8 @@ aclError aclrtSynchronizeStream(aclrtStream) { return aclrtSynchronizeDevice(); 
 
 // As on the device, this is where a program learns that a kernel failed.
 aclError aclrtSynchronizeDevice() {
-    const aclError status = launch_status;
-    launch_status = ACL_SUCCESS;
-    return status;
+    if (launch_status != ACL_SUCCESS) last_status = launch_status;
+    return std::exchange(launch_status, ACL_SUCCESS);
 }
 
 aclError aclrtGetDevice(int32_t* device) {

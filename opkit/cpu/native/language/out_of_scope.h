@@ -2,6 +2,8 @@
 // They are declared, so that code which mentions them compiles; a call that can run is one error that names the API.
 #pragma once
 
+#include <initializer_list>
+
 #include "opkit/machine/tensor.h"
 
 #define OPKIT_REFUSED(what) [[gnu::error("opkit: " what " is out of scope for the CPU runtime")]]
@@ -73,5 +75,10 @@ OPKIT_LIBRARY(CastDequant, CastDeq, AddDeqRelu, BilinearInterpolation, VectorPad
 #define OPKIT_CUBE_API(...) OPKIT_REFUSE_8("the cube API ", __VA_ARGS__)
 OPKIT_CUBE_API(Gemm, Conv2D, LoadDataWithSparse, MmadWithSparse, LoadImageToLocal, SetAippFunctions, LoadDataUnzip,
                BroadCastVecToMM)
+// Its parameters are usually written in braces, which `...` does not take.
+template <class...>
+OPKIT_REFUSED("the cube API MmadWithSparse")
+void MmadWithSparse(opkit::refused::Anything, opkit::refused::Anything, opkit::refused::Anything,
+                    std::initializer_list<opkit::refused::Anything>);
 
 }  // namespace AscendC

@@ -169,10 +169,14 @@ def drains():
         PRODUCT / 2,
         **OF_BYTES,
     )
-    yield CubeCase(
+    configured = (
         f"{words} LocalTensor<uint64_t> near(TPosition::C2PIPE2GM, 0, 64);"
-        " DataCopy(near, f.words, DataCopyParams(1, a_is_nz ? 8 : 4, 0, 0)); settle();"
-        f" SetFixPipeConfig(near); SetNdParaImpl(1); {copy(32, 'VDEQF16')}",
+        " DataCopy(near, f.words, DataCopyParams(1, a_is_nz ? 8 : 4, 0, 0)); settle(); SetFixPipeConfig(near);"
+    )
+    yield CubeCase(f"{configured} SetNdParaImpl(1); {copy(32, 'VDEQF16')}", **by_column)
+    yield CubeCase(
+        f"{configured} FixpipeParamsV220 p(48, 32, 32, 48, false); p.quantPre = QuantMode_t::VDEQF16;"
+        " Fixpipe(c, f.sums, p)",
         **by_column,
     )
 
