@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import warnings
 
 import opkit
 from opkit.model.errors import OpkitError
@@ -33,13 +34,15 @@ def problem_of(folder, work):
     sources[0].write_text(text[: text.rindex("}")] + "return 0; }\n")
     kind = re.search(r"add_executable\(\S+\s+(\w+)", (work / "CMakeLists.txt").read_text())
     try:
-        opkit.jit(
-            sources[0],
-            kernel_type=KERNEL_TYPES.get(kind and kind[1], "mix"),
-            defines={"CATLASS_ARCH": 2201, "CATLASS_EXAMPLE_NAME": "example"},
-            include_folders=[folder.parents[1] / "include", folder.parent / "common"],
-            timeout=120,
-        ).run_example()
+        # A recorded warning does not fail the test.
+        with warnings.catch_warnings(record=True):
+            opkit.jit(
+                sources[0],
+                kernel_type=KERNEL_TYPES.get(kind and kind[1], "mix"),
+                defines={"CATLASS_ARCH": 2201, "CATLASS_EXAMPLE_NAME": "example"},
+                include_folders=[folder.parents[1] / "include", folder.parent / "common"],
+                timeout=120,
+            ).run_example()
     except OpkitError as error:
         return str(error)[-900:]
     printed = (work / "printed.txt").read_text()

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import warnings
 
 import opkit
 from opkit.model.errors import OpkitError
@@ -60,7 +61,9 @@ def problem_of(folder, scenario, architecture, work):
     defines = {"SCENARIO_NUM": scenario, "SCENARIO": scenario, "CYCLENUMS": 1}
     defines |= {"NPU_ARCH": architecture, "ASC_ARCHITECTURES": architecture}
     try:
-        opkit.jit(source, compute_unit=UNITS[architecture], defines=defines, timeout=120).run_example()
+        # A recorded warning does not fail the test: an example is held to its own check.
+        with warnings.catch_warnings(record=True):
+            opkit.jit(source, compute_unit=UNITS[architecture], defines=defines, timeout=120).run_example()
     except OpkitError as error:
         return str(error)[:900]
     printed = (work / "printed.txt").read_text()

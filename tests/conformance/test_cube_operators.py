@@ -55,7 +55,7 @@ def test_they_match_their_references(upstream):
     pytest.importorskip("torch")
     from tests.conformance.cube_references import CALLS
 
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(record=True):
         warnings.simplefilter("ignore")
         problems = {name: problem_of(upstream / name, call) for name, call in CALLS.items()}
     print(*(f"{name}: {problem}" for name, problem in problems.items() if problem), sep="\n")
