@@ -29,8 +29,7 @@ OUT_OF_SCOPE = {
     "the cube API MmadWithSparse": "LocalTensor<half> a; MmadWithSparse(a, a, a, {16, 16, 32, false});",
     "the cube API Gemm": "LocalTensor<half> a; Gemm(a, a, a, 0);",
     "the cube API Matmul::SetSparseIndex": "using A = MatmulType<TPosition::GM, CubeFormat::ND, half>;"
-    " using B = SparseMatmulType<TPosition::GM, TPosition::GM, CubeFormat::ND, half>;"
-    " MatmulImpl<A, B, A> product; product.SetSparseIndex(GlobalTensor<uint8_t>());",
+    " MatmulImpl<A, A, A> product; product.SetSparseIndex(GlobalTensor<uint8_t>());",
 }
 
 
@@ -77,6 +76,12 @@ def test_a_custom_policy_of_matmul_is_named(errors_of):
         template <const auto& cfg, class... Rest> struct Own : Impl::Detail::MatmulPolicy<cfg, Rest...> {};
         MatmulImpl<A, A, A, A, CFG_NORM, MatmulCallBackFunc<>, Own> product;"""
     assert "opkit: a custom Matmul policy is out of scope" in errors_of(text)
+
+
+def test_a_sparse_matmul_is_not_taken_for_a_dense_one(errors_of):
+    text = """using A = MatmulType<TPosition::GM, CubeFormat::ND, half>;
+        MatmulImpl<A, SparseMatmulType<TPosition::GM, TPosition::GM, CubeFormat::ND, half>, A> product;"""
+    assert "opkit: a sparse Matmul is out of scope" in errors_of(text)
 
 
 def test_code_out_of_scope_that_cannot_run_compiles(errors_of):

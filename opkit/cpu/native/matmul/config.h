@@ -197,11 +197,10 @@ struct MatmulTypeWithScale : MatmulType<position, format, Element, may_transpose
     static constexpr bool isScaleTrans = may_transpose_scales;
 };
 
-// Only so that the kernel gets as far as SetSparseIndex, which is refused by name.
 template <TPosition position, TPosition of_index, CubeFormat format, class Element, bool may_transpose = false,
           LayoutMode batches = LayoutMode::NONE, bool is_shared = false>
 struct SparseMatmulType : MatmulType<position, format, Element, may_transpose, batches, is_shared> {
-    static constexpr TPosition indexPosition = of_index;
+    static_assert(Std::always_false_v<Element>, "opkit: a sparse Matmul is out of scope for the CPU runtime");
 };
 
 constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
