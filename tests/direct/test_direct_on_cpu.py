@@ -271,9 +271,11 @@ def test_the_last_error_stays_until_it_is_taken(capfd):
         aclrtMalloc(&none, 0, ACL_MEM_MALLOC_HUGE_FIRST);
         const int peeked = aclrtPeekAtLastError(level), taken = aclrtGetLastError(level);
         printf("%d %d %d %d\\n", before, peeked, taken, aclrtGetLastError(level));
+        aclrtMallocHost(&none, size_t(1) << 60);
+        printf("host %d\\n", aclrtGetLastError(level));
         fflush(stdout);
     }
     """
     with pytest.raises(OperatorError, match="cannot allocate"):
         jit(source)()
-    assert "0 100000 100000 0" in capfd.readouterr().out
+    assert "0 100000 100000 0\nhost 500001" in capfd.readouterr().out

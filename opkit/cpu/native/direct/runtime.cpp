@@ -185,7 +185,7 @@ aclError aclrtFree(void* address) {
 
 aclError aclrtMallocHost(void** address, size_t bytes) {
     *address = malloc(bytes);
-    return *address == nullptr ? ACL_ERROR_FAILURE : ACL_SUCCESS;
+    return *address == nullptr ? (last_status = ACL_ERROR_FAILURE) : ACL_SUCCESS;
 }
 
 aclError aclrtFreeHost(void* address) {
