@@ -200,7 +200,7 @@ struct MatmulTypeWithScale : MatmulType<position, format, Element, may_transpose
 template <TPosition position, TPosition of_index, CubeFormat format, class Element, bool may_transpose = false,
           LayoutMode batches = LayoutMode::NONE, bool is_shared = false>
 struct SparseMatmulType : MatmulType<position, format, Element, may_transpose, batches, is_shared> {
-    static_assert(Std::always_false_v<Element>, "opkit: a sparse Matmul is out of scope for the CPU runtime");
+    static_assert(sizeof(Element) == 0, "opkit: a sparse Matmul is out of scope for the CPU runtime");
 };
 
 constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
